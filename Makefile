@@ -1,0 +1,134 @@
+# make        builds build/perfsql.so
+# make demo   installs missing packages, builds, and shows a recording: the bundled one, or PERF_DATA=file
+# make test   runs the tests, on the plain build and under ASan and UBSan
+# make test-packages, test-fleet, test-newest-sqlite   run the tests that need more: see docs/architecture.md
+# make install, uninstall   take PREFIX and DESTDIR
+# make dist   writes build/perfsql-VERSION.tar.gz
+# make bench  times perfsql beside perf; BENCH=name picks one benchmark
+# make fuzz   runs each fuzz target for FUZZ_SECONDS; FUZZ=name picks one
+# make lint   checks format and style
+
+BUILD ?= build
+PREFIX ?= /usr/local
+FUZZ_SECONDS ?= 600
+PYTHON ?= /usr/bin/python3
+CFLAGS ?= -O2 -g -flto=auto
+VERSION := $(shell cat VERSION)
+
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wno-missing-field-initializers -Wno-format-nonliteral
+LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFSQL_VERSION='"$(VERSION)"' -I.
+LIBRARIES := -ldw -lelf -lzstd -llzma -lz -liberty -lm -pthread
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+SOURCES := $(sort $(shell find ext vtab -name '*.c'))
+EMBEDDED := $(sort $(shell find sql ext -name '*.sql' -o -name '*.js' -o -name '*.css'))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
+# tests/recordings holds the source of a recorded binary, whose lines must not move.
+ALL_C := $(filter-out tests/recordings/%,$(sort $(shell find ext vtab tests -name '*.[ch]' -o -name '*.cc')))
+DISTRIBUTED := .ci .clang-format .clang-tidy .gitignore LICENSE Makefile README.md VERSION bin bindings docs \
+  eslint.config.js ext setup.cfg sql sqlite_ext.def tests tools vtab
+JOBS := -j$(shell nproc)
+
+export DEBUGINFOD_URLS :=
+
+$(BUILD)/perfsql.so: $(OBJECTS) $(BUILD)/exports.map
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs,-z,nodelete,--version-script=$(BUILD)/exports.map -o $@ $(OBJECTS) $(LIBRARIES)
+
+$(BUILD)/%.o: %.c Makefile VERSION
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fno-semantic-interposition -fno-plt -MMD -MP -c $< -o $@
+
+$(BUILD)/embedded.o: $(EMBEDDED) $(shell find sql -type d) tools/embed.sh
+	@mkdir -p $(@D)
+	tools/embed.sh $(EMBEDDED) >$(BUILD)/embedded.c
+	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) -fPIC -c $(BUILD)/embedded.c -o $@
+
+$(BUILD)/exports.map: sqlite_ext.def
+	@mkdir -p $(@D)
+	{ echo '{ global:'; sed '1d; s/$$/;/' $<; echo 'local: *; };'; } >$@
+
+install: $(BUILD)/perfsql.so
+	install -D -m 644 $< '$(DESTDIR)$(PREFIX)/lib/perfsql.so'
+	install -D -m 755 bin/perfsql '$(DESTDIR)$(PREFIX)/bin/perfsql'
+	@echo "Run perfsql, or in sqlite3: .load '$(PREFIX)/lib/perfsql'"
+
+uninstall:
+	rm -f '$(DESTDIR)$(PREFIX)/lib/perfsql.so' '$(DESTDIR)$(PREFIX)/bin/perfsql'
+
+dist:
+	@mkdir -p $(BUILD)
+	tar -czf $(BUILD)/perfsql-$(VERSION).tar.gz --exclude-from=.gitignore --owner=0 --group=0 --sort=name \
+	  --transform='s,^,perfsql-$(VERSION)/,' $(DISTRIBUTED)
+
+demo:
+	@tools/packages.sh build
+	@$(MAKE) -s $(JOBS)
+	@tools/demo.sh
+
+test:
+	@tools/packages.sh build test
+	@$(MAKE) -s $(JOBS)
+	@$(MAKE) -s $(JOBS) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
+	$(PYTHON) -m pytest -q tests
+	PERFSQL_EXTENSION=$(BUILD)/sanitize/perfsql.so ASAN_OPTIONS=detect_leaks=0 \
+	  LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" $(PYTHON) -m pytest -q tests
+
+test-packages: $(BUILD)/node/node_modules/better-sqlite3
+	@tools/packages.sh build test packaging
+	$(PYTHON) -m pytest -q tests/shipping/check_packages.py
+
+test-fleet:
+	@tools/packages.sh build test fleet
+	@$(MAKE) -s $(JOBS)
+	$(PYTHON) -m pytest -q tests/shipping/check_fleet.py
+
+# Only the library and the shell are linked, so that nothing else comes from conda-forge.
+test-newest-sqlite:
+	@$(MAKE) -s $(JOBS)
+	rm -rf $(BUILD)/sqlite
+	micromamba create -q -y -p $(BUILD)/sqlite --override-channels -c conda-forge sqlite
+	mkdir $(BUILD)/sqlite/only && ln -s ../bin/sqlite3 ../lib/libsqlite3.so.0 $(BUILD)/sqlite/only
+	only=$$(realpath $(BUILD)/sqlite/only) && export PATH="$$only:$$PATH" LD_LIBRARY_PATH="$$only" && \
+	  test "$$($(PYTHON) -c 'import sqlite3; print(sqlite3.sqlite_version)')" = "$$(sqlite3 :memory: 'SELECT sqlite_version()')" && \
+	  sqlite3 --version && $(PYTHON) -m pytest -q tests
+
+fuzz:
+	@tools/packages.sh build test fuzz
+	@$(MAKE) -s $(JOBS)
+	@$(MAKE) -s $(JOBS) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' $(BUILD)/fuzz/fuzzer
+	PYTHONPATH=tests $(PYTHON) tests/fuzz/run.py $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ)
+
+$(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzzer.o $(OBJECTS)
+	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES) -lsqlite3
+
+$(BUILD)/node/node_modules/better-sqlite3:
+	npm install --silent --prefix $(BUILD)/node better-sqlite3@12
+
+$(BUILD)/linters/node_modules:
+	npm install --silent --prefix $(BUILD)/linters eslint@9 @eslint/js@9 globals@16 typescript@5 @types/node@20
+
+bench:
+	@tools/packages.sh build test perf
+	@$(MAKE) -s $(JOBS)
+	$(PYTHON) tests/bench/run.py $(BENCH)
+
+lint: $(BUILD)/linters/node_modules
+	@tools/packages.sh build lint
+	@$(MAKE) -s $(JOBS) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror'
+	clang-format --dry-run --Werror $(ALL_C)
+	printf '%s\n' $(filter %.c,$(ALL_C)) | xargs -I{} -P "$$(nproc)" clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
+	flake8 .
+	mypy
+	shellcheck .ci/run bin/perfsql tools/*.sh
+	NODE_PATH=$< $</.bin/eslint .
+	$</.bin/tsc --noEmit --checkJs --strict --target es2022 --module node16 --typeRoots $</@types \
+	  ext/export/flamegraph.js bindings/node/index.js bindings/node/index.d.ts
+
+format:
+	@clang-format -i $(ALL_C)
+
+clean:
+	rm -rf $(BUILD)
+
+.PHONY: install uninstall dist demo test test-packages test-fleet test-newest-sqlite fuzz bench lint format clean
+-include $(OBJECTS:.o=.d) $(BUILD)/tests/fuzz/fuzzer.d

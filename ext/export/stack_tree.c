@@ -1,0 +1,63 @@
+#include "ext/export/stack_tree.h"
+
+#include <float.h>
+
+static int descend(StackTree *tree, uint32_t *node, const char *name, size_t size) {
+  StackNode child = {.parent = *node};
+  Key key = key_join((Key){*node}, key_of_bytes(name, size));
+  if ((*node = map_get(&tree->by_parent_and_name, key)) != NO_ID) return SQLITE_OK;
+  TRY(strings_intern(&tree->strings, size ? name : UNKNOWN_NAME, size ? size : SIZE_MAX, &child.name));
+  return map_intern(&tree->by_parent_and_name, key, &tree->nodes, node, child);
+}
+
+static int find_node(StackTree *tree, const char *stack, size_t size, uint32_t *node) {
+  Key key = key_of_bytes(stack, size);
+  if ((*node = map_get(&tree->by_stack, key)) != NO_ID) return SQLITE_OK;
+  if (!tree->nodes.count) TRY(array_push(&tree->nodes, (StackNode){.name = "all", .parent = NO_ID}));
+  *node = TREE_ROOT;
+  for (const char *end = stack + size, *stop; stack <= end; stack = stop + 1) {
+    if (!(stop = memchr(stack, ';', (size_t)(end - stack)))) stop = end;
+    TRY(descend(tree, node, stack, (size_t)(stop - stack)));
+  }
+  return map_put(&tree->by_stack, key, *node);
+}
+
+static int read_text(Call *call, int index, const char **text, size_t *size) {
+  *text = call_is_null(call, index) ? "" : (const char *)sqlite3_value_text(call->arguments[index]);
+  *size = (size_t)sqlite3_value_bytes(call->arguments[index]);
+  return *text ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+int stack_tree_step(Call *call) {
+  StackTree *tree = call->state;
+  int label = call->function->min_arguments;
+  const char *text;
+  size_t size;
+  if (!tree->label && call->count > label && !call_is_null(call, label)) {
+    TRY(read_text(call, label, &text, &size));
+    TRY(strings_intern(&tree->strings, text, size, &tree->label));
+  }
+  uint32_t node;
+  TRY(read_text(call, 0, &text, &size));
+  TRY(find_node(tree, text, size, &node));
+  for (int i = 1; i < label; i++) {
+    Weight weight;
+    TRY(call_number(call, i, "weight", &weight));
+    if (weight < 0 || weight > DBL_MAX) {
+      return job_fail(&call->job,
+                      "%s got the weight %s; weights must be finite and not negative, so leave out rows such as those "
+                      "with a dur of -1",
+                      call->function->name, value_for_message(call->arguments[i]));
+    }
+    tree->nodes.items[node].weights[i - 1] += weight;
+  }
+  return SQLITE_OK;
+}
+
+void stack_tree_clear(void *state) {
+  StackTree *tree = state;
+  array_free(&tree->nodes);
+  map_free(&tree->by_stack);
+  map_free(&tree->by_parent_and_name);
+  strings_free(&tree->strings);
+}

@@ -1,0 +1,24 @@
+/* The state of the aggregates that take folded stacks: a tree of names with one or two weights. */
+#pragma once
+
+#include "ext/function.h"
+
+enum { TREE_ROOT = 0, MAX_WEIGHTS = 2 };
+
+/* A parent's id is below its children's. */
+typedef struct {
+  Weight weights[MAX_WEIGHTS]; /* of the stacks that end here */
+  const char *name;
+  uint32_t parent;
+} StackNode;
+
+typedef struct {
+  ARRAY(StackNode) nodes; /* empty, or TREE_ROOT first */
+  Map by_stack, by_parent_and_name;
+  Strings strings;
+  const char *label; /* the first title or unit that was not NULL */
+} StackTree;
+
+/* The step of an aggregate whose required arguments are a stack and its weights. A label may follow. */
+int stack_tree_step(Call *call);
+void stack_tree_clear(void *state);

@@ -1,0 +1,58 @@
+/* A directed graph over any 64-bit ids, and searches in it. Nothing recurses, so depth costs no C stack. */
+#pragma once
+
+#include "vtab/base/array.h"
+#include "vtab/base/job.h"
+#include "vtab/base/map.h"
+
+enum { MAX_VISITS = 100 * 1000 * 1000 };
+
+typedef struct {
+  uint32_t source, dest;
+} Edge;
+
+/* `parent` is NO_ID at a start. */
+typedef struct {
+  uint32_t node, parent, start;
+} Visit;
+
+/* A node on the path of a depth-first search, and the next of its edges to try. */
+typedef struct {
+  uint32_t node, next;
+} PathStep;
+
+/* Zero-initialise, add nodes and edges, finish, then search. Nodes are numbered in order of appearance. */
+typedef struct {
+  ARRAY(int64_t) ids;
+  Map node_by_id;
+  ARRAY(Edge) edges;     /* until it is finished */
+  ARRAY(Weight) weights; /* for each edge, or empty */
+
+  uint32_t *first_edge; /* for each node, and one more */
+  uint32_t *dests;      /* by source, then in order of appearance; so are `weights` by now */
+  uint32_t *seen_in;    /* for each node, the last round that visited it */
+  uint32_t round;
+  ARRAY(PathStep) path;
+  ARRAY(Visit) visits;
+} Graph;
+
+static inline int graph_node(Graph *graph, int64_t id, uint32_t *node) {
+  return map_intern(&graph->node_by_id, ((Key){(uint64_t)id, 0}), &graph->ids, node, id);
+}
+
+int graph_finish(Graph *graph);
+void graph_free(Graph *graph);
+
+/* Searches append to `visits`, and pass over the nodes that this round has seen. */
+static inline void graph_next_round(Graph *graph) { graph->round++; }
+
+int graph_search_breadth_first(Graph *graph, const IdArray *starts, Job *job);
+
+/* A search ends once the weights of the edges that it took add up to more than `target`. */
+typedef struct {
+  Weight target;
+  bool keeps_last; /* whether the node that crossed the line is a visit */
+} Budget;
+
+/* In preorder. `budget` may be NULL. */
+int graph_search_depth_first(Graph *graph, uint32_t start, const Budget *budget, Job *job);

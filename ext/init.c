@@ -1,0 +1,74 @@
+/* The entry point. The library is linked with -z nodelete, since its VFS outlives the connection that loads it. */
+#include "ext/attach/vfs.h"
+#include "ext/functions.h"
+#include "ext/perfetto/library.h"
+
+SQLITE_EXTENSION_INIT1
+
+enum { OLDEST_SQLITE = 3040000 };
+
+/* A second load must not replace the state that attached profiles depend on. */
+static bool is_loaded(sqlite3 *db) {
+  sqlite3_stmt *statement;
+  int rc = sqlite3_prepare_v2(db, "SELECT perfsql_version()", -1, &statement, NULL);
+  sqlite3_finalize(statement);
+  job_poll(&(Job){db}); /* clears the error, for which sqlite3_open would refuse an automatic extension */
+  return rc == SQLITE_OK;
+}
+
+/* SQLite marks a schema's calls of direct-only functions as it parses them, so one that was parsed before they existed
+ * could call them. That is only safe to redo while the connection is idle. */
+static void parse_schemas_again(sqlite3 *db) {
+  int is_writable = true;
+  sqlite3_db_config(db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, -1, &is_writable);
+  for (sqlite3_stmt *statement = NULL; (statement = sqlite3_next_stmt(db, statement));) {
+    if (sqlite3_stmt_busy(statement)) return;
+  }
+  if (!is_writable && sqlite3_get_autocommit(db)) sqlite3_exec(db, "PRAGMA writable_schema = RESET", NULL, NULL, NULL);
+}
+
+static const Table *const table_functions[] = {
+    &stdlib_table,      &dfs_table,       &bfs_table,  &bounded_dfs_table,
+    &tree_totals_table, &intersect_table, &diff_table, &stream_diff_table,
+};
+
+static const SqlFunction *const function_lists[] = {
+    attach_functions,   counter_functions, graph_functions,      tree_functions,  interval_functions,
+    perfetto_functions, profile_functions, flamegraph_functions, pprof_functions, save_functions,
+};
+
+static int register_all(Connection *connection) {
+  sqlite3 *db = connection->db;
+  TRY(profile_module_register(db, &connection_retain(connection)->host));
+  TRY(stored_module_register(db, &connection_retain(connection)->host));
+  for (size_t i = 0; i < COUNT_OF(table_functions); i++)
+    TRY(table_function_register(db, table_functions[i]->name, table_functions[i],
+                                &connection_retain(connection)->host));
+  for (size_t i = 0; i < COUNT_OF(function_lists); i++) TRY(functions_register(connection, function_lists[i]));
+  parse_schemas_again(db);
+  return vfs_register();
+}
+
+int sqlite3_perfsql_init(sqlite3 *db, char **message, const sqlite3_api_routines *api) {
+  if (api->libversion_number() < OLDEST_SQLITE) {
+    *message =
+        api->mprintf("perfsql: this is SQLite %s, and perfsql needs 3.40 or later; upgrade it", api->libversion());
+    return SQLITE_ERROR;
+  }
+  /* Written once only, since other threads may be calling through it. */
+  if (!__atomic_load_n(&sqlite3_api, __ATOMIC_ACQUIRE)) __sync_bool_compare_and_swap(&sqlite3_api, NULL, api);
+  if (api != sqlite3_api) {
+    *message = api->mprintf("perfsql: another copy of SQLite in this process has loaded this file; load a copy of it");
+    return SQLITE_ERROR;
+  }
+  if (is_loaded(db)) return SQLITE_OK;
+  Connection *connection = connection_new(db);
+  if (!connection) return SQLITE_NOMEM;
+  int rc = register_all(connection);
+  connection_release(connection);
+  return rc;
+}
+
+int sqlite3_extension_init(sqlite3 *db, char **message, const sqlite3_api_routines *api) {
+  return sqlite3_perfsql_init(db, message, api);
+}

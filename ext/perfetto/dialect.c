@@ -1,0 +1,42 @@
+#include "ext/perfetto/dialect.h"
+
+#include "ext/perfetto/objects.h"
+#include "ext/perfetto/registry.h"
+#include "ext/perfetto/stored_table.h"
+
+void dialect_free(Dialect *dialect) {
+  for (uint32_t i = 0; i < dialect->tables.count; i++) table_release(&dialect->tables.items[i]->base.table);
+  for (uint32_t i = 0; i < dialect->functions.count; i++) sqlite3_free(dialect->functions.items[i]);
+  array_free(&dialect->tables);
+  array_free(&dialect->functions);
+  map_free(&dialect->table_functions);
+}
+
+int dialect_enter(Dialect *dialect, const char *name, Job *job) {
+  if (dialect->depth == MAX_CALL_DEPTH) {
+    return job_fail(job, "calls of %s nest more than %d deep, which is the limit; check that the recursion ends", name,
+                    MAX_CALL_DEPTH);
+  }
+  dialect->depth++;
+  return SQLITE_OK;
+}
+
+static int forget_modules(const char *binding, Job *job) {
+  for (;;) {
+    char *module;
+    TRY(job_query(job, &module, "SELECT name FROM " REGISTRY " WHERE kind = '" KIND_MODULE "' AND text = %Q", binding));
+    if (!module) return SQLITE_OK;
+    int rc = objects_drop_module(module, job);
+    if (!rc) rc = job_exec(job, "DELETE FROM " REGISTRY " WHERE module = %Q AND kind != 'macro'", module);
+    sqlite3_free(module);
+    TRY(rc);
+  }
+}
+
+int dialect_forget_profile(Dialect *dialect, const char *binding, Job *job) {
+  bool has_definitions;
+  TRY(registry_exists(&has_definitions, job));
+  if (has_definitions) TRY(forget_modules(binding, job));
+  TRY(objects_drop_broken_views(job));
+  return stored_tables_collect(dialect, job);
+}

@@ -1,0 +1,32 @@
+/* Macro expansion. Arguments are substituted as they are, and the result is scanned again. */
+#pragma once
+
+#include "ext/perfetto/script.h"
+
+enum { MAX_MACRO_DEPTH = 100, MAX_EXPANSION_TOKENS = 1000 * 1000 };
+
+/* Start with only `script` set, and free whatever happens. */
+typedef struct {
+  Script *script;
+  Span result;
+  char *sql; /* the result as text */
+
+  Tokens tokens;
+  ARRAY(OwnedDefinition *) macros;
+  Map macro_by_name;
+  ARRAY(Source *) calls;
+  Arena texts;
+  uint64_t tokens_made;
+  int depth;
+} Expansion;
+
+/* `span` is not empty, and outlives the expansion. */
+int expansion_run(Expansion *expansion, Span span);
+
+/* The same, then prepares the SQL. An error of SQLite's gets its place in the script. */
+int expansion_prepare(Expansion *expansion, Span span, sqlite3_stmt **prepared);
+
+void expansion_free(Expansion *expansion);
+
+/* Whether the name is that of a macro written in C. */
+bool macro_is_built_in(const char *name);

@@ -1,0 +1,24 @@
+/* A query's result held in memory. */
+#pragma once
+
+#include "vtab/tables/runtime_table.h"
+
+typedef ARRAY(Cell) Cells;
+
+/* Zero-initialise to start empty. */
+typedef struct {
+  int column_count;
+  uint32_t row_count;
+  Cells *columns;
+  Arena bytes;
+} Grid;
+
+/* Runs the statement to its end. With `types`, each value is converted as a table column of that type would. */
+int grid_fill(Grid *grid, sqlite3_stmt *statement, const Column *types, Job *job);
+void grid_free(Grid *grid);
+
+/* Reads the column numbered `parameter` of the Grid that Rows.items points to. */
+Cell get_grid_cell(const At *at);
+
+/* Adds a column that reads the grid's column of the same position. `type` is SQLITE_INTEGER and so on, or 0 for any. */
+int grid_column_add(RuntimeTable *table, const char *name, int type);

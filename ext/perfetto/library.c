@@ -1,0 +1,140 @@
+#include "ext/perfetto/library.h"
+
+#define COUNTERS "linux.perf.counters"
+
+typedef struct {
+  const char *module, *name, *kind, *signature, *doc;
+} LibraryEntry;
+
+/* Entries written in C. They take a schema as one more argument. */
+static const struct {
+  LibraryEntry entry;
+  int arity;
+} native_entries[] = {
+    {{PRELUDE, "trace_start", "function", "trace_start() RETURNS TIMESTAMP",
+      "The time of the profile's first sample or state."},
+     0},
+    {{PRELUDE, "trace_end", "function", "trace_end() RETURNS TIMESTAMP",
+      "The time of the profile's last sample or state."},
+     0},
+    {{PRELUDE, "trace_dur", "function", "trace_dur() RETURNS DURATION", "The time from trace_start() to trace_end()."},
+     0},
+    {{COUNTERS, "linux_perf_counter_for_sample", "function",
+      "linux_perf_counter_for_sample(sample_id LONG, name STRING) RETURNS DOUBLE",
+      "The counter's running total at that sample; NULL if the sample has none of that name, label or column name."},
+     2},
+    {{COUNTERS, "_linux_perf_counter_run", "function",
+      "_linux_perf_counter_run(sample_id LONG, name STRING) RETURNS LONG",
+      "Equal for the values of one counter instance between which it never went backwards."},
+     2},
+    {{COUNTERS, "_linux_perf_counter_rise", "function",
+      "_linux_perf_counter_rise(sample_id LONG, name STRING) RETURNS LONG",
+      "The counter's exact increase since the start of that run."},
+     2},
+};
+
+bool library_reads_profile(const Token *word, int *arity) {
+  for (size_t i = 0; i < COUNT_OF(native_entries); i++) {
+    *arity = native_entries[i].arity;
+    if (token_is(word, native_entries[i].entry.name)) return true;
+  }
+  return false;
+}
+
+typedef int DefinitionVisitor(void *context, const Module *module, Span statement, const Definition *definition);
+
+static int visit_definitions(const Module *module, DefinitionVisitor *visit, void *context, Job *job) {
+  Source source = {module->text, .module = module->name};
+  Tokens tokens = {0};
+  int rc;
+  for (const char *position = module->text; !(rc = statement_read(&source, &position, &tokens, job)) && tokens.count;) {
+    if (!statement_is_definition(span_of(&tokens))) continue;
+    Definition definition = {0};
+    rc = definition_parse(span_of(&tokens), &definition, job);
+    if (!rc && definition.kind != DEFINE_INDEX) rc = visit(context, module, span_of(&tokens), &definition);
+    definition_free(&definition);
+    if (rc) break;
+  }
+  array_free(&tokens);
+  return rc;
+}
+
+typedef struct {
+  const char *name;
+  char *text;
+} MacroSearch;
+
+static int match_macro(void *context, const Module *module, Span statement, const Definition *definition) {
+  (void)module;
+  MacroSearch *search = context;
+  if (strcmp(definition->name, search->name) != 0) return SQLITE_OK;
+  search->text = span_text(statement);
+  return search->text ? SQLITE_DONE : SQLITE_NOMEM;
+}
+
+int prelude_macro(const char *name, OwnedDefinition **macro, Job *job) {
+  const Module *prelude = library_modules;
+  while (strcmp(prelude->name, PRELUDE) != 0) prelude++;
+  MacroSearch search = {name};
+  *macro = NULL;
+  int rc = visit_definitions(prelude, match_macro, &search, job);
+  return rc == SQLITE_DONE ? owned_definition_parse(search.text, macro, job) : rc;
+}
+
+typedef struct {
+  ARRAY(LibraryEntry) entries;
+  Strings strings;
+} Listing;
+
+/* The comment lines directly above a statement, without their dashes. */
+static char *doc_of(const Token *first) {
+  const char *start = first->text - first->space, *end = first->text;
+  for (const char *blank; (blank = memmem(start, (size_t)(end - start), "\n\n", 2));) start = blank + 2;
+  sqlite3_str *doc = sqlite3_str_new(NULL);
+  for (int size; start < end; start += size + 1) {
+    size = (int)strcspn(start, "\n");
+    int dashes = text_starts_with(start, "-- ") ? 3 : text_starts_with(start, "--") ? 2 : 0;
+    if (dashes) sqlite3_str_appendf(doc, "%s%.*s", sqlite3_str_length(doc) ? "\n" : "", size - dashes, start + dashes);
+  }
+  bool is_empty = !sqlite3_str_errcode(doc) && !sqlite3_str_length(doc);
+  char *text = sqlite3_str_finish(doc);
+  return is_empty && !text ? sqlite3_mprintf("") : text;
+}
+
+static int list_entry(void *context, const Module *module, Span statement, const Definition *definition) {
+  Listing *listing = context;
+  LibraryEntry entry = {module->name, .kind = definition_kind_name(definition->kind)};
+  char *signature = span_plain_text(definition->signature), *doc = doc_of(statement.at);
+  int rc = signature && doc ? strings_format(&listing->strings, &entry.name, "%s", definition->name) : SQLITE_NOMEM;
+  if (!rc) rc = strings_format(&listing->strings, &entry.signature, "%s", signature);
+  if (!rc) rc = strings_format(&listing->strings, &entry.doc, "%s", doc);
+  sqlite3_free(signature);
+  sqlite3_free(doc);
+  return rc ? rc : array_push(&listing->entries, entry);
+}
+
+static int open_stdlib(Rows *rows) {
+  Listing *listing = rows->owned = items_new_filled(1, sizeof *listing, 0);
+  if (!listing) return SQLITE_NOMEM;
+  for (const Module *module = library_modules; module->name; module++) {
+    TRY(visit_definitions(module, list_entry, listing, rows->job));
+    for (size_t i = 0; i < COUNT_OF(native_entries); i++) {
+      if (!strcmp(native_entries[i].entry.module, module->name))
+        TRY(array_push(&listing->entries, native_entries[i].entry));
+    }
+  }
+  return rows_use_array(rows, &listing->entries);
+}
+
+static void close_stdlib(Rows *rows) {
+  Listing *listing = rows->owned;
+  array_free(&listing->entries);
+  strings_free(&listing->strings);
+}
+
+static const Column stdlib_columns[] = {
+    {"module", "TEXT", FIELD(LibraryEntry, module)}, {"name", "TEXT", FIELD(LibraryEntry, name)},
+    {"kind", "TEXT", FIELD(LibraryEntry, kind)},     {"signature", "TEXT", FIELD(LibraryEntry, signature)},
+    {"doc", "TEXT", FIELD(LibraryEntry, doc)},       {0},
+};
+const Table stdlib_table = {"perfetto_stdlib", stdlib_columns, STAGE_NONE, 50, open_stdlib, close_stdlib};

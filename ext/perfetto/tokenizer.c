@@ -1,0 +1,146 @@
+#include "ext/perfetto/tokenizer.h"
+
+static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+static bool starts_word(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (uint8_t)c >= 0x80;
+}
+
+static const char *skip_word(const char *at) {
+  while (starts_word(*at) || is_digit(*at) || *at == '$') at++;
+  return at;
+}
+
+static const char *skip_space(const char *at) {
+  for (;;) {
+    at += strspn(at, " \t\n\f\r");
+    if (text_starts_with(at, "\xef\xbb\xbf")) { /* a byte order mark; joined files have them in the middle too */
+      at += 3;
+    } else if (text_starts_with(at, "--")) {
+      at += strcspn(at, "\n");
+    } else if (text_starts_with(at, "/*")) {
+      const char *end = strstr(at + 2, "*/");
+      at = end ? end + 2 : at + strlen(at);
+    } else {
+      return at;
+    }
+  }
+}
+
+/* NULL if the quote is never closed. */
+static const char *skip_quoted(const char *at) {
+  char quote = *at == '[' ? ']' : *at;
+  do {
+    at = strchr(at + 1, quote);
+  } while (at && *++at == quote && quote != ']');
+  return at;
+}
+
+static const char *skip_token(const char *at, TokenKind *kind) {
+  if (strchr("'\"`[", *at)) {
+    *kind = *at == '\'' ? TOKEN_STRING : TOKEN_QUOTED_NAME;
+    return skip_quoted(at);
+  }
+  *kind = starts_word(*at)      ? TOKEN_WORD
+          : is_digit(*at)       ? TOKEN_NUMBER
+          : strchr("$:@?", *at) ? TOKEN_VARIABLE
+                                : TOKEN_SYMBOL;
+  return *kind == TOKEN_SYMBOL ? at + 1 : skip_word(at + 1);
+}
+
+bool token_is(const Token *token, const char *text) {
+  return token->size == strlen(text) && !sqlite3_strnicmp(token->text, text, (int)token->size);
+}
+
+bool span_accept(Span *span, const char *text) {
+  if (span->at == span->end || !token_is(span->at, text)) return false;
+  span->at++;
+  return true;
+}
+
+/* A trigger's body has semicolons of its own, and ends with "; END". */
+static bool is_open_trigger(const Tokens *tokens) {
+  Span start = span_of(tokens);
+  if (!span_accept(&start, "CREATE")) return false;
+  if (!span_accept(&start, "TEMP")) span_accept(&start, "TEMPORARY");
+  return span_accept(&start, "TRIGGER") && !(token_is(start.end - 1, "END") && token_is(start.end - 2, ";"));
+}
+
+int statement_read(const Source *source, const char **position, Tokens *tokens, Job *job) {
+  tokens->count = 0;
+  for (const char *start; *(start = skip_space(*position));) {
+    Token token = {.space = (uint32_t)(start - *position), .text = start, .source = source};
+    const char *end = skip_token(start, &token.kind);
+    if (!end) return token_fail(&token, job, "the quote %c is never closed; add the closing one", *start);
+    token.size = (uint32_t)(end - start);
+    *position = end;
+    if (*start != ';' || is_open_trigger(tokens)) {
+      TRY(array_push(tokens, token));
+    } else if (tokens->count) {
+      break;
+    }
+  }
+  return SQLITE_OK;
+}
+
+/* What goes before a token that is not the span's first. Tokens from different places must not run together. */
+static const char *space_before(const Token *token, bool keep_comments, int *size) {
+  bool follows = token[-1].text + token[-1].size + token->space == token->text;
+  bool verbatim = follows && (!token->space || (keep_comments && !token->source->macro));
+  *size = verbatim ? (int)token->space : 1;
+  return verbatim ? token->text - token->space : " ";
+}
+
+static char *join_tokens(Span span, bool keep_comments) {
+  sqlite3_str *text = sqlite3_str_new(NULL);
+  for (const Token *token = span.at; token != span.end; token++) {
+    int size = 0;
+    const char *space = token == span.at ? "" : space_before(token, keep_comments, &size);
+    sqlite3_str_append(text, space, size);
+    sqlite3_str_append(text, token->text, (int)token->size);
+  }
+  char *joined = sqlite3_str_finish(text);
+  return span.at == span.end && !joined ? sqlite3_mprintf("") : joined;
+}
+
+char *span_text(Span span) { return join_tokens(span, true); }
+char *span_plain_text(Span span) { return join_tokens(span, false); }
+
+const Token *span_token_at(Span span, size_t offset) {
+  for (size_t end = span.at->size; end <= offset && span.at + 1 < span.end;) {
+    int space;
+    space_before(++span.at, true, &space);
+    end += (size_t)space + span.at->size;
+  }
+  return span.at;
+}
+
+static void append_place(sqlite3_str *message, const Source *source, const char *place) {
+  int line = 1, column = 1;
+  for (const char *at = source->text; at < place; at++) {
+    line += *at == '\n';
+    column = *at == '\n' ? 1 : column + ((*at & 0xc0) != 0x80); /* in characters, not bytes */
+  }
+  sqlite3_str_appendf(message, " at line %d, column %d", line, column);
+  if (source->macro) sqlite3_str_appendf(message, " of macro %s!", source->macro);
+  if (source->module) sqlite3_str_appendf(message, " of module %s", source->module);
+}
+
+int token_locate(const Token *token, Job *job, int rc) {
+  static const char prefix[] = "perfsql: ";
+  if (rc == SQLITE_OK || rc == SQLITE_NOMEM || rc == SQLITE_INTERRUPT || !job->message) return rc;
+  sqlite3_str *message = sqlite3_str_new(NULL);
+  sqlite3_str_appendf(message, "%s%s\n ", text_starts_with(job->message, prefix) ? "" : prefix, job->message);
+  append_place(message, token->source, token->text);
+  for (const Source *source = token->source; source->caller; source = source->caller) {
+    sqlite3_str_appendall(message, source->macro ? ",\n  called" : ",\n  included");
+    append_place(message, source->caller, source->call);
+  }
+  sqlite3_free(job->message);
+  job->message = sqlite3_str_finish(message);
+  return job->message ? rc : SQLITE_NOMEM;
+}
+
+bool text_has_statement(const char *text) {
+  while (*(text = skip_space(text)) == ';') text++;
+  return *text;
+}

@@ -1,0 +1,128 @@
+-- Version 1 of the saved file. Every later release must read it: see docs/saving.md before you change it.
+-- It runs after the plain tables have been copied. live_NAME is the profile's table NAME.
+
+CREATE TABLE _event(id INTEGER PRIMARY KEY, identity TEXT, has_history INTEGER);
+INSERT INTO _event SELECT * FROM live_event;
+
+CREATE TABLE _function(id INTEGER PRIMARY KEY, name TEXT, module TEXT, file TEXT, symbol TEXT);
+INSERT INTO _function SELECT * FROM live_function;
+
+-- The functions at a frame. Position 0 is the innermost, and without inlines=1 the only one.
+CREATE TABLE _step(
+  frame_id INTEGER, position INTEGER, function_id INTEGER, function TEXT, module TEXT, is_kernel INTEGER,
+  source_file TEXT, line INTEGER, address INTEGER, offset INTEGER, source TEXT, in_stack TEXT, in_stream TEXT,
+  PRIMARY KEY (frame_id, position)) WITHOUT ROWID;
+INSERT INTO _step SELECT * FROM live_step;
+
+-- A run is callsites with consecutive ids, each the child of the one before, and has the id of its first.
+-- A stack is made of few runs, so _run lets a view find its frames by index, with no row stored for each.
+CREATE TABLE _callsite(
+  id INTEGER PRIMARY KEY, frame_id INTEGER, depth INTEGER, run INTEGER, user_frame_id INTEGER, stack_hash INTEGER);
+INSERT INTO _callsite SELECT c.*, s.stack_hash FROM live_callsite c CROSS JOIN live_perf_stack s ON s.callsite_id = c.id;
+
+-- The stacks in `run` pass through `above`, as far as its callsite `last`.
+CREATE TABLE _run(run INTEGER, above INTEGER, last INTEGER, PRIMARY KEY (run, above)) WITHOUT ROWID;
+INSERT INTO _run SELECT * FROM live_run;
+
+-- What perf_script adds to perf_sample.
+CREATE TABLE _shown(
+  sample_id INTEGER, id INTEGER, event_id INTEGER, period INTEGER, comm TEXT, fields TEXT,
+  PRIMARY KEY (sample_id, id)) WITHOUT ROWID;
+INSERT INTO _shown SELECT sample_id, rowid, event_id, period, comm, fields FROM live_perf_script;
+
+CREATE TABLE _branch(
+  sample_id INTEGER, position INTEGER, from_frame_id INTEGER, to_frame_id INTEGER, cycles INTEGER,
+  mispredicted INTEGER, type TEXT, PRIMARY KEY (sample_id, position)) WITHOUT ROWID;
+INSERT INTO _branch
+SELECT sample_id, position, from_frame_id, to_frame_id, cycles, mispredicted, type
+FROM live_perf_branch b CROSS JOIN live_branch f ON f.id = b.rowid;
+
+-- `branches` is NULL where the stream is the stack of `callsite_id`.
+CREATE TABLE _stream(
+  event_id INTEGER, rank INTEGER, branches TEXT, callsite_id INTEGER, hits INTEGER, period INTEGER, hits_pct REAL,
+  cycles REAL, PRIMARY KEY (event_id, rank)) WITHOUT ROWID;
+INSERT INTO _stream SELECT * FROM live_stream;
+
+CREATE INDEX perf_sample_by_ts ON perf_sample(ts);
+CREATE INDEX perf_sample_by_thread ON perf_sample(utid);
+CREATE INDEX perf_sample_by_callsite ON perf_sample(callsite_id);
+CREATE INDEX perf_sample_counters_by_sample ON perf_sample_counters(sample_id);
+CREATE INDEX callsite_by_parent ON stack_profile_callsite(parent_id);
+CREATE INDEX symbol_by_set ON stack_profile_symbol(symbol_set_id);
+CREATE INDEX sched_by_ts ON sched(ts);
+CREATE INDEX thread_state_by_thread ON thread_state(utid, ts);
+CREATE INDEX thread_by_tid ON thread(tid);
+CREATE INDEX _step_by_function ON _step(function);
+CREATE INDEX _callsite_by_frame ON _callsite(frame_id);
+CREATE INDEX _callsite_by_run ON _callsite(run);
+CREATE INDEX _run_by_above ON _run(above);
+
+-- Only the stacks of samples are spelt out. All the others would take space by the square of their depth.
+CREATE TABLE _stack(id INTEGER PRIMARY KEY, stack_hash INTEGER, stack TEXT);
+INSERT INTO _stack(stack_hash, stack)
+SELECT sampled.stack_hash, stack FROM (
+  SELECT stack_hash, min(id) AS id FROM _callsite c WHERE EXISTS (SELECT 1 FROM perf_sample WHERE callsite_id = c.id)
+  GROUP BY stack_hash
+) sampled CROSS JOIN live_perf_stack ON callsite_id = sampled.id;
+CREATE UNIQUE INDEX _stack_by_hash ON _stack(stack_hash);
+
+CREATE VIEW _frame AS
+SELECT c.id AS callsite_id, a.depth - s.position AS depth, s.*
+FROM _callsite c
+JOIN _run r ON r.run = c.run
+JOIN _callsite a ON a.run = r.above AND a.id <= r.last AND a.id <= c.id
+JOIN _step s ON s.frame_id = a.frame_id;
+
+CREATE VIEW perf_frame AS SELECT callsite_id, depth, function, module, is_kernel, source_file, line FROM _frame;
+
+CREATE VIEW perf_stack AS
+SELECT c.id AS callsite_id, s.function, s.module,
+  (SELECT function FROM _step WHERE frame_id = c.user_frame_id AND position = 0) AS user_function,
+  coalesce((SELECT stack FROM _stack WHERE stack_hash = c.stack_hash),
+           (SELECT group_concat(in_stack, ';') FROM (SELECT in_stack FROM _frame WHERE callsite_id = c.id ORDER BY depth))
+  ) AS stack,
+  c.stack_hash
+FROM _callsite c JOIN _step s ON s.frame_id = c.frame_id AND s.position = 0;
+
+-- Subqueries rather than joins, so that a column costs only when it is read.
+CREATE VIEW perf_script AS
+SELECT r.sample_id, s.ts, s.cpu, s.cpu_mode,
+  (SELECT pid FROM thread JOIN process p ON p.id = thread.upid WHERE thread.id = s.utid) AS pid,
+  (SELECT tid FROM thread WHERE id = s.utid) AS tid,
+  (SELECT p.name FROM thread JOIN process p ON p.id = thread.upid WHERE thread.id = s.utid) AS process,
+  r.comm,
+  (SELECT is_idle FROM thread WHERE id = s.utid) AS is_idle,
+  (SELECT event FROM perf_event WHERE id = r.event_id) AS event,
+  r.event_id,
+  (SELECT group_id FROM perf_event WHERE id = r.event_id) AS group_id,
+  r.period,
+  (SELECT function FROM _step WHERE frame_id = c.frame_id AND position = 0) AS function,
+  (SELECT module FROM _step WHERE frame_id = c.frame_id AND position = 0) AS module,
+  (SELECT function FROM _step WHERE frame_id = c.user_frame_id AND position = 0) AS user_function,
+  (SELECT source_file FROM _step WHERE frame_id = c.frame_id AND position = 0) AS source_file,
+  (SELECT line FROM _step WHERE frame_id = c.frame_id AND position = 0) AS line,
+  (SELECT stack FROM _stack WHERE stack_hash = c.stack_hash) AS stack,
+  c.stack_hash,
+  (SELECT path FROM perf_cgroup WHERE id = s.cgroup_id) AS cgroup,
+  r.fields, s.utid,
+  (SELECT upid FROM thread WHERE id = s.utid) AS upid,
+  s.callsite_id
+FROM _shown r JOIN perf_sample s ON s.id = r.sample_id LEFT JOIN _callsite c ON c.id = s.callsite_id;
+
+CREATE VIEW perf_branch AS
+SELECT b.sample_id, b.position, f.address AS from_ip, t.address AS to_ip, f.function AS from_function,
+  t.function AS to_function, f.source AS from_source, t.source AS to_source, b.cycles, b.mispredicted, b.type
+FROM _branch b
+CROSS JOIN _step f ON f.frame_id = b.from_frame_id AND f.position = 0
+CROSS JOIN _step t ON t.frame_id = b.to_frame_id AND t.position = 0;
+
+CREATE VIEW perf_stream AS
+SELECT e.event, s.event_id, s.rank, CASE WHEN branches IS NULL THEN 'stack' ELSE 'branches' END AS kind,
+  coalesce(branches, (
+    SELECT group_concat(in_stream, ';') FROM (SELECT in_stream FROM _frame WHERE callsite_id = s.callsite_id ORDER BY depth)
+  ), '[unknown]') AS stream,
+  s.hits, s.period, s.hits_pct, s.cycles
+FROM _stream s CROSS JOIN perf_event e ON e.id = s.event_id;
+
+PRAGMA analysis_limit = 1000;
+ANALYZE;

@@ -1,0 +1,187 @@
+#include "ext/save/inner_tables.h"
+
+#include "vtab/profile/functions.h"
+#include "vtab/profile/stack.h"
+#include "vtab/profile/streams.h"
+#include "vtab/tables/catalog.h"
+#include "vtab/tables/getters.h"
+
+static int open_events(Rows *rows) { return rows_use_array(rows, &rows->profile->events); }
+static Cell get_has_history(const At *at) { return cell_integer(event_has_history(at_item(at))); }
+
+static const Column event_columns[] = {
+    {"id", "INTEGER", get_row_id},
+    {"identity", "TEXT", FIELD(Event, identity)},
+    {"has_history", "INTEGER", get_has_history},
+    {0},
+};
+
+static int open_functions(Rows *rows) { return rows_use_array(rows, &rows->profile->functions); }
+
+static const Column function_columns[] = {
+    {"id", "INTEGER", get_row_id},
+    {"name", "TEXT", FIELD(Function, name)},
+    {"module", "TEXT", FIELD(Function, module)},
+    {"file", "TEXT", FIELD(Function, file)},
+    {"symbol", "TEXT", FIELD(Function, symbol)},
+    {0},
+};
+
+typedef struct {
+  StackWalk walk;
+  uint32_t frame, position;
+} StepRow;
+
+static int open_steps(Rows *rows) {
+  const Profile *profile = rows->profile;
+  ARRAY(StepRow) steps = {0};
+  int rc = SQLITE_OK;
+  for (uint32_t i = 0; !rc && i < profile->frames.count; i++) {
+    StepRow step = {stack_walk_at(profile, &profile->frames.items[i]), i};
+    for (bool more = true; !rc && more; more = stack_walk_next(&step.walk), step.position++)
+      rc = array_push(&steps, step);
+  }
+  (void)rows_take_array(rows, &steps);
+  return rc;
+}
+
+static const StackWalk *walk_of(const At *at) { return at_item(at); }
+static Cell get_function(const At *at) { return cell_text(function_name(stack_walk_function(walk_of(at)))); }
+static Cell get_module(const At *at) { return cell_text(stack_walk_function(walk_of(at))->module); }
+static Cell get_is_kernel(const At *at) { return cell_integer(stack_walk_in_kernel(walk_of(at))); }
+static Cell get_source_file(const At *at) { return cell_source_file(stack_walk_source(walk_of(at))); }
+static Cell get_line(const At *at) { return cell_line(stack_walk_source(walk_of(at))); }
+static Cell get_source(const At *at) { return cell_source(at->rows, stack_walk_source(walk_of(at))); }
+static Cell get_address(const At *at) { return cell_integer((int64_t)frame_address(at->profile, walk_of(at)->frame)); }
+static Cell get_offset(const At *at) { return cell_integer((int64_t)stream_offset(at->profile, walk_of(at)->frame)); }
+
+static Cell get_in_stack(const At *at) {
+  const char *mark = stack_walk_in_kernel(walk_of(at)) ? KERNEL_MARK : "";
+  at->rows->scratch.count = 0;
+  return cell_scratch(at->rows,
+                      buffer_format(&at->rows->scratch, "%s%s", stack_walk_function(walk_of(at))->step, mark));
+}
+
+static Cell get_in_stream(const At *at) {
+  at->rows->scratch.count = 0;
+  return cell_scratch(at->rows, stream_append_step(&(Streams){at->profile, BY_LINE}, *walk_of(at), &at->rows->scratch));
+}
+
+static const Column step_columns[] = {
+    {"frame_id", "INTEGER", FIELD(StepRow, frame)},
+    {"position", "INTEGER", FIELD(StepRow, position)},
+    {"function_id", "INTEGER", FIELD(StepRow, walk.function)},
+    {"function", "TEXT", get_function},
+    {"module", "TEXT", get_module},
+    {"is_kernel", "INTEGER", get_is_kernel},
+    {"source_file", "TEXT", get_source_file},
+    {"line", "INTEGER", get_line},
+    {"address", "INTEGER", get_address},
+    {"offset", "INTEGER", get_offset},
+    {"source", "TEXT", get_source},
+    {"in_stack", "TEXT", get_in_stack},
+    {"in_stream", "TEXT", get_in_stream},
+    {0},
+};
+
+typedef struct {
+  uint32_t frame, depth, run, user_frame;
+} CallsiteRow;
+
+/* NULL when out of memory. */
+static CallsiteRow *describe_callsites(const Profile *profile) {
+  CallsiteRow *rows = items_new(profile->callsites.count, sizeof *rows);
+  for (uint32_t id = 0; rows && id < profile->callsites.count; id++) {
+    const Callsite *callsite = &profile->callsites.items[id];
+    CallsiteRow parent = callsite->parent == NO_ID ? (CallsiteRow){.depth = NO_ID, id, NO_ID} : rows[callsite->parent];
+    StackWalk walk = stack_walk_at(profile, &profile->frames.items[callsite->frame]);
+    rows[id] = (CallsiteRow){callsite->frame, parent.depth + 1, callsite->parent + 1 == id ? parent.run : id,
+                             stack_walk_in_kernel(&walk) ? parent.user_frame : callsite->frame};
+    while (stack_walk_next(&walk)) rows[id].depth++;
+  }
+  return rows;
+}
+
+static int open_callsites(Rows *rows) {
+  rows->items = rows->owned = describe_callsites(rows->profile);
+  rows->count = rows->profile->callsites.count;
+  rows->item_size = sizeof(CallsiteRow);
+  return rows->owned ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+static const Column callsite_columns[] = {
+    {"id", "INTEGER", get_row_id},
+    {"frame_id", "INTEGER", FIELD(CallsiteRow, frame)},
+    {"depth", "INTEGER", FIELD(CallsiteRow, depth)},
+    {"run", "INTEGER", FIELD(CallsiteRow, run)},
+    {"user_frame_id", "INTEGER", FIELD(CallsiteRow, user_frame)},
+    {0},
+};
+
+typedef struct {
+  uint32_t run, above, last;
+} RunRow;
+
+static int open_runs(Rows *rows) {
+  const Profile *profile = rows->profile;
+  CallsiteRow *callsites = describe_callsites(profile);
+  ARRAY(RunRow) runs = {0};
+  int rc = callsites ? SQLITE_OK : SQLITE_NOMEM;
+  for (uint32_t end = 0; !rc && end < profile->callsites.count; end++) {
+    if (end + 1 < profile->callsites.count && callsites[end + 1].run == callsites[end].run) continue;
+    for (uint32_t last = end; !rc && last != NO_ID; last = profile->callsites.items[callsites[last].run].parent)
+      rc = array_push(&runs, (RunRow){callsites[end].run, callsites[last].run, last});
+  }
+  sqlite3_free(callsites);
+  (void)rows_take_array(rows, &runs);
+  return rc;
+}
+
+static const Column run_columns[] = {
+    {"run", "INTEGER", FIELD(RunRow, run)},
+    {"above", "INTEGER", FIELD(RunRow, above)},
+    {"last", "INTEGER", FIELD(RunRow, last)},
+    {0},
+};
+
+static int open_branches(Rows *rows) { return branch_table.open(rows); }
+
+static const Column branch_columns[] = {
+    {"id", "INTEGER", get_row_id, .flags = ROW_ID},
+    {"from_frame_id", "INTEGER", get_row_id, .via = branch_to_source_frame},
+    {"to_frame_id", "INTEGER", get_row_id, .via = branch_to_target_frame},
+    {0},
+};
+
+static int open_streams(Rows *rows) { return stream_table.open(rows); }
+static void close_streams(Rows *rows) { stream_table.close(rows); }
+
+static const Stream *stream_of(const At *at) { return at_item(at); }
+static Cell get_callsite(const At *at) { return cell_id(at->profile->samples.callsite[stream_of(at)->sample]); }
+
+static Cell get_branches(const At *at) {
+  return stream_has_branches(at->rows->owned, stream_of(at)) ? get_stream_text(at) : cell_null();
+}
+
+static const Column stream_columns[] = {
+    {"event_id", "INTEGER", FIELD(Stream, event)},
+    {"rank", "INTEGER", FIELD(Stream, rank)},
+    {"branches", "TEXT", get_branches},
+    {"callsite_id", "INTEGER", get_callsite},
+    {"hits", "INTEGER", FIELD(Stream, tally.samples)},
+    {"period", "INTEGER", FIELD(Stream, tally.period)},
+    {"hits_pct", "REAL", get_stream_hits_pct},
+    {"cycles", "REAL", FIELD(Stream, cycles)},
+    {0},
+};
+
+const Table *const inner_tables[] = {
+    &(const Table){"event", event_columns, .open = open_events},
+    &(const Table){"function", function_columns, .open = open_functions},
+    &(const Table){"step", step_columns, .open = open_steps},
+    &(const Table){"callsite", callsite_columns, .open = open_callsites},
+    &(const Table){"run", run_columns, .open = open_runs},
+    &(const Table){"branch", branch_columns, .open = open_branches},
+    &(const Table){"stream", stream_columns, .open = open_streams, close_streams},
+    NULL,
+};

@@ -1,0 +1,83 @@
+-- Stacks as a forest with a node for each callsite and each function inlined there.
+--
+-- A node's id is 1024 times its callsite's, plus the number of inlined functions between it and the innermost one.
+-- Every macro walks up from its input by id, so its cost does not depend on the size of the profile.
+
+-- The callsites on the stacks of the given rows, each once, as a column `id`.
+CREATE PERFETTO MACRO _callstacks_reached(
+  -- Rows with a callsite_id. NULLs are ignored.
+  samples TableOrSubquery
+)
+RETURNS TableOrSubquery AS (
+  WITH RECURSIVE _perfsql_reached(id) AS (
+    SELECT callsite_id FROM $samples
+    UNION
+    SELECT c.parent_id FROM _perfsql_reached r CROSS JOIN _profile!(stack_profile_callsite) c ON c.id = r.id
+  )
+  SELECT id FROM _perfsql_reached WHERE id IS NOT NULL
+);
+
+-- Each node on the stacks of the given rows, once: id, parent_id, callsite_id, name, mapping_name, source_file,
+-- line_number, inlined and is_leaf_function_in_callsite_frame.
+CREATE PERFETTO MACRO _callstacks_for_stack_profile_samples(
+  -- Rows with a callsite_id. NULLs are ignored.
+  samples TableOrSubquery
+)
+RETURNS TableOrSubquery AS (
+  SELECT
+    c.id * 1024 + coalesce(s.id - s.symbol_set_id, 0) AS id,
+    iif(s.inlined, c.id * 1024 + s.id - s.symbol_set_id + 1, c.parent_id * 1024) AS parent_id,
+    c.id AS callsite_id,
+    coalesce(s.name, f.deobfuscated_name, f.name, 'unknown') AS name,
+    m.name AS mapping_name,
+    s.source_file,
+    s.line_number,
+    s.inlined,
+    s.id IS s.symbol_set_id AS is_leaf_function_in_callsite_frame
+  FROM _callstacks_reached!($samples) r
+  CROSS JOIN _profile!(stack_profile_callsite) c ON c.id = r.id
+  CROSS JOIN _profile!(stack_profile_frame) f ON f.id = c.frame_id
+  LEFT JOIN _profile!(stack_profile_mapping) m ON m.id = f.mapping
+  LEFT JOIN _profile!(stack_profile_symbol) s ON s.symbol_set_id = f.symbol_set_id
+);
+
+-- The nodes on the stacks of the given rows, with an aggregate over the rows at each callsite's innermost node and 0
+-- elsewhere: id, parent_id, name, mapping_name, source_file, line_number and the named column.
+CREATE PERFETTO MACRO _callstacks_with_self(samples TableOrSubquery, aggregate Expr, column_name ColumnName)
+RETURNS TableOrSubquery AS (
+  WITH _perfsql_self AS MATERIALIZED (
+    SELECT callsite_id, $aggregate AS self FROM $samples GROUP BY callsite_id
+  )
+  SELECT n.id, n.parent_id, n.name, n.mapping_name, n.source_file, n.line_number,
+    iif(n.is_leaf_function_in_callsite_frame, coalesce(s.self, 0), 0) AS $column_name
+  FROM _callstacks_for_stack_profile_samples!(_perfsql_self) n
+  LEFT JOIN _perfsql_self s USING (callsite_id)
+);
+
+-- The nodes on the stacks of the given samples: id, parent_id, name, mapping_name, source_file, line_number and
+-- self_count. A sample counts at its callsite's innermost node.
+--
+-- Example:
+--   SELECT name, self_count FROM _callstacks_for_callsites!(perf_sample);
+CREATE PERFETTO MACRO _callstacks_for_callsites(
+  -- A row for each sample, with its callsite_id.
+  samples TableOrSubquery
+)
+RETURNS TableOrSubquery AS _callstacks_with_self!($samples, count(*), self_count);
+
+-- Like _callstacks_for_callsites!, with self_value, the sum of `value`, in place of self_count.
+CREATE PERFETTO MACRO _callstacks_for_callsites_weighted(
+  -- Rows with callsite_id and value.
+  samples TableOrSubquery
+)
+RETURNS TableOrSubquery AS _callstacks_with_self!($samples, sum(value), self_value);
+
+-- For each node of a forest, id and cumulative_count: the sum of self_count over the node and all below it.
+CREATE PERFETTO MACRO _callstacks_self_to_cumulative(
+  -- Rows with id, parent_id and self_count.
+  nodes TableOrSubquery
+)
+RETURNS TableOrSubquery AS (
+  SELECT node_id AS id, total AS cumulative_count
+  FROM _tree_totals((SELECT _tree_nodes(id, parent_id, self_count) FROM $nodes))
+);

@@ -1,0 +1,60 @@
+-- Searches in directed graphs. Node ids are any 64-bit integers, and a node's edges are tried in input order.
+--
+-- OFFSET 0 keeps SQLite from merging a macro into its caller's join, where it would copy the sets for every outer row.
+
+-- The nodes that the starts reach, each once, in preorder: node_id and parent_node_id, which is NULL for a start.
+-- Starts are taken last first.
+--
+-- Example:
+--   SELECT * FROM graph_reachable_dfs!(
+--     (SELECT id AS source_node_id, parent_id AS dest_node_id FROM stack_profile_callsite), (SELECT 7 AS node_id));
+CREATE PERFETTO MACRO graph_reachable_dfs(
+  -- Rows with source_node_id and dest_node_id. A NULL in either is no edge.
+  edges TableOrSubquery,
+  -- Rows with node_id.
+  starts TableOrSubquery
+)
+RETURNS TableOrSubquery AS _graph_search!(graph_reachable_dfs, $edges, $starts);
+
+-- Like graph_reachable_dfs!, but breadth first: all starts, in input order, then their neighbours, and so on.
+CREATE PERFETTO MACRO graph_reachable_bfs(edges TableOrSubquery, starts TableOrSubquery)
+RETURNS TableOrSubquery AS _graph_search!(graph_reachable_bfs, $edges, $starts);
+
+-- Gathers edges and starts, and calls the named table function on them.
+CREATE PERFETTO MACRO _graph_search(search Expr, edges TableOrSubquery, starts TableOrSubquery)
+RETURNS TableOrSubquery AS (
+  SELECT node_id, parent_node_id FROM $search(
+    (SELECT graph_edges(e.source_node_id, e.dest_node_id) FROM $edges e),
+    (SELECT graph_nodes(s.node_id) FROM $starts s))
+  LIMIT -1 OFFSET 0
+);
+
+-- For each node, node_id and next_node_id: the next one by sort_key under the same parent, or NULL. Ordered by parent,
+-- then sort_key.
+CREATE PERFETTO MACRO graph_next_sibling(
+  -- Rows with node_id, node_parent_id and sort_key.
+  nodes TableOrSubquery
+)
+RETURNS TableOrSubquery AS (
+  SELECT node_id, lead(node_id) OVER (PARTITION BY node_parent_id ORDER BY sort_key, node_id) AS next_node_id
+  FROM $nodes
+  ORDER BY node_parent_id, sort_key, node_id
+);
+
+-- A depth-first search of its own from each root: root_node_id, node_id and parent_node_id. A search ends once the
+-- weights of all the edges that it took add up to more than the root's target.
+CREATE PERFETTO MACRO graph_reachable_weight_bounded_dfs(
+  -- Rows with source_node_id, dest_node_id and edge_weight.
+  edges TableOrSubquery,
+  -- Rows with root_node_id and root_target_weight.
+  roots TableOrSubquery,
+  -- Whether the node that crosses the target is in the result.
+  is_floor Expr
+)
+RETURNS TableOrSubquery AS (
+  SELECT root_node_id, node_id, parent_node_id FROM _graph_bounded_dfs(
+    (SELECT _graph_weighted_edges(e.source_node_id, e.dest_node_id, e.edge_weight) FROM $edges e),
+    (SELECT _graph_roots(r.root_node_id, r.root_target_weight) FROM $roots r),
+    $is_floor)
+  LIMIT -1 OFFSET 0
+);

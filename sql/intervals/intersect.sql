@@ -1,0 +1,62 @@
+-- Intersections of half-open intervals. A dur of 0 is an instant, and one of -1 never ends.
+--
+-- OFFSET 0 keeps SQLite from merging a macro into its caller's join, where it would copy the sets for every outer row.
+
+-- A row for each combination of one row per table that overlap and have equal partition values: ts and dur of the
+-- overlap, id_0, id_1 and so on, and the partition columns.
+--
+-- Example:
+--   SELECT * FROM _interval_intersect!((request, thread_state), (utid));
+CREATE PERFETTO MACRO _interval_intersect(
+  -- 2 to 16 tables with id, ts, dur and the partition columns.
+  tables _TableNameList,
+  -- Up to 8 columns, or (). Their values meet if type and value are the same; NULL meets NULL.
+  partitions ColumnNameList
+)
+RETURNS TableOrSubquery AS (
+  SELECT ts, dur
+    _for_each!($tables, $_table, $_index, (, _paste!(id_, $_index)), ())
+    _for_each!($partitions, $_column, $_index, (, _paste!(key_, $_index) AS $_column), ())
+  FROM interval_intersect(_for_each!($tables, $_table, $_index, ((
+    SELECT _interval_set_typed(s.id, s.ts, s.dur _for_each!($partitions, $_column, $_key, (, s.$_column), ()))
+    FROM $_table s)), (,)))
+  LIMIT -1 OFFSET 0
+);
+
+-- The rows of a table that meet one interval, clipped to it: id, ts and dur.
+CREATE PERFETTO MACRO _interval_intersect_single(
+  ts Expr,
+  dur Expr,
+  -- Rows with id, ts and dur.
+  intervals TableOrSubquery
+)
+RETURNS TableOrSubquery AS (
+  WITH _perfsql_window(ts, dur) AS (SELECT $ts, $dur)
+  SELECT id_0 AS id, ts, dur FROM interval_intersect(
+    (SELECT interval_set(s.id, s.ts, s.dur) FROM $intervals s),
+    (SELECT interval_set(0, w.ts, w.dur) FROM _perfsql_window w))
+  LIMIT -1 OFFSET 0
+);
+
+-- Cuts time at every start and end, and numbers the segments from 1: ts, dur, group_id, id and interval_ends_at_ts.
+-- A segment has a row with the flag 0 for each interval that covers it, and one with 1 for each that ends at its ts.
+-- The last segment's dur is 0, or -1 if an interval never ends.
+CREATE PERFETTO MACRO interval_self_intersect(
+  -- Rows with id, ts and dur.
+  intervals TableOrSubquery
+)
+RETURNS TableOrSubquery AS (
+  WITH _perfsql_spans AS MATERIALIZED (SELECT s.id, s.ts, s.dur, _interval_end(s.ts, s.dur) AS end_ts FROM $intervals s),
+  _perfsql_segments AS MATERIALIZED (
+    SELECT row_number() OVER w AS id, ts,
+      coalesce(lead(ts) OVER w - ts, (SELECT min(min(dur), 0) FROM _perfsql_spans)) AS dur
+    FROM (SELECT ts FROM _perfsql_spans UNION SELECT end_ts FROM _perfsql_spans WHERE end_ts IS NOT NULL)
+    WINDOW w AS (ORDER BY ts)
+  )
+  SELECT ts, dur, id_0 AS group_id, id_1 AS id, 0 AS interval_ends_at_ts FROM interval_intersect(
+    (SELECT interval_set(g.id, g.ts, g.dur) FROM _perfsql_segments g),
+    (SELECT interval_set(s.id, s.ts, s.dur) FROM _perfsql_spans s WHERE s.dur != 0))
+  UNION ALL
+  SELECT g.ts, g.dur, g.id, s.id, 1 FROM _perfsql_spans s CROSS JOIN _perfsql_segments g ON g.ts = s.end_ts
+  LIMIT -1 OFFSET 0
+);

@@ -1,0 +1,10 @@
+-- Macros that need no INCLUDE.
+
+-- The value as an integer, by SQLite's CAST.
+CREATE PERFETTO MACRO cast_int(value Expr) RETURNS Expr AS CAST($value AS INT);
+
+-- The value as a real number, by SQLite's CAST.
+CREATE PERFETTO MACRO cast_double(value Expr) RETURNS Expr AS CAST($value AS REAL);
+
+-- The value as text, by SQLite's CAST.
+CREATE PERFETTO MACRO cast_string(value Expr) RETURNS Expr AS CAST($value AS TEXT);

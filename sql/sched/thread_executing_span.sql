@@ -1,0 +1,85 @@
+-- Executing spans: the stretches in which a thread works between two waits, and who ended each wait.
+
+-- A span begins where a running thread wakes this one from an S, D or I state, or at a first state of R. It lasts until
+-- the sleep before the next span. States without an end are ignored.
+CREATE PERFETTO TABLE _wakeup_graph(
+  utid JOINID(thread.id),
+  -- Its first state.
+  id JOINID(thread_state.id),
+  -- The span that woke it; NULL for an interrupt.
+  waker_id LONG,
+  ts TIMESTAMP,
+  -- The state of the sleep before it, or IRQ if an interrupt ended that.
+  idle_state STRING,
+  idle_reason STRING,
+  idle_dur DURATION,
+  -- Whether it was not waiting for another thread's work in user space.
+  is_idle_reason_self BOOL,
+  prev_id LONG,
+  next_id LONG,
+  dur DURATION,
+  is_next_idle_reason_self BOOL
+) AS
+WITH _perfsql_states AS MATERIALIZED (
+  SELECT id, utid, ts, state, waker_id, irq_context OR io_wait AS by_interrupt,
+    state = 'R' AND lag(id) OVER history IS NULL AS is_first,
+    iif(lag(ts + dur) OVER history = ts, lag(state) OVER history, NULL) AS state_before,
+    lag(dur) OVER history AS dur_before,
+    lag(blocked_function) OVER history AS reason_before,
+    first_value(id) OVER history AS first_id,
+    first_value(state) OVER history AS first_state,
+    max(id) FILTER (WHERE waker_id IS NOT NULL) OVER history AS last_woken_id
+  FROM _profile!(thread_state) WHERE dur != -1
+  WINDOW history AS (PARTITION BY utid ORDER BY id)
+),
+_perfsql_ends AS MATERIALIZED (
+  SELECT utid, max(ts + dur) AS end_ts FROM _profile!(thread_state) WHERE dur != -1 GROUP BY utid
+),
+_perfsql_spans AS (
+  SELECT s.utid, s.id, s.ts, s.state_before, s.reason_before, s.dur_before, s.by_interrupt, e.end_ts,
+    iif(s.by_interrupt, NULL, coalesce(w.last_woken_id, iif(w.first_state = 'R', w.first_id, NULL))) AS waker_id
+  FROM _perfsql_states s
+  CROSS JOIN _perfsql_ends e ON e.utid = s.utid
+  LEFT JOIN _perfsql_states w ON w.id = s.waker_id
+  WHERE s.is_first OR (s.waker_id IS NOT NULL AND s.state_before IN ('S', 'D', 'I'))
+)
+SELECT utid, id, waker_id, ts,
+  iif(by_interrupt, 'IRQ', state_before) AS idle_state,
+  reason_before AS idle_reason,
+  dur_before AS idle_dur,
+  waker_id IS NULL OR coalesce(state_before IN ('D', 'I'), FALSE) AS is_idle_reason_self,
+  lag(id) OVER history AS prev_id,
+  lead(id) OVER history AS next_id,
+  coalesce(lead(ts - dur_before) OVER history, end_ts) - ts AS dur,
+  lead(waker_id IS NULL OR state_before IN ('D', 'I')) OVER history AS is_next_idle_reason_self
+FROM _perfsql_spans
+WINDOW history AS (PARTITION BY utid ORDER BY id)
+ORDER BY id;
+
+-- The moment from which each span explains its thread's time: the start of its sleep, or for a first span, any.
+CREATE PERFETTO TABLE _executing_span_start(id JOINID(_wakeup_graph.id), utid JOINID(thread.id), since TIMESTAMP) AS
+SELECT id, utid, iif(prev_id IS NULL, -1, ts - idle_dur) AS since FROM _wakeup_graph;
+
+CREATE PERFETTO INDEX _executing_span_start_by_thread ON _executing_span_start(utid, since);
+
+-- The id of the span that explains a thread at a moment; NULL if the thread has none.
+CREATE PERFETTO MACRO _executing_span_at(utid Expr, ts Expr)
+RETURNS Expr AS (SELECT s.id FROM _executing_span_start s WHERE s.utid = $utid AND s.since <= $ts ORDER BY s.since DESC LIMIT 1);
+
+-- The pieces of perf_critical_path, joined within each span: from ts for dur, the span root_id of root_utid depended on
+-- the span id of utid.
+--
+-- Example:
+--   SELECT utid, sum(dur) FROM _thread_executing_span_critical_path(3, trace_start(), trace_dur()) GROUP BY utid;
+CREATE PERFETTO FUNCTION _thread_executing_span_critical_path(root_utid JOINID(thread.id), ts TIMESTAMP, dur DURATION)
+RETURNS TABLE(root_utid JOINID(thread.id), root_id LONG, id LONG, ts TIMESTAMP, dur DURATION, utid JOINID(thread.id)) AS
+WITH _perfsql_pieces AS MATERIALIZED (
+  SELECT p.ts, p.dur, p.utid, _executing_span_at!($root_utid, p.ts) AS root_id, _executing_span_at!(p.utid, p.ts) AS id
+  FROM _profile!(perf_critical_path)($root_utid, $ts, $dur) p
+),
+-- Pieces that follow each other without a gap share their offset.
+_perfsql_runs AS (
+  SELECT *, ts + dur - sum(dur) OVER (PARTITION BY root_id, id, utid ORDER BY ts) AS offset FROM _perfsql_pieces
+)
+SELECT $root_utid AS root_utid, root_id, id, min(ts) AS ts, sum(dur) AS dur, utid
+FROM _perfsql_runs GROUP BY root_id, id, utid, offset ORDER BY 4;

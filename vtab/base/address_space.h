@@ -1,0 +1,35 @@
+/* Address spaces as persistent trees: a fork shares its parent's, and every state that a sample saw stays readable.
+ * A space is named by the id of its root, so equal ids mean equal contents. */
+#pragma once
+
+#include "vtab/base/array.h"
+
+enum { EMPTY_SPACE = 0 };
+
+/* A node of a treap. Addresses from `start` up to the next node's belong to `mapping`, which may be NO_ID. */
+typedef struct {
+  uint64_t start;
+  uint32_t mapping, priority, below, above;
+} Boundary;
+
+/* Zero-initialise to start empty. */
+typedef struct {
+  ARRAY(Boundary) nodes;
+  uint32_t frozen; /* nodes below this id may be shared, and are copied rather than changed */
+  uint64_t random;
+  bool out_of_memory;
+} Spaces;
+
+/* The addresses around one that all belong to the same mapping. `last` is included. */
+typedef struct {
+  uint64_t first, last;
+  uint32_t mapping;
+} Region;
+
+/* Call before keeping a space's id anywhere but in its one owner. */
+static inline void spaces_freeze(Spaces *spaces) { spaces->frozen = spaces->nodes.count; }
+
+/* Gives [start, end) to the mapping, over whatever was there. */
+int space_map(Spaces *spaces, uint32_t *space, uint64_t start, uint64_t end, uint32_t mapping);
+
+Region space_find(const Spaces *spaces, uint32_t space, uint64_t address);

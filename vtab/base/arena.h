@@ -1,0 +1,13 @@
+/* Many small allocations that never move and are freed together. */
+#pragma once
+
+#include "vtab/base/base.h"
+
+/* Zero-initialise to start empty. */
+typedef struct {
+  struct ArenaBlock *newest;
+} Arena;
+
+/* Copies the bytes and adds a NUL. The copy is not aligned. NULL when out of memory. */
+void *arena_copy(Arena *arena, const void *bytes, size_t size);
+void arena_free(Arena *arena);

@@ -1,0 +1,50 @@
+#include "vtab/base/string_pool.h"
+
+#include <stdarg.h>
+
+#include "vtab/base/utf8.h"
+
+static const char *strings_find(const Strings *strings, const char *text, size_t size) {
+  uint32_t id = map_get(&strings->ids, key_of_bytes(text, size));
+  return id == NO_ID ? NULL : strings->all.items[id];
+}
+
+static int intern_bytes(Strings *strings, const char *text, size_t size, const char **out) {
+  const char *pooled = strings_find(strings, text, size);
+  if (!pooled) {
+    pooled = arena_copy(&strings->arena, text, size);
+    if (!pooled) return SQLITE_NOMEM;
+    TRY(array_push(&strings->all, pooled));
+    TRY(map_put(&strings->ids, key_of_bytes(text, size), strings->all.count - 1));
+  }
+  *out = pooled;
+  return SQLITE_OK;
+}
+
+int strings_intern(Strings *strings, const char *text, size_t limit, const char **out) {
+  Buffer *valid = &strings->scratch;
+  valid->count = 0;
+  TRY(utf8_append(valid, text, strnlen(text, limit)));
+  return intern_bytes(strings, valid->count ? (const char *)valid->items : "", valid->count, out);
+}
+
+int strings_intern_path(Strings *strings, const char *path, size_t limit, const char **out) {
+  return intern_bytes(strings, path, strnlen(path, limit), out);
+}
+
+int strings_format(Strings *strings, const char **out, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char *text = sqlite3_vmprintf(format, arguments);
+  va_end(arguments);
+  int rc = text ? strings_intern(strings, text, strlen(text), out) : SQLITE_NOMEM;
+  sqlite3_free(text);
+  return rc;
+}
+
+void strings_free(Strings *strings) {
+  arena_free(&strings->arena);
+  array_free(&strings->all);
+  array_free(&strings->scratch);
+  map_free(&strings->ids);
+}

@@ -1,0 +1,26 @@
+/* Finds the files that hold a binary's code, symbols and debug data. A file of another build is never used. */
+#pragma once
+
+#include "vtab/symbols/elf_file.h"
+#include "vtab/symbols/sources.h"
+
+/* Either may be absent, and both may be the same file. */
+typedef struct {
+  ElfFile code;    /* the real binary, with its segments */
+  ElfFile symbols; /* one with a .symtab */
+} ElfPair;
+
+/* The caller closes what these find whatever happens. The first also sets what the binary knows of its files. */
+int elf_pair_find(const SymbolSources *sources, Binary *binary, ElfPair *pair);
+void elf_pair_close(ElfPair *pair);
+
+/* A file of the same build as `pair` that has this section. */
+int elf_find_with_section(const SymbolSources *sources, const Binary *binary, const ElfPair *pair, const char *section,
+                          ElfFile *found);
+
+/* The file in which dwz put what `debug` shares with others. */
+int elf_find_supplement(const SymbolSources *sources, const ElfFile *debug, const char *path, const char *build_id,
+                        ElfFile *found);
+
+/* The path of a file in perf's cache entry for a build id, for the caller to free; NULL when out of memory. */
+char *build_id_cache_path(const char *build_id, const char *file_name);

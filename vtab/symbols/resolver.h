@@ -1,0 +1,37 @@
+/* From frames to symbols, one binary at a time. */
+#pragma once
+
+#include "vtab/symbols/jit_map.h"
+#include "vtab/symbols/kernel_lookahead.h"
+
+/* Start with at most the first three set. */
+typedef struct {
+  const SymbolSources *sources;
+  const Binary *kernel;       /* or NULL */
+  KernelLookahead *lookahead; /* or NULL */
+  bool has_kallsyms;
+  Kallsyms kallsyms;
+
+  /* Of the open binary. */
+  const Binary *binary;
+  ElfPair files;
+  JitMap jit;
+  const EmbeddedFile *embedded; /* where `own` came from the recording */
+  SymbolTable own, stubs;
+  const KernelList *kernel_list; /* one of `kallsyms`, in place of `own`; or NULL */
+  uint64_t shift;                /* for the kernel: from a recorded address to one of the table */
+} Resolver;
+
+/* Closes the binary before, and sets this one's `problem`. A missing or damaged file is no error. */
+int resolver_open(Resolver *resolver, Binary *binary);
+
+/* The same with only `files`, which is enough for resolver_address. */
+int resolver_open_files(Resolver *resolver, Binary *binary);
+
+/* A frame's address in the terms of the open binary's symbols and debug data. False if it has none. */
+bool resolver_address(const Resolver *resolver, const Mapping *mapping, uint64_t rel_pc, uint64_t *address);
+
+/* Sets *symbol, which is valid until the next call, to NULL if there is none. */
+int resolver_find(Resolver *resolver, const Mapping *mapping, uint64_t rel_pc, Symbol **symbol);
+
+void resolver_free(Resolver *resolver);

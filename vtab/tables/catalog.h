@@ -1,0 +1,19 @@
+/* The tables that every profile has. */
+#pragma once
+
+#include "vtab/tables/table.h"
+
+extern const Table sample_table, script_table;                                             /* sample_tables.c */
+extern const Table callsite_table, frame_table, mapping_table, symbol_table, stack_table;  /* stack_tables.c */
+extern const Table stack_frame_table;                                                      /* stack_frame_table.c */
+extern const Table thread_table, process_table;                                            /* task_tables.c */
+extern const Table event_table, session_table, metadata_table, bounds_table, health_table; /* file_tables.c */
+extern const Table report_table, call_table;                                               /* report_tables.c */
+extern const Table counter_table, track_table, slice_table, cgroup_table;                  /* counter_tables.c */
+extern const Table stay_table, state_table, path_table;                                    /* sched_tables.c */
+extern const Table branch_table, stream_table;                                             /* branch_tables.c */
+
+/* Ends with NULL. */
+extern const Table *const catalog[];
+
+const Table *catalog_find(const char *name);

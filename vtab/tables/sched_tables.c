@@ -1,0 +1,117 @@
+/* sched, thread_state and perf_critical_path. */
+#include "vtab/base/value.h"
+#include "vtab/sched/critical_path.h"
+#include "vtab/tables/catalog.h"
+
+/* Both kinds of row start with a Period. */
+static const Period *period(const At *at) { return at_item(at); }
+static Cell get_ts(const At *at) { return cell_integer(period(at)->start); }
+static Cell get_dur(const At *at) {
+  return cell_integer(period(at)->has_ended ? period(at)->end - period(at)->start : -1);
+}
+static Cell get_ts_end(const At *at) { return cell_optional(period(at)->end); }
+
+static uint16_t short_field(const At *at) {
+  return *(const uint16_t *)((const char *)at_item(at) + at->column->parameter);
+}
+static Cell get_cpu(const At *at) { return short_field(at) == NO_CPU ? cell_null() : cell_integer(short_field(at)); }
+static Cell name_cell(const At *at, uint16_t name) {
+  return cell_text(name == NO_STATE ? NULL : at->profile->schedule.names.items[name].name);
+}
+static Cell get_state(const At *at) { return name_cell(at, short_field(at)); }
+
+static Cell get_priority(const At *at) {
+  const Stay *stay = at_item(at);
+  return stay->priority == INT16_MIN ? cell_null() : cell_integer(stay->priority);
+}
+
+static int open_stays(Rows *rows) { return rows_use_array(rows, &rows->profile->schedule.stays); }
+
+/* A thread has many rows; a join that took it for few would be quadratic. */
+enum { ROWS_PER_THREAD = 2000 };
+
+static const Column stay_columns[] = {
+    {"id", "INTEGER", get_row_id, .flags = ROW_ID},
+    {"ts", "INTEGER", get_ts, .flags = SORTED},
+    {"dur", "INTEGER", get_dur, .flags = COMMON},
+    {"cpu", "INTEGER", get_cpu, offsetof(Stay, cpu), COMMON},
+    {"utid", "INTEGER", FIELD(Stay, utid), .rows_per_key = ROWS_PER_THREAD},
+    {"end_state", "TEXT", get_state, offsetof(Stay, end_state), COMMON},
+    {"priority", "INTEGER", get_priority, .flags = COMMON},
+    {"ucpu", "INTEGER", get_cpu, offsetof(Stay, cpu), COMMON},
+    {"ts_end", "INTEGER", get_ts_end},
+    {0},
+};
+const Table stay_table = {"sched", stay_columns, STAGE_SCHEDULE, 500000, open_stays};
+
+static Cell get_irq_context(const At *at) {
+  const ThreadState *state = at_item(at);
+  return state->in_interrupt < 0 ? cell_null() : cell_integer(state->in_interrupt);
+}
+
+static int open_states(Rows *rows) { return rows_use_array(rows, &rows->profile->schedule.states); }
+
+static const Column state_columns[] = {
+    {"id", "INTEGER", get_row_id, .flags = ROW_ID},
+    {"ts", "INTEGER", get_ts, .flags = SORTED},
+    {"dur", "INTEGER", get_dur, .flags = COMMON},
+    {"cpu", "INTEGER", get_cpu, offsetof(ThreadState, cpu), COMMON},
+    {"utid", "INTEGER", FIELD(ThreadState, utid), .rows_per_key = ROWS_PER_THREAD},
+    {"state", "TEXT", get_state, offsetof(ThreadState, name), COMMON},
+    {"io_wait", "INTEGER", get_null, .flags = COMMON},
+    {"blocked_function", "TEXT", get_null, .flags = COMMON},
+    {"waker_utid", "INTEGER", FIELD(ThreadState, waker), .rows_per_key = ROWS_PER_THREAD},
+    {"waker_id", "INTEGER", FIELD(ThreadState, waker_state)},
+    {"irq_context", "INTEGER", get_irq_context, .flags = COMMON},
+    {"ucpu", "INTEGER", get_cpu, offsetof(ThreadState, cpu), COMMON},
+    {"sample_id", "INTEGER", FIELD(ThreadState, sample), .rows_per_key = 1},
+    {"ts_end", "INTEGER", get_ts_end},
+    {0},
+};
+const Table state_table = {"thread_state", state_columns, STAGE_SCHEDULE, 1000000, open_states};
+
+static int open_path(Rows *rows) {
+  const Profile *profile = rows->profile;
+  if (!profile->schedule.has_wakeups) {
+    return job_fail(
+        rows->job,
+        "'%s' has no wake-ups with their switches, so it has no critical paths; record with: perf record -a -g -k mono "
+        "-e sched:sched_switch,sched:sched_waking,sched:sched_wakeup_new",
+        profile->input.path);
+  }
+  int64_t utid, ts, dur, end;
+  if (!value_as_integer(rows->arguments[0], &utid) || utid < 0 || utid >= profile->threads.count) {
+    return job_fail(rows->job,
+                    "perf_critical_path: no thread has the utid %s; take it from thread.utid or perf_utid(tid, ts)",
+                    value_for_message(rows->arguments[0]));
+  }
+  if (!value_as_integer(rows->arguments[1], &ts) || !value_as_integer(rows->arguments[2], &dur) || dur < -1) {
+    return job_fail(
+        rows->job,
+        "perf_critical_path takes ts and dur as whole nanoseconds; a dur of -1 never ends, and none is below that");
+  }
+  if (dur == -1 || __builtin_add_overflow(ts, dur, &end)) end = INT64_MAX;
+  Pieces pieces = {0};
+  int rc = critical_path(profile, (uint32_t)utid, ts, end, &pieces, rows->job);
+  (void)rows_take_array(rows, &pieces);
+  return rc;
+}
+
+static const ThreadState *piece_state(const At *at) {
+  return &at->profile->schedule.states.items[((const Piece *)at_item(at))->state];
+}
+static Cell get_piece_utid(const At *at) { return cell_integer(piece_state(at)->utid); }
+static Cell get_piece_state(const At *at) { return name_cell(at, piece_state(at)->name); }
+
+static const Column path_columns[] = {
+    {"ts", "INTEGER", FIELD(Piece, ts), SORTED},          {"dur", "INTEGER", FIELD(Piece, dur), COMMON},
+    {"utid", "INTEGER", get_piece_utid, .flags = COMMON}, {"state", "TEXT", get_piece_state, .flags = COMMON},
+    {"thread_state_id", "INTEGER", FIELD(Piece, state)},  {0},
+};
+const Table path_table = {"perf_critical_path",
+                          path_columns,
+                          STAGE_STATES_BY_THREAD,
+                          30,
+                          open_path,
+                          .arguments = {"in_utid", "in_ts", "in_dur"},
+                          .required_arguments = 3};

@@ -1,0 +1,161 @@
+/* perf_frame: every frame of every callsite's stack. There are far too many to store, so a row is only a number, from
+ * which its callsite and depth follow. */
+#include "vtab/profile/functions.h"
+#include "vtab/profile/stack.h"
+#include "vtab/tables/catalog.h"
+#include "vtab/tables/getters.h"
+
+/* One function at one callsite, and so at that depth in the stacks of all callsites below. */
+typedef struct {
+  uint32_t callsite, depth;
+  uint32_t next; /* with the same name */
+} Occurrence;
+
+typedef struct {
+  uint32_t *first_row; /* for each callsite, and one more */
+  uint32_t callsite;   /* of the last row read */
+  uint32_t unfolded;   /* the callsite in `stack` */
+  StackWalk *stack;    /* by depth */
+
+  /* For searches by function. */
+  uint32_t *first_child, *next_sibling;
+  ARRAY(Occurrence) occurrences;
+  Map occurrence_by_name;
+} Frames;
+
+static uint32_t stack_height(const Frames *frames, uint32_t callsite) {
+  return callsite == NO_ID ? 0 : frames->first_row[callsite + 1] - frames->first_row[callsite];
+}
+
+static uint32_t to_callsite(const At *at) {
+  Frames *frames = at->rows->owned;
+  const uint32_t *first_row = frames->first_row;
+  if (at->row - first_row[frames->callsite] < stack_height(frames, frames->callsite)) return frames->callsite;
+  return frames->callsite = run_holding(first_row, at->profile->callsites.count, at->row);
+}
+
+static uint32_t depth_of(const At *at) {
+  return at->row - ((const Frames *)at->rows->owned)->first_row[to_callsite(at)];
+}
+
+static const StackWalk *frame_of(const At *at) {
+  Frames *frames = at->rows->owned;
+  uint32_t callsite = to_callsite(at);
+  if (frames->unfolded != callsite) {
+    uint32_t depth = stack_height(frames, callsite);
+    for (StackWalk walk = {at->profile, callsite}; stack_walk_next(&walk);) frames->stack[--depth] = walk;
+    frames->unfolded = callsite;
+  }
+  return &frames->stack[depth_of(at)];
+}
+
+static Cell get_depth(const At *at) { return cell_integer(depth_of(at)); }
+static Cell get_function(const At *at) { return cell_text(function_name(stack_walk_function(frame_of(at)))); }
+static Cell get_module(const At *at) { return cell_text(stack_walk_function(frame_of(at))->module); }
+static Cell get_is_kernel(const At *at) { return cell_integer(stack_walk_in_kernel(frame_of(at))); }
+
+static Cell get_source_file(const At *at) { return cell_source_file(stack_walk_source(frame_of(at))); }
+static Cell get_line(const At *at) { return cell_line(stack_walk_source(frame_of(at))); }
+
+static int add_occurrences(Frames *frames, const Profile *profile, uint32_t callsite) {
+  uint32_t parent = profile->callsites.items[callsite].parent;
+  StackWalk walk = {profile, callsite};
+  for (uint32_t depth = stack_height(frames, callsite);
+       depth-- > stack_height(frames, parent) && stack_walk_next(&walk);) {
+    Key name = key_of_text(function_name(stack_walk_function(&walk)));
+    TRY(array_push(&frames->occurrences, (Occurrence){callsite, depth, map_get(&frames->occurrence_by_name, name)}));
+    TRY(map_put(&frames->occurrence_by_name, name, frames->occurrences.count - 1));
+  }
+  frames->next_sibling[callsite] = parent == NO_ID ? NO_ID : frames->first_child[parent];
+  if (parent != NO_ID) frames->first_child[parent] = callsite;
+  return SQLITE_OK;
+}
+
+static void forget_search(Frames *frames) {
+  sqlite3_free(frames->first_child);
+  sqlite3_free(frames->next_sibling);
+  frames->first_child = frames->next_sibling = NULL;
+  array_free(&frames->occurrences);
+  map_free(&frames->occurrence_by_name);
+}
+
+static int prepare_search(Frames *frames, const Profile *profile) {
+  if (frames->first_child) return SQLITE_OK;
+  frames->first_child = items_new_filled(profile->callsites.count, sizeof(uint32_t), FILL_NO_ID);
+  frames->next_sibling = items_new(profile->callsites.count, sizeof(uint32_t));
+  int rc = frames->first_child && frames->next_sibling ? SQLITE_OK : SQLITE_NOMEM;
+  for (uint32_t i = 0; !rc && i < profile->callsites.count; i++) rc = add_occurrences(frames, profile, i);
+  if (rc) forget_search(frames);
+  return rc;
+}
+
+/* The callsite after `at` in a walk of everything below `root`; NO_ID at the end. */
+static uint32_t next_below(const Frames *frames, const Profile *profile, uint32_t root, uint32_t at) {
+  if (frames->first_child[at] != NO_ID) return frames->first_child[at];
+  while (at != root && frames->next_sibling[at] == NO_ID) at = profile->callsites.items[at].parent;
+  return at == root ? NO_ID : frames->next_sibling[at];
+}
+
+static int search_function(Rows *rows, const char *name, size_t size, RowList *found) {
+  Frames *frames = rows->owned;
+  TRY(prepare_search(frames, rows->profile));
+  ARRAY(Keyed) list = {0};
+  int rc = SQLITE_OK;
+  for (uint32_t id = map_get(&frames->occurrence_by_name, key_of_bytes(name, size)); !rc && id != NO_ID;) {
+    const Occurrence *occurrence = &frames->occurrences.items[id];
+    for (uint32_t at = occurrence->callsite; !rc && at != NO_ID;
+         at = next_below(frames, rows->profile, occurrence->callsite, at)) {
+      uint32_t row = frames->first_row[at] + occurrence->depth;
+      rc = array_push(&list, (Keyed){row, row});
+    }
+    id = occurrence->next;
+  }
+  if (!rc) rc = keyed_sort(list.items, list.count);
+  if (rc) array_free(&list);
+  *found = (RowList){list.items, list.count};
+  return rc;
+}
+
+static int open_frames(Rows *rows) {
+  Job *job = rows->job;
+  const Profile *profile = rows->profile;
+  Frames *frames = rows->owned = items_new_filled(1, sizeof *frames, 0);
+  if (!frames || !(frames->first_row = items_new_filled(profile->callsites.count + 1, sizeof(uint32_t), 0)))
+    return SQLITE_NOMEM;
+  uint32_t tallest = 0;
+  for (uint32_t i = 0; i < profile->callsites.count; i++) {
+    const Callsite *callsite = &profile->callsites.items[i];
+    uint32_t height = stack_height(frames, callsite->parent) + 1;
+    for (StackWalk walk = stack_walk_at(profile, &profile->frames.items[callsite->frame]); stack_walk_next(&walk);)
+      height++;
+    if (height >= NO_ID - rows->count) {
+      return job_fail(
+          job, "perf_frame would have more than %u rows, which is the limit; walk stack_profile_callsite instead",
+          NO_ID - 1);
+    }
+    frames->first_row[i + 1] = rows->count += height;
+    tallest = MAX(tallest, height);
+  }
+  frames->unfolded = NO_ID;
+  frames->stack = items_new(tallest, sizeof *frames->stack);
+  return frames->stack ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+static void close_frames(Rows *rows) {
+  Frames *frames = rows->owned;
+  forget_search(frames);
+  sqlite3_free(frames->first_row);
+  sqlite3_free(frames->stack);
+}
+
+static const Column columns[] = {
+    {"callsite_id", "INTEGER", get_row_id, .flags = SORTED, .via = to_callsite},
+    {"depth", "INTEGER", get_depth, .flags = UNINDEXED},
+    {"function", "TEXT", get_function, .search = search_function},
+    {"module", "TEXT", get_module, .flags = UNINDEXED},
+    {"is_kernel", "INTEGER", get_is_kernel, .flags = UNINDEXED},
+    {"source_file", "TEXT", get_source_file, .flags = UNINDEXED, .needs = STAGE_LINES},
+    {"line", "INTEGER", get_line, .flags = UNINDEXED, .needs = STAGE_LINES},
+    {0},
+};
+const Table stack_frame_table = {"perf_frame", columns, STAGE_SYMBOLS, 6000000, open_frames, close_frames};

@@ -1,0 +1,20 @@
+"""Runs a script in an SVG, in headless Chromium."""
+import html
+import json
+import os
+import re
+
+from .programs import run
+
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+         "--disable-component-update", "--disable-sync", "--window-size=1300,900",
+         *(["--no-sandbox"] if os.geteuid() == 0 else [])]
+
+
+def evaluate(svg, body, folder):
+    """What the body of a JavaScript function returns."""
+    script = f'document.documentElement.setAttribute("data-result", JSON.stringify((() => {{{body}}})()));'
+    page = folder / "page.svg"
+    page.write_text(svg.removesuffix("</svg>\n") + f"<script>{html.escape(script)}</script></svg>", encoding="utf-8")
+    dom = run("chromium", *FLAGS, f"--user-data-dir={folder / 'browser'}", "--dump-dom", page.as_uri())
+    return json.loads(html.unescape(re.search(r'data-result="([^"]*)"', dom)[1]))

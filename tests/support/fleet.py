@@ -1,0 +1,38 @@
+"""Recordings from several hosts, and the commands of docs/fleet.md."""
+import re
+
+from . import ROOT
+from .database import EXTENSION, host_environment
+from .perfdata import PID, Recording
+from .perfevent import Event
+from .perffile import file_bytes
+from .programs import run
+
+NAMES = ["main", 'operator<<(A&, B<"x">)', "it's a\\tab\t, é"]
+
+
+def write_recordings(folder):
+    """Host n has n samples of period 10 in each of its stacks, at addresses of its own."""
+    for number in 1, 2, 3:
+        symfs = folder / "recordings" / f"web{number}"
+        symfs.mkdir(parents=True)
+        base = number << 20
+        (symfs / f"perf-{PID}.map").write_text(
+            "".join(f"{base + 16 * index:x} 10 {name}\n" for index, name in enumerate(NAMES)), encoding="utf-8")
+        recording = Recording(Event("cpu-clock"))
+        recording.describe(hostname=f"web{number}")
+        recording.clock_data(1_800_000_000 * 10**9, 0)
+        recording.comm("server")
+        recording.mmap("//anon", base, 0x1000)
+        for leaf in [1, 2] * number:
+            recording.sample(user=[base + 16 * leaf, base + 1], period=10)
+        (symfs / "perf.data").write_bytes(file_bytes(recording))
+
+
+def run_section(heading, folder, preamble=""):
+    section = (ROOT / "docs/fleet.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    environment = host_environment()
+    environment.update(PATH=f"{ROOT}/bin:{environment['PATH']}", PERFSQL_EXTENSION=str(EXTENSION),
+                       ASAN_OPTIONS="detect_leaks=0")
+    return run("bash", "-euc", preamble + "".join(re.findall(r"```sh\n(.*?)```", section, re.S)), cwd=folder,
+               env=environment)

@@ -1,0 +1,125 @@
+"""A few small files that between them reach every reader and every table."""
+import struct
+
+from . import WORKLOADS, jit
+from .binaries import compile_binary
+from .perfabi import CLOCK_MONOTONIC, Branch, Field, Flag, Read, Record, Type
+from .perfdata import KERNEL_TEXT, PID, Recording
+from .perfevent import BASIC_FIELDS, BASIC_FLAGS, BranchEntry, Event, Reading
+from .perffile import file_bytes, pipe_bytes
+from .tracepoints import Schedule
+
+OPTIONS = "symfs=symfs&kallsyms=kallsyms.txt"
+JIT_CODE, MODULE, STACK = 0x10000, 0xffffffffc0000000, 0x7ffd00000000
+
+
+def programs(app, order="little"):
+    flags = BASIC_FLAGS | Flag.USE_CLOCKID
+    plain = Event("cpu-clock", Type.SOFTWARE, fields=BASIC_FIELDS | Field.CGROUP, flags=flags, clockid=CLOCK_MONOTONIC)
+    branches = Event("branches:u", config=4, fields=BASIC_FIELDS | Field.BRANCH_STACK, branch_type=Branch.ANY)
+    dwarf = Event("page-faults", Type.SOFTWARE, 2, BASIC_FIELDS | Field.REGS_USER | Field.STACK_USER,
+                  regs_user_mask=0b111 << 6, stack_user_size=64)
+    group = [Event(name, config=index, fields=BASIC_FIELDS | Field.READ, read_format=Read.GROUP | Read.ID)
+             for index, name in enumerate(["cycles", "instructions"])]
+    recording = Recording(plain, branches, dwarf, *group, order=order)
+    recording.groups(group)
+    recording.cmdline("perf", "record", "-e", "cpu-clock", "-G", "shop")
+    recording.clock_data(10**18, 0)
+    recording.build_id("/app", app.build_id)
+    recording.kernel_mmap()
+    recording.kernel_mmap("/lib/modules/disk.ko", MODULE, 0x1000, 0)
+    recording.comm("app", exec=True)
+    app.map(recording, "/app")
+    recording.mmap(f"/jit-{PID}.dump", 0x9000, 0x1000)
+    recording.mmap("//anon", JIT_CODE, 0x1000)
+    recording.cgroup(7, "/shop")
+    recording.fork(pid=101)
+    main, leaf = app["main"] + 8, app["checksum"]
+    for step in range(1, 4):
+        recording.sample([leaf + 16 * step, main], [MODULE + 4, KERNEL_TEXT + 0x104], cgroup=7, period=step)
+        recording.sample([JIT_CODE + 4, JIT_CODE + 0x104, main], pid=101 - step % 2)
+        recording.sample([leaf], event=branches, branches=[BranchEntry(main, leaf, step)] * step)
+        recording.sample(event=dwarf, ip=leaf, regs_user=[0, STACK, leaf], stack_user=struct.pack("<2Q", main, 0))
+        recording.sample([main], event=group[0], readings=[Reading(step * 10, event.ids[0]) for event in group])
+    recording.lost(2)
+    recording.throttle()
+    recording.exit(pid=101)
+    return recording
+
+
+def schedule():
+    events = Schedule()
+    for start in 1000, 2000:
+        events.switch(start, 0, 1, "S", 2)
+        events.wake(start + 100, 0, 2, 1)
+        events.switch(start + 200, 0, 2, "R+", 1)
+    events.recording.switch(pid=3)
+    return events.recording
+
+
+def write(folder):
+    symfs = folder / "symfs"
+    symfs.mkdir(parents=True)
+    app = compile_binary(symfs / "app", WORKLOADS / "frames.c", "-O2", "-g")
+    (symfs / f"perf-{PID}.map").write_text(f"{JIT_CODE:x} 100 JS:*run app.js:3\n0x{JIT_CODE + 0x100:x} 0x20 start\n")
+    (symfs / f"jit-{PID}.dump").write_bytes(jit.dump(jit.load(0, 1, JIT_CODE, "hot"), jit.move(10**6, 1, JIT_CODE, 64)))
+    (folder / "kallsyms.txt").write_text(f"{KERNEL_TEXT:x} T _text\n{KERNEL_TEXT + 0x100:x} t do_read\n"
+                                         f"{KERNEL_TEXT + 0x200:x} D data\n{MODULE:x} t disk_read\t[disk]\n")
+    (folder / "perf.data").write_bytes(file_bytes(programs(app)))
+    (folder / "packed.data").write_bytes(pipe_bytes(programs(app, "big"), Record.COMPRESSED))
+    (folder / "sched.data").write_bytes(file_bytes(schedule()))
+    return folder
+
+
+def attach(name="perf", options=""):
+    return f"SELECT perf_attach('{name}.data', '{name}', '{OPTIONS}&{options}');"
+
+
+NUMBERS = "(SELECT column1 AS a, column2 AS b FROM (VALUES (1, 2), (1, 3), (3, 4)))"
+SELECTION = "(SELECT perf_selection(id, 2) FROM perf_sample)"
+PROFILE_TABLES = """perf_sample perf_script stack_profile_callsite stack_profile_frame stack_profile_mapping
+    stack_profile_symbol perf_stack perf_frame thread process perf_event perf_session metadata trace_bounds perf_health
+    perf_report perf_call counter perf_counter_track perf_sample_counters perf_cgroup perf_branch perf_stream""".split()
+
+
+def script(text):
+    return f"SELECT perfetto_exec('{text}'); SELECT * FROM perfetto_result"
+
+
+# Each is its set-up, and SQL that may run twice. Between them they use every table and function.
+QUERIES = {
+    "attach": ("", attach() + "SELECT stack FROM perf_script"),
+    "attach inlines": ("", attach("packed", "inlines=1&threads=1") + "SELECT stack FROM perf_script"),
+    "attach by URI": (f"ATTACH 'file:sched.data?vfs=perf&{OPTIONS}' AS p", "SELECT * FROM perf_script"),
+    "detach": (attach(), "SELECT 1 FROM pragma_database_list WHERE CASE name WHEN 'perf' THEN perf_detach() END"),
+    **{table: (attach(), f"SELECT * FROM {table}") for table in PROFILE_TABLES},
+    **{table: (attach("sched"), f"SELECT * FROM {table}")
+       for table in ["sched", "thread_state", "perf_critical_path(1, 0, -1)", "perf_health CROSS JOIN perf_script"]},
+    "lookups": (attach(), "SELECT function, count(*) FROM perf_script WHERE tid = 100 AND callsite_id IN "
+                          "(SELECT callsite_id FROM perf_frame WHERE function = 'main') GROUP BY 1"),
+    "selection": (attach(), f"SELECT * FROM perf_report({SELECTION})"),
+    "scalars": (attach(), "SELECT perf_utid(100, ts), perf_wall_time(ts), perfsql_version(), trace_start(), "
+                          "trace_end(), trace_dur(), linux_perf_counter_for_sample(id, 'cycles'), "
+                          "perf_delta(ts) OVER (ORDER BY id) FROM perf_sample"),
+    "diff": (attach() + attach("packed"), "SELECT * FROM perf_diff('perf', 'packed')"),
+    "stream diff": (attach() + attach("packed"), "SELECT * FROM perf_stream_diff('perf', 'packed')"),
+    "exports": (attach(), "SELECT perf_flamegraph(stack, 1, 't'), perf_flamegraph_diff(stack, 1, period), "
+                          "hex(perf_pprof(stack, period)) FROM perf_script"),
+    "save": (attach(), "SELECT perf_save('saved.db')"),
+    "saved": ("ATTACH 'kept.db' AS kept", "SELECT * FROM perf_stream_diff('kept', 'kept')"),
+    "graphs": ("", f"WITH g(e, n) AS (SELECT graph_edges(a, b), graph_nodes(a) FROM {NUMBERS}) "
+                   "SELECT * FROM g, graph_reachable_dfs(e, n), graph_reachable_bfs(e, n)"),
+    "intervals": ("", f"WITH s(i) AS (SELECT interval_set(a, a, b, 'key') FROM {NUMBERS}) "
+                      "SELECT ts, dur FROM s, interval_intersect(i, i)"),
+    "library": ("", "SELECT * FROM perfetto_stdlib"),
+    "expand": ("", "SELECT perfetto_expand('SELECT cast_int!(1)')"),
+    "definitions": ("", script("""
+        CREATE OR REPLACE PERFETTO MACRO twice(x Expr) RETURNS Expr AS 2 * $x;
+        CREATE OR REPLACE PERFETTO TABLE t AS SELECT twice!(1) AS a, hex(1) AS b;
+        CREATE OR REPLACE PERFETTO INDEX i ON t(a);
+        CREATE OR REPLACE PERFETTO FUNCTION f(x LONG) RETURNS LONG AS SELECT $x + 1;
+        CREATE OR REPLACE PERFETTO FUNCTION g(x LONG) RETURNS TABLE(y LONG) AS SELECT f($x) AS y;
+        SELECT * FROM t, g(a) WHERE a > 0""")),
+    "modules": (attach(), script("INCLUDE PERFETTO MODULE linux.perf.samples; "
+                                 "SELECT * FROM linux_perf_samples_summary_tree")),
+}

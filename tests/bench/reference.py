@@ -1,0 +1,40 @@
+"""The reference recording, made once and then reused, and the floor that is measured on it."""
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+import service_workload
+
+TRIAL_SECONDS = 2
+
+
+class Reference(NamedTuple):
+    recording: Path
+    floor: Path
+
+    def samples(self) -> int:
+        return int(subprocess.check_output([self.floor, self.recording]).split()[0])
+
+
+def record(service: Path, output: Path, seconds: float) -> None:
+    output.unlink(missing_ok=True)
+    subprocess.check_call(["perf", "record", "-q", "-N", "-m", "4096", "-g", "--sample-cpu", "-e", "cpu-clock",
+                           "-c", "20000", "-o", output, "--", service, str(seconds)])
+
+
+def prepare(folder: Path, samples: int) -> Reference:
+    """`samples` is roughly how many to record, if the folder has no recording yet."""
+    folder.mkdir(parents=True, exist_ok=True)
+    reference = Reference(folder / "service.data", folder / "floor")
+    subprocess.check_call(["cc", "-O2", Path(__file__).with_name("floor.c"), "-o", reference.floor])
+    if not reference.recording.exists():
+        print(f"Recording about {samples:,} samples into {reference.recording}", flush=True)
+        service, trial = folder / "service", reference._replace(recording=folder / "trial.data")
+        service.with_suffix(".c").write_text(service_workload.source())
+        subprocess.check_call(["cc", "-O1", "-g", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-pthread",
+                               service.with_suffix(".c"), "-o", service])
+        # Some kernels drop samples at this rate, so a short run first measures how many a second yields.
+        record(service, trial.recording, TRIAL_SECONDS)
+        record(service, trial.recording, TRIAL_SECONDS * samples / trial.samples())
+        trial.recording.rename(reference.recording)
+    return reference

@@ -1,0 +1,189 @@
+/* The fuzz targets, for libFuzzer. PERFSQL_FUZZ names one. It runs in a folder that support/world.py wrote. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "vtab/base/file.h"
+#include "vtab/reader/trace_json.h"
+#include "vtab/tables/catalog.h"
+#include "vtab/tables/rows.h"
+
+/* These two come before the extension has SQLite's table of functions. */
+#undef sqlite3_auto_extension
+#undef sqlite3_open
+
+enum { MOST_ROWS = 2000, HEAP_LIMIT = 256 << 20, MOST_STEPS = 2000 };
+#define SEPARATOR "\n----\n"
+
+int sqlite3_perfsql_init(sqlite3 *db, char **message, const sqlite3_api_routines *api);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static sqlite3 *shared_db;
+
+static void require(bool condition, const char *what) {
+  if (condition) return;
+  (void)fprintf(stderr, "not so: %s\n", what);
+  abort();
+}
+
+static void replace_file(const char *path, Bytes content) {
+  int fd = open(path, O_WRONLY | O_CREAT, 0600);
+  require(fd >= 0 && file_write(fd, content.at, content.left) && !ftruncate(fd, (off_t)content.left),
+          "the input is written");
+  file_close(&fd);
+}
+
+static void read_table(const Table *declared, Profile *profile, sqlite3_value **arguments, Job *job) {
+  Rows rows = {declared, profile};
+  if ((!declared->declare || !declared->declare(profile, &rows.table, job)) && !rows_open(&rows, arguments, job)) {
+    for (const Column *column = rows.table->columns; column->name; column++) {
+      if (profile_need(profile, column->needs, job)) continue;
+      for (uint32_t row = 0; row < MIN(rows.count, MOST_ROWS); row++) cell_key(rows_cell(&rows, column, row));
+    }
+    rows_close(&rows);
+  }
+  table_release(rows.table);
+}
+
+/* Through the tables' own functions, which is many times faster than through SQL. */
+static void read_profile(const char *path, const char *more_options) {
+  Job job = {shared_db};
+  Profile *profile = profile_new(path);
+  sqlite3_stmt *path_arguments;
+  require(!job_prepare(&job, &path_arguments, "SELECT 1, 0, -1") && sqlite3_step(path_arguments) == SQLITE_ROW,
+          "SQL runs");
+  sqlite3_value *arguments[MAX_ARGUMENTS] = {0}, *none[MAX_ARGUMENTS] = {0};
+  for (int i = 0; i < 3; i++) arguments[i] = sqlite3_column_value(path_arguments, i);
+  require(!options_parse(&profile->options, "symfs=symfs&kallsyms=kallsyms.txt&threads=1", &job) &&
+              !options_parse(&profile->options, more_options, &job),
+          "the options are good");
+  if (!profile_need(profile, STAGE_SYMBOLS, &job)) {
+    for (const Table *const *table = catalog; *table; table++)
+      read_table(*table, profile, (*table)->required_arguments ? arguments : none, &job);
+  }
+  sqlite3_finalize(path_arguments);
+  profile_release(profile);
+  sqlite3_free(job.message);
+}
+
+static void fuzz_recording(Bytes input) { read_profile("input.data", input.left % 2 ? "inlines=1&salvage=1" : ""); }
+static void fuzz_symbols(Bytes input) { read_profile("perf.data", input.left % 2 ? "inlines=1" : ""); }
+
+/* Takes the bytes up to the next separator, or all. */
+static Bytes take_part(Bytes *input) {
+  const uint8_t *end = input->left ? memmem(input->at, input->left, SEPARATOR, strlen(SEPARATOR)) : NULL;
+  Bytes part = bytes_take(input, end ? (size_t)(end - input->at) : input->left, 1);
+  if (end) bytes_skip(input, strlen(SEPARATOR));
+  return part;
+}
+
+/* Tracing data, then a payload. */
+static void fuzz_tracepoints(Bytes input) {
+  Job job = {shared_db};
+  TraceFormats formats = {0};
+  Strings strings = {0};
+  Buffer json = {0};
+  Bytes data = take_part(&input);
+  trace_formats_parse(&formats, &data, &strings);
+  for (uint32_t i = 0; i < formats.formats.count && !trace_json(&formats.formats.items[i], input, &json); i++) {
+    char *is_valid;
+    int rc = job_query(&job, &is_valid, "SELECT json_valid('%.*q')", (int)json.count, json.items);
+    require(rc || !strcmp(is_valid, "1"), "the JSON is valid");
+    sqlite3_free(is_valid);
+  }
+  array_free(&json);
+  trace_formats_free(&formats);
+  strings_free(&strings);
+  sqlite3_free(job.message);
+}
+
+static int count_steps(void *steps) { return ++*(int *)steps > MOST_STEPS; }
+
+static void run_query(sqlite3 *db, const char *query, Bytes first, Bytes second) {
+  sqlite3_stmt *statement;
+  int steps = 0;
+  if (sqlite3_prepare_v2(db, query, -1, &statement, NULL)) return;
+  sqlite3_progress_handler(db, 100, count_steps, &steps);
+  sqlite3_bind_blob(statement, 1, first.at, (int)first.left, SQLITE_STATIC);
+  sqlite3_bind_blob(statement, 2, second.at, (int)second.left, SQLITE_STATIC);
+  while (sqlite3_step(statement) == SQLITE_ROW) continue;
+  sqlite3_finalize(statement);
+  sqlite3_progress_handler(db, 0, NULL, NULL);
+}
+
+/* Two BLOBs, as if from aggregates. */
+static void fuzz_values(Bytes input) {
+  static const char *const queries[] = {"SELECT * FROM graph_reachable_dfs(?, ?)",
+                                        "SELECT * FROM graph_reachable_bfs(?, ?)",
+                                        "SELECT * FROM _graph_bounded_dfs(?, ?, 1)",
+                                        "SELECT * FROM _tree_totals(?)",
+                                        "SELECT * FROM interval_intersect(?, ?)",
+                                        "SELECT * FROM perf_report(?)",
+                                        "SELECT * FROM perf_stream(?)",
+                                        "SELECT * FROM perf_diff('perf', 'perf', ?, ?)",
+                                        "SELECT length(perf_flamegraph(?1, 1, ?2)), length(perf_pprof(?1, 1, ?2))"};
+  Bytes first = take_part(&input);
+  for (size_t i = 0; i < COUNT_OF(queries); i++) run_query(shared_db, queries[i], first, input);
+}
+
+/* A script must not reach the file system or the heap limit. */
+static int authorize(void *context, int action, const char *a, const char *b, const char *schema, const char *view) {
+  (void)context, (void)a, (void)schema, (void)view;
+  bool uses_files =
+      action == SQLITE_FUNCTION && (!sqlite3_stricmp(b, "perf_save") || !sqlite3_stricmp(b, "perf_attach"));
+  return uses_files || action == SQLITE_ATTACH || action == SQLITE_PRAGMA ? SQLITE_DENY : SQLITE_OK;
+}
+
+/* Two scripts, one after the other. */
+static void fuzz_perfettosql(Bytes input) {
+  sqlite3 *db;
+  require(!sqlite3_open(":memory:", &db), "a connection opens");
+  sqlite3_set_authorizer(db, authorize, NULL);
+  sqlite3_limit(db, SQLITE_LIMIT_LENGTH, 1 << 20);
+  for (int i = 0; i < 2; i++) {
+    Bytes script = take_part(&input);
+    run_query(db, "SELECT perfetto_exec(?)", script, script);
+    run_query(db, "SELECT * FROM perfetto_result", script, script);
+    run_query(db, "SELECT perfetto_expand(?)", script, script);
+  }
+  require(!sqlite3_close(db), "no statement is left");
+}
+
+typedef struct {
+  const char *name;
+  void (*run)(Bytes input);
+  const char *file; /* that the input replaces */
+} Target;
+
+static const Target targets[] = {
+    {"recording", fuzz_recording, "input.data"},
+    {"kallsyms", fuzz_symbols, "kallsyms.txt"},
+    {"jit_map", fuzz_symbols, "symfs/perf-100.map"},
+    {"jit_dump", fuzz_symbols, "symfs/jit-100.dump"},
+    {"tracepoints", fuzz_tracepoints},
+    {"values", fuzz_values},
+    {"perfettosql", fuzz_perfettosql},
+};
+
+static const Target *start(void) {
+  const char *name = getenv("PERFSQL_FUZZ");
+  sqlite3_auto_extension((void (*)(void))sqlite3_perfsql_init);
+  require(!sqlite3_open(":memory:", &shared_db), "a connection opens");
+  require(!sqlite3_exec(shared_db, "SELECT perf_attach('sched.data')", NULL, NULL, NULL), "the folder has a world");
+  sqlite3_hard_heap_limit64(HEAP_LIMIT);
+  for (size_t i = 0; name && i < COUNT_OF(targets); i++) {
+    if (!strcmp(targets[i].name, name)) return &targets[i];
+  }
+  require(false, "PERFSQL_FUZZ names a target");
+  return NULL;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  static const Target *target;
+  if (!target) target = start();
+  Bytes input = {data, size};
+  if (target->file) replace_file(target->file, input);
+  target->run(input);
+  return 0;
+}

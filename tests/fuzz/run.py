@@ -1,0 +1,87 @@
+"""Runs fuzz targets: run.py FOLDER SECONDS [TARGET...].
+
+Each starts from the tests' own fixtures, from the inputs in found/TARGET that once failed, and from what earlier runs
+left in FOLDER. A failing input is written to FOLDER/TARGET.
+"""
+import contextlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from support import RECORDINGS, ROOT, TESTS, layouts, world
+from support.database import Database
+from support.perfabi import Feature
+from support.perffile import file_bytes, pipe_bytes
+from support.tracepoints import Tracepoint, traced
+
+SEPARATOR = b"\n----\n"
+LONGEST_INPUT = 20000
+
+
+def recordings(folder):
+    yield from (path.read_bytes() for path in folder.glob("*.data"))
+    yield from (path.read_bytes()[:LONGEST_INPUT - 1] for path in RECORDINGS.glob("*.data"))
+    recording = layouts.known_recording(layouts.EVERY_FIELD, layouts.FULL_EVENT)
+    del recording.records[9:]
+    yield from (file_bytes(recording), pipe_bytes(recording), pipe_bytes(world.schedule()))
+
+
+def tracepoints(_):
+    event = Tracepoint("a:b", 1, [("__data_loc char[] name", "I"), ("__rel_loc u16[] list", "I"), ("u32 n[2]", "8s")])
+    for recording in traced(event), world.schedule():
+        yield recording.features[Feature.TRACING_DATA] + SEPARATOR + bytes(8) + b"\x18\0\4\0\0\0\4\0" + b"text" * 12
+
+
+def values(_):
+    pairs = ["graph_edges(a, b), graph_nodes(a)", "_graph_weighted_edges(a, b, 1.5), _graph_roots(a, 4)",
+             "_tree_nodes(b, a, 2), x''", "interval_set(a, a, b), interval_set(b, b, -1)",
+             "interval_set(a, a, b, 'key', a), _interval_set_typed(b, a, 0, 'key', 1.0)",
+             "perf_selection(a), perf_selection(b, 0.5)", "CAST('main;<é>' AS BLOB), CAST('ns' AS BLOB)"]
+    with contextlib.closing(Database()) as db:
+        for pair in pairs:
+            yield SEPARATOR.join(db.rows(f"WITH t(a, b) AS (VALUES (1, 2), (1, 3), (3, 4)) SELECT {pair} FROM t")[0])
+
+
+def scripts(_):
+    for path in (TESTS / "sql").rglob("*.sql"):
+        setup, *cases = re.sub(rb"(?m)^--> .*\n", b"", path.read_bytes()).split(b"-- test: ")
+        yield from (setup + SEPARATOR + b"--" + case for case in cases)
+    yield from (path.read_bytes() for path in (ROOT / "sql").rglob("*.sql"))
+
+
+def file_named(pattern):
+    return lambda folder: [path.read_bytes() for path in folder.glob(pattern)]
+
+
+SEEDS = {"recording": recordings, "perfettosql": scripts, "values": values, "tracepoints": tracepoints,
+         "kallsyms": file_named("kallsyms.txt"), "jit_map": file_named("symfs/*.map"),
+         "jit_dump": file_named("symfs/*.dump")}
+
+
+def fuzz(folder, seconds, target):
+    home = folder / target
+    shutil.rmtree(home / "world", ignore_errors=True)
+    world.write(home / "world")
+    (home / "corpus").mkdir(exist_ok=True)
+    found = [path.read_bytes() for path in TESTS.glob(f"fuzz/found/{target}/*")]
+    for number, seed in enumerate([*found, *SEEDS[target](home / "world")]):
+        (home / f"corpus/seed-{number}").write_bytes(seed)
+    with open(home / "log", "w") as log:
+        status = subprocess.call(
+            [folder / "fuzzer", home / "corpus", f"-max_total_time={seconds}", f"-max_len={LONGEST_INPUT}",
+             "-timeout=30", "-seed=1", f"-artifact_prefix={home}/"],
+            cwd=home / "world", env={**os.environ, "PERFSQL_FUZZ": target, "HOME": str(home)}, stderr=log)
+    lines = (home / "log").read_text(errors="replace").splitlines()
+    report = [line for line in lines if not line.startswith("#")][-60:]
+    print(f"{target}: " + "\n".join(report if status else report[-1:]), flush=True)
+    return status
+
+
+if __name__ == "__main__":
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        sys.exit(any(list(pool.map(lambda target: fuzz(Path(sys.argv[1]).resolve(), sys.argv[2], target),
+                                   sys.argv[3:] or SEEDS))))

@@ -1,4 +1,6 @@
 /* The entry point. The library is linked with -z nodelete, since its VFS outlives the connection that loads it. */
+#include <pthread.h>
+
 #include "ext/attach/vfs.h"
 #include "ext/functions.h"
 #include "ext/perfetto/library.h"
@@ -6,6 +8,15 @@
 SQLITE_EXTENSION_INIT1
 
 enum { OLDEST_SQLITE = 3040000 };
+
+/* Written once only, since other threads may be calling through it. Even a failed compare-and-swap is a write. */
+static bool adopt_api(const sqlite3_api_routines *api) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&lock);
+  if (!sqlite3_api) sqlite3_api = api;
+  pthread_mutex_unlock(&lock);
+  return api == sqlite3_api;
+}
 
 /* A second load must not replace the state that attached profiles depend on. */
 static bool is_loaded(sqlite3 *db) {
@@ -55,9 +66,7 @@ int sqlite3_perfsql_init(sqlite3 *db, char **message, const sqlite3_api_routines
         api->mprintf("perfsql: this is SQLite %s, and perfsql needs 3.40 or later; upgrade it", api->libversion());
     return SQLITE_ERROR;
   }
-  /* Written once only, since other threads may be calling through it. */
-  if (!__atomic_load_n(&sqlite3_api, __ATOMIC_ACQUIRE)) __sync_bool_compare_and_swap(&sqlite3_api, NULL, api);
-  if (api != sqlite3_api) {
+  if (!adopt_api(api)) {
     *message = api->mprintf("perfsql: another copy of SQLite in this process has loaded this file; load a copy of it");
     return SQLITE_ERROR;
   }

@@ -39,6 +39,7 @@ def test_a_python_without_extension_loading(perfsql):
 
 @pytest.mark.parametrize("script, parameters, rows", [
     ("SELECT cast_int!(?), ';--'", ["7"], [(7, ";--")]),
+    ("SELECT ?; -- one; no more", [1], [(1,)]),
     ("\ufeffCREATE PERFETTO MACRO twice(x Expr) RETURNS Expr AS 2 * $x; -- a;b\r\nSELECT twice!(:n); /* ; */",
      {"n": 4}, [(8,)]),
     ("SELECT 1; /* last */ create perfetto table t AS SELECT 1 AS a;", [], []),

@@ -74,8 +74,9 @@ def _has_statement(text: str) -> bool:
 
 
 def _split_last_statement(script: str) -> tuple[str, str]:
-    start = 0
+    starts = [0]
     for semicolon in re.finditer(";", script):
-        if sqlite3.complete_statement(script[start:semicolon.end()]) and _has_statement(script[semicolon.end():]):
-            start = semicolon.end()
+        if sqlite3.complete_statement(script[starts[-1]:semicolon.end()]):
+            starts.append(semicolon.end())
+    start = next((at for at in reversed(starts) if _has_statement(script[at:])), 0)
     return script[:start], script[start:]

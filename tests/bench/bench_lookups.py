@@ -1,7 +1,5 @@
 """Lookups and joins on a loaded profile, beside one scan of perf_sample. The first run may build an index."""
-import time
-
-from harness import REPEATS, check, connect, print_row
+from harness import check, connect, print_row, time_runs
 from reference import Reference
 
 SCAN = "perf_sample WHERE +period > 0"
@@ -29,11 +27,7 @@ def run(reference: Reference) -> bool:
             "WHERE s.id = ? AND c.id = (SELECT max(id) FROM stack_profile_callsite)", [samples // 2]).fetchone()))
 
         def show(label: str, source: str) -> float:
-            seconds = []
-            for _ in range(REPEATS):
-                start = time.process_time()
-                rows, = db.execute(f"SELECT count(*) FROM {source}", keys).fetchone()
-                seconds.append(time.process_time() - start)
+            seconds, [(rows,)] = time_runs(lambda: db.execute(f"SELECT count(*) FROM {source}", keys).fetchall())
             print_row(label, f"{rows:,}", f"{seconds[0] * 1e3:.3f}", f"{min(seconds) * 1e3:.3f}")
             return min(seconds)
 

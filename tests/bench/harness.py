@@ -3,7 +3,7 @@ import os
 import sqlite3
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -56,13 +56,19 @@ def connect() -> Iterator[sqlite3.Connection]:
         yield db
 
 
-def time_query(db: sqlite3.Connection, query: str, repeats: int = REPEATS) -> tuple[float, list[Any]]:
-    """The least CPU seconds that it took, and its rows."""
+def time_runs(fetch: Callable[[], list[Any]], repeats: int = REPEATS) -> tuple[list[float], list[Any]]:
+    """The CPU seconds of each run, and the rows of the last."""
     seconds = []
     for _ in range(repeats):
         start = time.process_time()
-        rows = db.execute(query).fetchall()
+        rows = fetch()
         seconds.append(time.process_time() - start)
+    return seconds, rows
+
+
+def time_query(db: sqlite3.Connection, query: str, repeats: int = REPEATS) -> tuple[float, list[Any]]:
+    """The least CPU seconds that it took, and its rows."""
+    seconds, rows = time_runs(lambda: db.execute(query).fetchall(), repeats)
     return min(seconds), rows
 
 

@@ -9,7 +9,7 @@ import time
 import pytest
 
 from support import RECORDINGS, ROOT, fleet
-from support.database import EXTENSION, host_environment
+from support.database import leaky_host_environment
 from support.programs import TIMEOUT
 
 COMMAND = ROOT / "bin/perfsql"
@@ -27,14 +27,9 @@ def folder(tmp_path, monkeypatch):
     os.symlink(RECORDINGS / "symfs", f"{ODD} root")
 
 
-def environment():
-    """Bash is preloaded too, and leaks."""
-    return {**host_environment(), "PERFSQL_EXTENSION": str(EXTENSION), "ASAN_OPTIONS": "detect_leaks=0"}
-
-
 def perfsql(*arguments, input=""):
-    done = subprocess.run([COMMAND, *arguments], input=input, capture_output=True, text=True, env=environment(),
-                          timeout=TIMEOUT)
+    done = subprocess.run([COMMAND, *arguments], input=input, capture_output=True, text=True,
+                          env=leaky_host_environment(), timeout=TIMEOUT)
     return done.returncode, done.stdout, done.stderr
 
 
@@ -87,7 +82,7 @@ def test_a_terminal_gets_progress_warnings_and_hints(tmp_path):
     os.mkfifo("slow.data")
     ours, theirs = pty.openpty()
     with subprocess.Popen([COMMAND, "slow.data"], stdin=theirs, stdout=theirs, stderr=theirs,
-                          env={**environment(), "TERM": "dumb"}) as shell, open(ours, "r+b", 0) as terminal:
+                          env={**leaky_host_environment(), "TERM": "dumb"}) as shell, open(ours, "r+b", 0) as terminal:
         os.close(theirs)
 
         def read_until(text):

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from support import ROOT, world
-from support.database import EXTENSION, PRELOAD, host_environment
+from support.database import EXTENSION, PRELOAD, leaky_host_environment
 from support.programs import run
 
 READERS = [name for name, (setup, _) in world.QUERIES.items() if setup == world.attach()
@@ -157,4 +157,4 @@ def test_a_schema_that_was_read_before_the_load_reaches_no_file(own_world):
     db.close()
     with pytest.raises(AssertionError, match="unsafe use"):
         run("sqlite3", "theirs.db", "SELECT a FROM t", f".load '{EXTENSION}'", "SELECT b FROM t",
-            env={**host_environment(), "ASAN_OPTIONS": "detect_leaks=0"})
+            env=leaky_host_environment())

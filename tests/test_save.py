@@ -11,7 +11,7 @@ import subprocess
 import pytest
 
 from support import RECORDINGS, steps
-from support.database import EXTENSION, host_environment
+from support.database import EXTENSION, leaky_host_environment
 from support.perfdata import Recording
 
 TREE = """INCLUDE PERFETTO MODULE linux.perf.samples;
@@ -125,7 +125,7 @@ def test_a_full_disk_leaves_nothing(tmp_path):
     done = subprocess.run([shutil.which("sqlite3"), "-cmd", f".load '{EXTENSION}'", ":memory:",
                            f"SELECT perf_attach('{RECORDINGS}/sched-pipeline.data')", "SELECT perf_save('saved.db')"],
                           cwd=tmp_path, preexec_fn=limit_file_size, capture_output=True, text=True,
-                          env={**host_environment(), "ASAN_OPTIONS": "detect_leaks=0"})
+                          env=leaky_host_environment())
     assert "cannot save" in done.stderr and os.listdir(tmp_path) == []
 
 

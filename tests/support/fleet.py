@@ -2,7 +2,7 @@
 import re
 
 from . import ROOT
-from .database import EXTENSION, host_environment
+from .database import leaky_host_environment
 from .perfdata import PID, Recording
 from .perfevent import Event
 from .perffile import file_bytes
@@ -31,8 +31,7 @@ def write_recordings(folder):
 
 def run_section(heading, folder, preamble=""):
     section = (ROOT / "docs/fleet.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    environment = host_environment()
-    environment.update(PATH=f"{ROOT}/bin:{environment['PATH']}", PERFSQL_EXTENSION=str(EXTENSION),
-                       ASAN_OPTIONS="detect_leaks=0")
+    environment = leaky_host_environment()
+    environment["PATH"] = f"{ROOT}/bin:{environment['PATH']}"
     return run("bash", "-euc", preamble + "".join(re.findall(r"```sh\n(.*?)```", section, re.S)), cwd=folder,
                env=environment)

@@ -33,8 +33,8 @@ def shop(tmp_path_factory):
 
 @contextlib.contextmanager
 def started(command, **options):
-    """A process group that does not outlast the block."""
-    with subprocess.Popen(command, start_new_session=True, **options) as process:
+    """A process group that records, and does not outlast the block."""
+    with perftool.turn_to_record(), subprocess.Popen(command, start_new_session=True, **options) as process:
         try:
             yield process
         finally:

@@ -6,16 +6,22 @@ from collections import namedtuple
 
 import pytest
 
-from .programs import TIMEOUT, require, run
+from .programs import TIMEOUT, exclusive, require, run
 
 RECORD = ["perf", "record", "-q", "--no-buildid-cache", "--no-bpf-event"]
 ReportRow = namedtuple("ReportRow", "total_pct self_samples self_period")
 ScriptSample = namedtuple("ScriptSample", "pid tid ts period event frames")
 
 
+def turn_to_record():
+    """One perf record takes all the locked memory that the kernel sets aside for a user, so a second may be refused."""
+    return exclusive(__file__)
+
+
 @functools.cache
 def _refusal():
-    trial = subprocess.run([*RECORD, "-e", "cpu-clock", "-o", "-", "true"], capture_output=True, timeout=TIMEOUT)
+    with turn_to_record():
+        trial = subprocess.run([*RECORD, "-e", "cpu-clock", "-o", "-", "true"], capture_output=True, timeout=TIMEOUT)
     return f"exit status {trial.returncode} {trial.stderr.decode()}" if trial.returncode else None
 
 
@@ -28,7 +34,9 @@ def record_command(output, workload, *options):
 
 
 def record(output, workload, *options):
-    run(*record_command(output, workload, *options))
+    command = record_command(output, workload, *options)
+    with turn_to_record():
+        run(*command)
     return output
 
 

@@ -1,5 +1,6 @@
 """Isolates the tests from the user's environment, and checks that each gives back its memory and descriptors."""
 import ctypes
+import faulthandler
 import functools
 import gc
 import os
@@ -8,10 +9,25 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import RECORDINGS, ROOT, TESTS, world  # noqa: E402
-from support.database import Database, shell  # noqa: E402
+from support import RECORDINGS, ROOT, TESTS, sweeps, world  # noqa: E402
+from support.database import EXTENSION, PRELOAD, Database, shell  # noqa: E402
 from support.perffile import file_bytes  # noqa: E402
-from support.programs import run  # noqa: E402
+from support.programs import TIMEOUT, exclusive, run  # noqa: E402
+
+STDERR = pytest.StashKey()
+
+
+def pytest_configure(config):
+    config.stash[STDERR] = os.dup(2)  # while a test runs, descriptor 2 is captured
+
+
+@pytest.fixture(autouse=True)
+def deadline(request):
+    """A test that hangs, even in C, ends its process with a traceback. pytest-xdist then fails it and goes on."""
+    if not (sweeps.WHOLE and request.node.get_closest_marker("sweep")):
+        faulthandler.dump_traceback_later(2 * TIMEOUT, exit=True, file=request.config.stash[STDERR])
+    yield
+    faulthandler.cancel_dump_traceback_later()
 
 
 @pytest.fixture(scope="session")
@@ -116,6 +132,16 @@ def small_world(tmp_path_factory):
     folder = world.write(tmp_path_factory.mktemp("world"))
     shell(world.attach(), "SELECT perf_save('kept.db')", cwd=folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def tsan_extension():
+    """The extension built with TSan. `make test` has built it already; this is for a run of pytest alone."""
+    if PRELOAD:
+        pytest.skip("another sanitizer is in use")
+    with exclusive(ROOT / "Makefile"):
+        run("make", "-C", ROOT, "-j2", "tsan", f"BUILD={EXTENSION.parent}")
+    return EXTENSION.parent / "tsan/perfsql.so"
 
 
 @pytest.fixture(scope="session")

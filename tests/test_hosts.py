@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from support import ROOT, world
+from support import sweeps, world
 from support.database import EXTENSION, PRELOAD, leaky_host_environment
 from support.programs import run
 
@@ -24,15 +24,12 @@ def results(db):
     return [db.rows(world.QUERIES[name][1]) for name in READERS]
 
 
-@pytest.mark.skipif(bool(PRELOAD), reason="another sanitizer is in use")
-def test_eight_threads_under_tsan(own_world, build_host):
-    folder = EXTENSION.parent / "tsan"
-    run("make", "-C", ROOT, "-j2", f"BUILD={folder}", "CFLAGS=-O1 -g -fsanitize=thread")
+def test_eight_threads_under_tsan(tsan_extension, own_world, build_host):
     sql = world.attach() + ";".join(world.QUERIES[name][1] for name in [*READERS, "graphs", "intervals", "modules"])
     sql += f";{world.QUERIES['attach by URI'][0]}; SELECT * FROM p.thread_state, perf_diff('p', 'perf');"
     sql += "SELECT perf_save(hex(randomblob(8)), 'perf')"
     # Older versions of TSan cannot place their memory where addresses are very random.
-    run("setarch", "-R", build_host("threads", "-fsanitize=thread"), folder / "perfsql.so", sql)
+    run("setarch", "-R", build_host("threads", "-fsanitize=thread"), tsan_extension, sql)
 
 
 def test_a_second_thread_changes_no_result(own_world, connect):
@@ -52,6 +49,7 @@ def test_threads_1_starts_none(own_world):
     assert (started(1), started(2)) == (False, True)
 
 
+@pytest.mark.sweep
 def test_a_thousand_cycles_leak_nothing(own_world, db, resources):
     def cycle(number):
         db.execute(world.attach() if number % 2 else f"ATTACH 'file:perf.data?vfs=perf&{world.OPTIONS}' AS perf")
@@ -61,7 +59,7 @@ def test_a_thousand_cycles_leak_nothing(own_world, db, resources):
     for number in range(6):
         cycle(number)
     before = resources()
-    for number in range(1002):
+    for number in range(sweeps.size(1002, quick=60)):
         cycle(number)
     assert resources() == before
 

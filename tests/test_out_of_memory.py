@@ -1,11 +1,13 @@
 """Every allocation may fail, and a heap limit holds."""
 import os
 import re
+import shutil
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support import RECORDINGS, world
+from support import RECORDINGS, sweeps, world
 from support.database import EXTENSION, host_environment, shell
 from support.programs import run
 
@@ -13,16 +15,27 @@ from support.programs import run
 MOSTLY_SQLITES = ["save", "modules"]
 
 
-@pytest.mark.parametrize("name", world.QUERIES)
-def test_each_allocation_may_fail(small_world, build_host, name):
-    trials = 500 if name in MOSTLY_SQLITES and not os.environ.get("PERFSQL_EXHAUSTIVE") else 10**9
-    output = run(build_host("failing_allocator"), EXTENSION, *world.QUERIES[name], trials, cwd=small_world,
-                 env=host_environment(), timeout=3600)
-    assert int(output) > 5
+@pytest.mark.sweep
+@pytest.mark.parametrize("name", [pytest.param(name, marks=pytest.mark.long_sweep) if name in MOSTLY_SQLITES else name
+                                  for name in world.QUERIES])
+def test_each_allocation_may_fail(small_world, build_host, tmp_path, name):
+    """A whole sweep is split among the cores. Each part has its own folder, where it looks for files left behind."""
+    trials = sweeps.size(500 if name in MOSTLY_SQLITES and not sweeps.EXHAUSTIVE else 10**9, quick=12)
+    host, parts = build_host("failing_allocator"), sweeps.size(len(os.sched_getaffinity(0)), quick=1)
+
+    def run_part(part):
+        return run(host, EXTENSION, *world.QUERIES[name], trials, part, parts, env=host_environment(), timeout=3600,
+                   cwd=shutil.copytree(small_world, tmp_path / str(part)))
+
+    with ThreadPoolExecutor(parts) as pool:
+        for output in pool.map(run_part, range(parts)):
+            assert int(output) > 5
 
 
+@pytest.mark.sweep
 def test_attaching_survives_any_heap_limit(small_world, build_host):
-    output = run(build_host("rising_limit"), EXTENSION, world.attach(), cwd=small_world, env=host_environment())
+    output = run(build_host("rising_limit"), EXTENSION, world.attach(), sweeps.size(64, quick=256), cwd=small_world,
+                 env=host_environment())
     assert int(output) > 100
 
 

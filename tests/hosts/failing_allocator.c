@@ -1,6 +1,6 @@
-/* failing_allocator EXTENSION SETUP SQL TRIALS: runs SQL after SETUP once for each allocation that it makes, and fails
- * that allocation. Where they are more than TRIALS, some are passed over. Prints their number. SQL may write saved.db.
- */
+/* failing_allocator EXTENSION SETUP SQL TRIALS PART PARTS: runs SQL after SETUP once for each allocation that it makes,
+ * and fails that allocation. Where they are more than TRIALS, some are passed over. PARTS processes share the trials,
+ * and PART counts them from 0. Prints the number of allocations. SQL may write saved.db. */
 #include <dirent.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -64,7 +64,7 @@ static long try_failing(char **argv, long n, uint64_t *expected) {
 }
 
 int main(int argc, char **argv) {
-  require(argc == 5, "usage", "failing_allocator EXTENSION SETUP SQL TRIALS");
+  require(argc == 7, "usage", "failing_allocator EXTENSION SETUP SQL TRIALS PART PARTS");
   sqlite3_config(SQLITE_CONFIG_GETMALLOC, &real);
   sqlite3_mem_methods failing = real;
   failing.xMalloc = allocate;
@@ -72,6 +72,8 @@ int main(int argc, char **argv) {
   require(!sqlite3_config(SQLITE_CONFIG_MALLOC, &failing), "cannot configure", "the allocator");
   uint64_t expected;
   long count = try_failing(argv, 0, &expected);
-  for (long n = 1; n <= count; n += 1 + count / strtol(argv[4], NULL, 10)) try_failing(argv, n, &expected);
+  long stride = 1 + count / strtol(argv[4], NULL, 10);
+  long part = strtol(argv[5], NULL, 10), parts = strtol(argv[6], NULL, 10);
+  for (long n = 1 + part * stride; n <= count; n += parts * stride) try_failing(argv, n, &expected);
   printf("%ld\n", count);
 }

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from support import world
+from support import sweeps, world
 
 SOURCES = [*((table, "perf") for table in world.PROFILE_TABLES),
            *((table, "pipeline") for table in ["sched", "thread_state", "perf_sample", "perf_script", "counter",
@@ -50,6 +50,7 @@ class Generator:
             f"SELECT {second} FROM {{0}} a WHERE {first} IN (SELECT {other} FROM {few}) AND {where}"])
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("table, recording", SOURCES)
 def test_pushdown_never_changes_an_answer(db, bundled, small_world, monkeypatch, table, recording):
     if recording == "pipeline":
@@ -59,7 +60,7 @@ def test_pushdown_never_changes_an_answer(db, bundled, small_world, monkeypatch,
         db.execute(world.attach())
     db.execute(f"CREATE TEMP TABLE plain AS SELECT * FROM {table}")
     generator = Generator(db, table)
-    for _ in range(150):
+    for _ in range(sweeps.size(150, quick=50)):
         query = generator.query()
         shape = list if "ORDER BY" in query else Counter
         assert shape(db.rows(query.replace("{0}", table))) == shape(db.rows(query.replace("{0}", "plain"))), query

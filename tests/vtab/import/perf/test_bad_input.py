@@ -7,6 +7,7 @@ import sqlite3
 
 import pytest
 
+from support import sweeps
 from support.layouts import EVERY_FIELD, FULL_EVENT, SAMPLES, known_recording, samples_of
 from support.perfabi import Record
 from support.perfdata import Recording
@@ -141,6 +142,7 @@ def test_salvage_at_any_length_gives_the_first_samples(db, tmp_path, encode):
     assert counts == sorted(counts) and counts[-1] >= len(SAMPLES) - 1
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("encode", [file_bytes, pipe_bytes])
 @pytest.mark.parametrize("compression", [None, Record.COMPRESSED2])
 def test_random_damage_gives_rows_or_a_message(db, tmp_path, encode, compression):
@@ -150,7 +152,7 @@ def test_random_damage_gives_rows_or_a_message(db, tmp_path, encode, compression
     recording.groups(recording.events)
     recording.build_id("/missing/server", bytes(range(20)))
     original, chance = encode(recording, compression), random.Random(3)
-    for _ in range(200):
+    for _ in range(sweeps.size(200, quick=40)):
         content = bytearray(original)
         for _ in range(chance.randrange(1, 6)):
             content[chance.randrange(len(content))] = chance.choice([0, 1, 0x7f, 0x80, 0xff])

@@ -1,11 +1,12 @@
 """Files that end early or claim too much."""
 import contextlib
+import itertools
 import sqlite3
 import struct
 
 import pytest
 
-from support import world
+from support import sweeps, world
 from support.perfabi import Record
 from support.perfdata import Recording
 from support.perfevent import Event
@@ -38,12 +39,13 @@ def samples_or_none(db, path, content, **options):
     return rows
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", ["perf.data", "packed.data"])
 def test_every_prefix(db, small_world, tmp_path, name):
     content, path = (small_world / name).read_bytes(), tmp_path / "cut.data"
     options = dict(kallsyms=small_world / "kallsyms.txt")
     whole, counts = samples_or_none(db, path, content, **options), set()
-    for size in range(len(content)):
+    for size in sweeps.some(range(len(content)), 150):
         strict = samples_or_none(db, path, content[:size], **options)
         salvaged = samples_or_none(db, path, content[:size], salvage=1, **options) or []
         assert salvaged == whole[:len(salvaged)]
@@ -52,17 +54,18 @@ def test_every_prefix(db, small_world, tmp_path, name):
     assert len(counts) > 2
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("encode", [file_bytes, pipe_bytes])
 def test_a_huge_count_anywhere_takes_no_memory(capped, tmp_path, encode):
     recording = world.schedule()
     del recording.records[2:]
     content = encode(recording)
-    refused = 0
-    for at in range(0, len(content) - 8, 4):
-        for value in HUGE:
-            patched = content[:at] + struct.pack("<Q" if value >> 32 else "<I", value)
-            refused += samples_or_none(capped, tmp_path / "huge.data", patched + content[len(patched):]) is None
-    assert refused > 100
+    patches = list(itertools.product(range(0, len(content) - 8, 4), HUGE))
+    tried, refused = sweeps.some(patches, 250), 0
+    for at, value in tried:
+        patched = content[:at] + struct.pack("<Q" if value >> 32 else "<I", value)
+        refused += samples_or_none(capped, tmp_path / "huge.data", patched + content[len(patched):]) is None
+    assert refused > 100 * len(tried) / len(patches)
 
 
 @pytest.mark.parametrize("kind", ["samples", "bytes"])

@@ -1,6 +1,7 @@
 # make        builds build/perfsql.so
 # make demo   installs missing packages, builds, and shows a recording: the bundled one, or PERF_DATA=file
 # make test   runs the tests, on the plain build and under ASan and UBSan
+# make test-sweeps   runs whole the sweeps, of which make test runs a part
 # make test-packages, test-fleet, test-newest-sqlite   run the tests that need more: see docs/architecture.md
 # make install, uninstall   take PREFIX and DESTDIR
 # make dist   writes build/perfsql-VERSION.tar.gz
@@ -18,7 +19,10 @@ VERSION := $(shell cat VERSION)
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wno-missing-field-initializers -Wno-format-nonliteral
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFSQL_VERSION='"$(VERSION)"' -I.
 LIBRARIES := -ldw -lelf -lzstd -llzma -lz -liberty -lm -pthread
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# Builds with a sanitizer have small chunks, so that small fixtures cross the boundaries between them.
+SMALL_CHUNKS := -DCHUNK_BITS=8
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer $(SMALL_CHUNKS)
+SANITIZE_THREADS := -O0 -g -fsanitize=thread $(SMALL_CHUNKS)
 
 SOURCES := $(sort $(shell find ext vtab -name '*.c'))
 EMBEDDED := $(sort $(shell find sql ext -name '*.sql' -o -name '*.js' -o -name '*.css'))
@@ -28,6 +32,11 @@ ALL_C := $(filter-out tests/recordings/%,$(sort $(shell find ext vtab tests -nam
 DISTRIBUTED := .ci .clang-format .clang-tidy .gitignore LICENSE Makefile README.md VERSION bin bindings docs \
   eslint.config.js ext setup.cfg sql sqlite_ext.def tests tools vtab
 JOBS := -j$(shell nproc)
+# Without pytest-xdist the tests run on one core.
+PYTEST = $(PYTHON) -m pytest -q $$($(PYTHON) -c 'import xdist' 2>/dev/null && echo "-n $$(nproc) --maxprocesses=8")
+ON_PLAIN = PERFSQL_EXTENSION=$(BUILD)/perfsql.so
+ON_SANITIZED = PERFSQL_EXTENSION=$(BUILD)/sanitize/perfsql.so ASAN_OPTIONS=detect_leaks=0 \
+  LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)"
 
 export DEBUGINFOD_URLS :=
 
@@ -65,17 +74,28 @@ demo:
 	@$(MAKE) -s $(JOBS)
 	@tools/demo.sh
 
+sanitize:
+	@$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
+
+# The tests ask for this build by its absolute path, and the .d files hold for only one spelling.
+tsan:
+	@$(MAKE) BUILD=$(abspath $(BUILD))/tsan CFLAGS='$(SANITIZE_THREADS)'
+
 test:
 	@tools/packages.sh build test
-	@$(MAKE) -s $(JOBS)
-	@$(MAKE) -s $(JOBS) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
-	$(PYTHON) -m pytest -q tests
-	PERFSQL_EXTENSION=$(BUILD)/sanitize/perfsql.so ASAN_OPTIONS=detect_leaks=0 \
-	  LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" $(PYTHON) -m pytest -q tests
+	@$(MAKE) -s $(JOBS) $(BUILD)/perfsql.so sanitize tsan
+	$(ON_PLAIN) $(PYTEST) tests
+	$(ON_SANITIZED) $(PYTEST) tests
+
+test-sweeps:
+	@tools/packages.sh build test
+	@$(MAKE) -s $(JOBS) $(BUILD)/perfsql.so sanitize
+	PERFSQL_SWEEPS=1 $(ON_SANITIZED) $(PYTEST) -m sweep tests
+	PERFSQL_EXHAUSTIVE=1 $(ON_PLAIN) $(PYTEST) -m long_sweep tests
 
 test-packages: $(BUILD)/node/node_modules/better-sqlite3
 	@tools/packages.sh build test packaging
-	$(PYTHON) -m pytest -q tests/shipping/check_packages.py
+	$(PYTEST) tests/shipping/check_packages.py
 
 test-fleet:
 	@tools/packages.sh build test fleet
@@ -84,13 +104,13 @@ test-fleet:
 
 # Only the library and the shell are linked, so that nothing else comes from conda-forge.
 test-newest-sqlite:
-	@$(MAKE) -s $(JOBS)
+	@$(MAKE) -s $(JOBS) $(BUILD)/perfsql.so tsan
 	rm -rf $(BUILD)/sqlite
 	micromamba create -q -y -p $(BUILD)/sqlite --override-channels -c conda-forge sqlite
 	mkdir $(BUILD)/sqlite/only && ln -s ../bin/sqlite3 ../lib/libsqlite3.so.0 $(BUILD)/sqlite/only
 	only=$$(realpath $(BUILD)/sqlite/only) && export PATH="$$only:$$PATH" LD_LIBRARY_PATH="$$only" && \
 	  test "$$($(PYTHON) -c 'import sqlite3; print(sqlite3.sqlite_version)')" = "$$(sqlite3 :memory: 'SELECT sqlite_version()')" && \
-	  sqlite3 --version && $(PYTHON) -m pytest -q tests
+	  sqlite3 --version && $(ON_PLAIN) $(PYTEST) tests
 
 fuzz:
 	@tools/packages.sh build test fuzz
@@ -130,5 +150,6 @@ format:
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: install uninstall dist demo test test-packages test-fleet test-newest-sqlite fuzz bench lint format clean
+.PHONY: install uninstall dist demo sanitize tsan test test-sweeps test-packages test-fleet test-newest-sqlite \
+  fuzz bench lint format clean
 -include $(OBJECTS:.o=.d) $(BUILD)/tests/fuzz/fuzzer.d

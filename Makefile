@@ -121,8 +121,9 @@ fuzz:
 $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzzer.o $(OBJECTS)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES) -lsqlite3
 
+# Where npm finds no binary it compiles SQLite, which takes minutes with optimisation.
 $(BUILD)/node/node_modules/better-sqlite3:
-	npm install --silent --prefix $(BUILD)/node better-sqlite3@12
+	CFLAGS=-O0 CXXFLAGS=-O0 npm install --silent --prefix $(BUILD)/node better-sqlite3@12
 
 $(BUILD)/linters/node_modules:
 	npm install --silent --prefix $(BUILD)/linters eslint@9 @eslint/js@9 globals@16 typescript@5 @types/node@20

@@ -1,8 +1,10 @@
 /* The entry point. The library is linked with -z nodelete, since its VFS outlives the connection that loads it. */
 #include <pthread.h>
 
+#include "ext/attach/profile_module.h"
 #include "ext/attach/vfs.h"
-#include "ext/functions.h"
+#include "ext/features.h"
+#include "ext/perfetto/dialect.h"
 #include "ext/perfetto/library.h"
 
 SQLITE_EXTENSION_INIT1
@@ -23,7 +25,6 @@ static bool is_loaded(sqlite3 *db) {
   sqlite3_stmt *statement;
   int rc = sqlite3_prepare_v2(db, "SELECT perfsql_version()", -1, &statement, NULL);
   sqlite3_finalize(statement);
-  job_poll(&(Job){db}); /* clears the error, for which sqlite3_open would refuse an automatic extension */
   return rc == SQLITE_OK;
 }
 
@@ -44,19 +45,19 @@ static const Table *const table_functions[] = {
 };
 
 static const SqlFunction *const function_lists[] = {
-    attach_functions,   counter_functions, graph_functions,      tree_functions,  interval_functions,
-    perfetto_functions, profile_functions, flamegraph_functions, pprof_functions, save_functions,
+    attach_functions,  counter_functions,    graph_functions, tree_functions, interval_functions, perfetto_functions,
+    profile_functions, flamegraph_functions, pprof_functions, save_functions, sample_functions,
 };
 
 static int register_all(Connection *connection) {
   sqlite3 *db = connection->db;
-  TRY(profile_module_register(db, &connection_retain(connection)->host));
-  TRY(stored_module_register(db, &connection_retain(connection)->host));
+  TRY(profile_module_register(connection));
+  TRY(dialect_register(connection));
   for (size_t i = 0; i < COUNT_OF(table_functions); i++)
-    TRY(table_function_register(db, table_functions[i]->name, table_functions[i],
-                                &connection_retain(connection)->host));
+    TRY(connection_add_module(connection, table_functions[i]->name, (TableModule){table_functions[i]}));
   for (size_t i = 0; i < COUNT_OF(function_lists); i++) TRY(functions_register(connection, function_lists[i]));
   parse_schemas_again(db);
+  job_poll(&(Job){db}); /* clears the probes' errors, for which sqlite3_open would refuse an automatic extension */
   return vfs_register();
 }
 

@@ -1,9 +1,10 @@
-/* perf_attach and perf_detach. These need no URI names: they attach an empty database and put the schema image in. */
+/* perf_attach and perf_detach. These need no URI names: they attach an empty database and put a SchemaFile in its
+ * place. */
 #include <stdlib.h>
 
-#include "ext/attach/schema_image.h"
-#include "ext/functions.h"
-#include "ext/save/saved.h"
+#include "ext/core/profiles.h"
+#include "ext/core/schema_file.h"
+#include "vtab/import/saved/format.h"
 
 static bool schema_exists(sqlite3 *db, const char *schema) {
   const char *name;
@@ -14,14 +15,12 @@ static bool schema_exists(sqlite3 *db, const char *schema) {
 }
 
 /* An attached database must have the main one's text encoding. */
-static int build_image(Job *job, uint8_t **image, sqlite3_int64 *size) {
+static int make_schema_file(Profile *profile, SchemaFile **file, Job *job) {
   sqlite3_stmt *pragma;
   TRY(job_prepare(job, &pragma, "PRAGMA encoding"));
   int rc = sqlite3_step(pragma);
   const char *encoding = (const char *)sqlite3_column_text(pragma, 0);
-  rc = rc != SQLITE_ROW ? job_adopt_error(job, rc)
-       : encoding       ? schema_image_build(encoding, image, size)
-                        : SQLITE_NOMEM;
+  rc = rc != SQLITE_ROW ? job_adopt_error(job, rc) : encoding ? schema_file_new(profile, encoding, file) : SQLITE_NOMEM;
   sqlite3_finalize(pragma);
   return rc;
 }
@@ -49,35 +48,33 @@ static void detach_stranded(Connection *connection) {
   connection->stranded_schema = NULL;
 }
 
-static int put_image(const Attachment *attachment, sqlite3_int64 size, Job *job) {
-  /* SQLITE_DESERIALIZE_READONLY would make the user's BEGIN IMMEDIATE fail. */
-  int rc = sqlite3_deserialize(job->db, attachment->schema, attachment->image, size, size, 0);
+/* On success the schema has taken the file over. sqlite3_deserialize gives it an sqlite3_file to stand in for. */
+static int put_schema_file(SchemaFile *file, const char *schema, Job *job) {
+  sqlite3_file *opened;
+  int rc = sqlite3_deserialize(job->db, schema, file->image, file->size, file->size, 0);
   /* It returns SQLITE_ERROR for a lack of memory too. */
-  return rc && sqlite3_errcode(job->db) == SQLITE_NOMEM ? SQLITE_NOMEM : job_adopt_error(job, rc);
+  TRY(rc && sqlite3_errcode(job->db) == SQLITE_NOMEM ? SQLITE_NOMEM : job_adopt_error(job, rc));
+  TRY(sqlite3_file_control(job->db, schema, SQLITE_FCNTL_FILE_POINTER, &opened));
+  schema_file_install(file, opened, job->db);
+  return SQLITE_OK;
 }
 
-/* On success the connection has taken the attachment over. */
-static int mount(Connection *connection, Attachment *attachment, Job *job) {
-  sqlite3_int64 size = 0;
-  TRY(build_image(job, &attachment->image, &size));
-  TRY(array_reserve(&connection->attachments, connection->attachments.count + 1));
-  int rc = job_exec(job, "ATTACH ':memory:' AS \"%w\"", attachment->schema);
-  if (!rc) rc = put_image(attachment, size, job);
-  if (rc) {
-    sqlite3_free(connection->stranded_schema);
-    connection->stranded_schema = attachment->schema;
-    connection->stranded_version = memory_version(job->db, attachment->schema);
-    attachment->schema = NULL;
-    detach_stranded(connection);
+static int mount(Connection *connection, Profile *profile, const char *schema, Job *job) {
+  SchemaFile *file;
+  TRY(make_schema_file(profile, &file, job));
+  char *name = sqlite3_mprintf("%s", schema); /* copied first, since a failure may leave no memory for that */
+  int rc = name ? job_exec(job, "ATTACH ':memory:' AS \"%w\"", schema) : SQLITE_NOMEM;
+  if (!rc) rc = put_schema_file(file, schema, job);
+  if (rc) schema_file_free(file);
+  if (!rc || !name) {
+    sqlite3_free(name);
     return rc;
   }
-  const char *schema = attachment->schema;
-  connection->attachments.items[connection->attachments.count++] = *attachment;
-  *attachment = (Attachment){0};
-  /* Connects a table, whose closing is then the sign of a plain DETACH. */
-  sqlite3_stmt *statement;
-  TRY(job_prepare(job, &statement, "SELECT 1 FROM \"%w\".perf_sample", schema));
-  return sqlite3_finalize(statement);
+  sqlite3_free(connection->stranded_schema);
+  connection->stranded_schema = name;
+  connection->stranded_version = memory_version(job->db, schema);
+  detach_stranded(connection);
+  return rc;
 }
 
 static int attach_saved(Call *call, const char *path, const char *schema) {
@@ -90,14 +87,16 @@ static int attach_saved(Call *call, const char *path, const char *schema) {
 }
 
 /* The file is loaded first, so that a bad one leaves nothing to undo. */
-static int load_and_mount(Call *call, Attachment *attachment, const char *options) {
-  Profile *profile = attachment->profile;
-  if (!attachment->schema || !profile) return SQLITE_NOMEM;
+static int load_and_mount(Call *call, Profile *profile, const char *path, const char *schema, const char *options) {
   TRY(options_parse(&profile->options, options, &call->job));
-  if (file_is_saved(profile->input.path)) return attach_saved(call, profile->input.path, attachment->schema);
-  TRY(profile_need(profile, STAGE_SYMBOLS, &call->job));
-  TRY(mount(call->connection, attachment, &call->job));
-  sqlite3_result_int64(call->context, profile->samples.count);
+  TRY(sources_add(&profile->sources, path, &profile->options, &call->job));
+  const char *first = profile->sources.items[0].input.path;
+  if (!profile->options.readonly && !profile->options.merge && file_is_saved(first))
+    return attach_saved(call, first, schema);
+  TRY(profile_need(profile, STAGE_STACKS, &call->job));
+  TRY(mount(call->connection, profile, schema, &call->job));
+  TRY(job_exec(&call->job, "SELECT 1 FROM \"%w\".perf_event WHERE 0", schema)); /* the first query need not read the schema */
+  sqlite3_result_int64(call->context, profile->model.samples.count);
   return SQLITE_OK;
 }
 
@@ -107,7 +106,6 @@ static int perf_attach(Call *call) {
   TRY(call_text(call, 1, "schema", "perf", &schema));
   if (call->count > 2 && sqlite3_value_type(call->arguments[2]) != SQLITE_NULL)
     TRY(call_text(call, 2, "options", "", &options));
-  connection_sweep(call->connection);
   detach_stranded(call->connection);
   if (schema_exists(call->job.db, schema)) {
     return job_fail(&call->job,
@@ -115,23 +113,22 @@ static int perf_attach(Call *call) {
                     "perf_detach first",
                     schema);
   }
-  Attachment attachment = {.schema = sqlite3_mprintf("%s", schema), .profile = profile_new(path)};
-  int rc = load_and_mount(call, &attachment, options);
-  attachment_free(&attachment);
+  Profile *profile = profile_new();
+  int rc = profile ? load_and_mount(call, profile, path, schema, options) : SQLITE_NOMEM;
+  profile_release(profile);
   return rc;
 }
 
 static int perf_detach(Call *call) {
   const char *schema;
   TRY(call_text(call, 0, "schema", NULL, &schema));
-  TRY(connection_find_schema(call->connection, &schema, &call->job));
+  TRY(find_profile_schema(&schema, &call->job));
   if (sqlite3_txn_state(call->job.db, schema) != SQLITE_TXN_NONE) {
     return job_fail(&call->job, "'%s' is in use by a running query or an open transaction; end that first", schema);
   }
-  char *binding = connection_binding(call->connection, schema);
+  char *binding = schema_binding(call->job.db, schema);
   int rc = binding ? job_exec(&call->job, "DETACH \"%w\"", schema) : SQLITE_NOMEM;
-  connection_sweep(call->connection);
-  if (!rc) rc = dialect_forget_profile(&call->connection->dialect, binding, &call->job);
+  if (!rc) rc = call->connection->after_detach(call->connection->dialect, binding, &call->job);
   sqlite3_free(binding);
   return rc;
 }

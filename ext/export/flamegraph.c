@@ -1,9 +1,9 @@
 /* perf_flamegraph and perf_flamegraph_diff. The picture is complete without its script, which adds zoom and search. */
 #include <stdlib.h>
 
+#include "ext/core/function.h"
 #include "ext/export/stack_tree.h"
-#include "ext/functions.h"
-#include "vtab/profile/stack.h"
+#include "vtab/analysis/stacks.h"
 
 extern const char flamegraph_css[], flamegraph_js[];
 
@@ -159,10 +159,9 @@ static int draw(Graph *graph, const char *title, Buffer *out) {
   return buffer_format(out, "</g>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", flamegraph_js);
 }
 
-static int flamegraph_finish(Call *call) {
+static int finish(Call *call, bool is_diff) {
   StackTree *tree = call->state;
-  Graph graph = {tree->nodes.items, tree->nodes.count, call->function->min_arguments > 2,
-                 items_new(tree->nodes.count, sizeof(Box))};
+  Graph graph = {tree->nodes.items, tree->nodes.count, is_diff, items_new(tree->nodes.count, sizeof(Box))};
   Buffer svg = {0};
   int rc = graph.boxes ? draw(&graph, tree->label ? tree->label : "Flame graph", &svg) : SQLITE_NOMEM;
   if (!rc) sqlite3_result_text64(call->context, (const char *)svg.items, svg.count, SQLITE_TRANSIENT, SQLITE_UTF8);
@@ -173,8 +172,12 @@ static int flamegraph_finish(Call *call) {
   return rc;
 }
 
+static int flamegraph_finish(Call *call) { return finish(call, false); }
+static int diff_step(Call *call) { return stack_tree_add(call, 2); }
+static int diff_finish(Call *call) { return finish(call, true); }
+
 const SqlFunction flamegraph_functions[] = {
     {"perf_flamegraph", 2, 3, PURE, stack_tree_step, sizeof(StackTree), flamegraph_finish, stack_tree_clear},
-    {"perf_flamegraph_diff", 3, 4, PURE, stack_tree_step, sizeof(StackTree), flamegraph_finish, stack_tree_clear},
+    {"perf_flamegraph_diff", 3, 4, PURE, diff_step, sizeof(StackTree), diff_finish, stack_tree_clear},
     {0},
 };

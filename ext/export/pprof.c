@@ -2,8 +2,8 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "ext/core/function.h"
 #include "ext/export/stack_tree.h"
-#include "ext/functions.h"
 
 enum { PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION, PROFILE_FUNCTION, PROFILE_STRING };
 enum { VALUE_TYPE = 1, VALUE_UNIT };

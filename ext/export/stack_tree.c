@@ -28,9 +28,9 @@ static int read_text(Call *call, int index, const char **text, size_t *size) {
   return *text ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-int stack_tree_step(Call *call) {
+int stack_tree_add(Call *call, int weight_count) {
   StackTree *tree = call->state;
-  int label = call->function->min_arguments;
+  int label = 1 + weight_count;
   const char *text;
   size_t size;
   if (!tree->label && call->count > label && !call_is_null(call, label)) {
@@ -53,6 +53,8 @@ int stack_tree_step(Call *call) {
   }
   return SQLITE_OK;
 }
+
+int stack_tree_step(Call *call) { return stack_tree_add(call, 1); }
 
 void stack_tree_clear(void *state) {
   StackTree *tree = state;

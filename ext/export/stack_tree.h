@@ -1,7 +1,8 @@
 /* The state of the aggregates that take folded stacks: a tree of names with one or two weights. */
 #pragma once
 
-#include "ext/function.h"
+#include "ext/core/function.h"
+#include "vtab/base/code.h"
 
 enum { TREE_ROOT = 0, MAX_WEIGHTS = 2 };
 
@@ -19,6 +20,9 @@ typedef struct {
   const char *label; /* the first title or unit that was not NULL */
 } StackTree;
 
-/* The step of an aggregate whose required arguments are a stack and its weights. A label may follow. */
+/* The step of an aggregate whose arguments are a stack, that many weights, and perhaps a label. */
+int stack_tree_add(Call *call, int weight_count);
+
+/* The same for one weight. */
 int stack_tree_step(Call *call);
 void stack_tree_clear(void *state);

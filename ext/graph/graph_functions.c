@@ -1,7 +1,6 @@
 /* The searches as table functions, and the aggregates that gather their edges and starts. */
-#include "ext/functions.h"
+#include "ext/core/packed.h"
 #include "ext/graph/graph.h"
-#include "ext/packed.h"
 
 /* The weightless kinds store only what precedes the number. */
 typedef struct {
@@ -94,15 +93,14 @@ static int add_starts(const Rows *rows, const PackedKind *kind, Search *search) 
 }
 
 static int read_graph(Rows *rows, bool is_weighted, Search **out) {
-  Search *search = *out = rows->owned = items_new_filled(1, sizeof *search, 0);
-  if (!search) return SQLITE_NOMEM;
+  Search *search = *out = rows->state;
   TRY(add_edges(rows, is_weighted ? &weighted_edges : &plain_edges, &search->graph));
   TRY(add_starts(rows, is_weighted ? &weighted_starts : &plain_starts, search));
   return graph_finish(&search->graph);
 }
 
-static void close_search(Rows *rows) {
-  Search *search = rows->owned;
+static void clear_search(void *state) {
+  Search *search = state;
   graph_free(&search->graph);
   array_free(&search->starts);
   array_free(&search->targets);
@@ -140,7 +138,7 @@ static int open_bounded_dfs(Rows *rows) {
 /* The column's parameter is the offset of a node in Visit. */
 static Cell get_node(const At *at) {
   Cell node = get_field_id(at);
-  return node.kind ? cell_integer(((const Search *)at->rows->owned)->graph.ids.items[node.integer]) : node;
+  return node.kind ? cell_integer(((const Search *)at->rows->state)->graph.ids.items[node.integer]) : node;
 }
 
 static const Column visit_columns[] = {
@@ -150,8 +148,11 @@ static const Column visit_columns[] = {
     {0},
 };
 
-#define SEARCH_TABLE(name, columns, open, count, ...) \
-  { name, columns, STAGE_NONE, 100000, open, close_search, .arguments = {__VA_ARGS__}, .required_arguments = count }
+#define SEARCH_TABLE(name, columns, open, count, ...)                                                      \
+  {                                                                                                        \
+    name, columns, .typical_rows = 100000, open, sizeof(Search), clear_search, .arguments = {__VA_ARGS__}, \
+                   .required_arguments = count                                                             \
+  }
 
 const Table dfs_table = SEARCH_TABLE("graph_reachable_dfs", visit_columns + 1, open_dfs, 2, "in_edges", "in_nodes");
 const Table bfs_table = SEARCH_TABLE("graph_reachable_bfs", visit_columns + 1, open_bfs, 2, "in_edges", "in_nodes");

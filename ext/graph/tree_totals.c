@@ -1,7 +1,7 @@
 /* Sums over the subtrees of a forest, in linear time: the aggregate _tree_nodes(id, parent_id, value) and the table
  * function _tree_totals(nodes). */
-#include "ext/functions.h"
-#include "ext/packed.h"
+#include "ext/core/packed.h"
+#include "vtab/base/map.h"
 
 typedef struct {
   int64_t id, parent_id; /* a root is its own parent */
@@ -78,11 +78,13 @@ static int open_totals(Rows *rows) {
   TRY(packed_read(rows, 0, &tree_kind, &nodes));
   rows->count = nodes.count;
   rows->item_size = sizeof(Total);
-  rows->items = rows->owned = items_new(rows->count, sizeof(Total));
+  Total *totals = items_new(rows->count, sizeof(Total));
+  rows->items = totals;
+  rows->owns_items = true;
   Map by_id = {0};
-  int rc = rows->owned ? link_parents(nodes.items, rows->owned, rows->count, &by_id, rows->job) : SQLITE_NOMEM;
+  int rc = totals ? link_parents(nodes.items, totals, rows->count, &by_id, rows->job) : SQLITE_NOMEM;
   map_free(&by_id);
-  return rc ? rc : add_up(rows->owned, rows->count, rows->job);
+  return rc ? rc : add_up(totals, rows->count, rows->job);
 }
 
 static Cell get_id(const At *at) { return cell_integer(((const Total *)at_item(at))->id); }
@@ -93,5 +95,5 @@ static const Column total_columns[] = {
     {0},
 };
 const Table tree_totals_table = {
-    "_tree_totals",         total_columns, STAGE_NONE, 100000, open_totals, .arguments = {"tree_nodes"},
+    "_tree_totals",         total_columns, .typical_rows = 100000, open_totals, .arguments = {"tree_nodes"},
     .required_arguments = 1};

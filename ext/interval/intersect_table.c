@@ -1,5 +1,5 @@
 /* interval_intersect. A row is the index of one interval in each set; the rest follows from those. */
-#include "ext/functions.h"
+#include "ext/core/function.h"
 #include "ext/interval/interval_set.h"
 
 typedef struct {
@@ -10,8 +10,7 @@ typedef struct {
 } Intersection;
 
 static int open_intersection(Rows *rows) {
-  Intersection *result = rows->owned = items_new_filled(1, sizeof *result, 0);
-  if (!result) return SQLITE_NOMEM;
+  Intersection *result = rows->state;
   while (result->set_count < MAX_SETS && rows->arguments[result->set_count]) {
     int index = result->set_count++;
     TRY(interval_set_read(rows, index, &result->partitions, &result->sets[index]));
@@ -23,15 +22,15 @@ static int open_intersection(Rows *rows) {
   return SQLITE_OK;
 }
 
-static void close_intersection(Rows *rows) {
-  Intersection *result = rows->owned;
+static void clear_intersection(void *state) {
+  Intersection *result = state;
   for (int i = 0; i < result->set_count; i++) sqlite3_free(result->sets[i].partitions);
   map_free(&result->partitions.by_tuple);
   array_free(&result->partitions.cells);
   array_free(&result->members);
 }
 
-static const Intersection *intersection(const At *at) { return at->rows->owned; }
+static const Intersection *intersection(const At *at) { return at->rows->state; }
 
 static Interval member(const At *at, size_t set) {
   return interval_at(&intersection(at)->sets[set], ((const uint32_t *)at_item(at))[set]);
@@ -80,7 +79,7 @@ static const Column columns[] = {
 };
 
 const Table intersect_table = {
-    "interval_intersect", columns, STAGE_NONE, 100000, open_intersection, close_intersection,
+    "interval_intersect", columns, .typical_rows = 100000, open_intersection, sizeof(Intersection), clear_intersection,
     .arguments = {"set_0", "set_1", "set_2", "set_3", "set_4", "set_5", "set_6", "set_7",
                   "set_8", "set_9", "set_10", "set_11", "set_12", "set_13", "set_14", "set_15"},
     .required_arguments = 2};

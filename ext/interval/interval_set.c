@@ -1,6 +1,6 @@
 #include "ext/interval/interval_set.h"
 
-#include "ext/functions.h"
+#include "ext/core/function.h"
 
 static const PackedKind set_kind = {"SPANS  1", 1, "interval_set(id, ts, dur)"};
 

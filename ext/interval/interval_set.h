@@ -2,8 +2,9 @@
  * then the distinct tuples; and last a Footer. A set of no rows is the tag alone. */
 #pragma once
 
+#include "ext/core/packed.h"
 #include "ext/interval/sweep.h"
-#include "ext/packed.h"
+#include "vtab/base/map.h"
 
 enum { MAX_KEYS = 8 };
 

@@ -142,11 +142,11 @@ static int define_index(const Definer *definer) {
   const Definition *definition = &definer->definition;
   int64_t id;
   TRY(object_table_id(definition->table, &id, definer->job));
-  StoredTable *table = stored_table_find(&definer->script->connection->dialect, id);
+  StoredTable *table = stored_table_find(definer->script->connection->dialect, id);
   if (!table) {
+    const char *advice = script_blame_missing_profile(definer->script);
     return job_fail(definer->job, "no such table: %s; %s", definition->table,
-                    script_lacks_profile(definer->script) ? NO_PROFILE_ADVICE
-                                                          : "only one made by CREATE PERFETTO TABLE takes this index");
+                    advice ? advice : "only one made by CREATE PERFETTO TABLE takes this index");
   }
   TRY(stored_table_index(table, &definition->columns, definer->job));
   return keep(definer, sqlite3_mprintf("%lld", (long long)id));
@@ -160,7 +160,7 @@ static int define_from_query(const Definer *definer) {
     return object_put_view(definition->name, definer->body.sql, script->module, definer->job);
   if (definition->kind == DEFINE_TABLE) {
     int64_t id;
-    TRY(stored_table_add(&script->connection->dialect, definition, definer->query, &id, definer->job));
+    TRY(stored_table_add(script->connection->dialect, definition, definer->query, &id, definer->job));
     return object_put_table(definition->name, id, script->module, definer->job);
   }
   if (definition->kind == DEFINE_TABLE_FUNCTION) TRY(routine_register(script->connection, definition, definer->job));

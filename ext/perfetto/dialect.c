@@ -1,15 +1,18 @@
 #include "ext/perfetto/dialect.h"
 
+#include <stdlib.h>
+
 #include "ext/perfetto/objects.h"
 #include "ext/perfetto/registry.h"
 #include "ext/perfetto/stored_table.h"
 
-void dialect_free(Dialect *dialect) {
+static void dialect_free(Dialect *dialect) {
   for (uint32_t i = 0; i < dialect->tables.count; i++) table_release(&dialect->tables.items[i]->base.table);
   for (uint32_t i = 0; i < dialect->functions.count; i++) sqlite3_free(dialect->functions.items[i]);
   array_free(&dialect->tables);
   array_free(&dialect->functions);
   map_free(&dialect->table_functions);
+  sqlite3_free(dialect);
 }
 
 int dialect_enter(Dialect *dialect, const char *name, Job *job) {
@@ -33,10 +36,26 @@ static int forget_modules(const char *binding, Job *job) {
   }
 }
 
-int dialect_forget_profile(Dialect *dialect, const char *binding, Job *job) {
+/* After a DETACH: drops what library modules built on that profile, and views that can no longer be read. */
+static int forget_profile(Dialect *dialect, const char *binding, Job *job) {
   bool has_definitions;
   TRY(registry_exists(&has_definitions, job));
   if (has_definitions) TRY(forget_modules(binding, job));
   TRY(objects_drop_broken_views(job));
   return stored_tables_collect(dialect, job);
+}
+
+static int find_stored_table(Rows *rows, int count, const char *const *words, Job *job) {
+  (void)job;
+  const Connection *connection = rows->host;
+  if (count == 4 && !strcmp(words[1], "temp"))
+    rows->table = (const Table *)stored_table_find(connection->dialect, strtoll(words[3], NULL, 10));
+  return SQLITE_OK;
+}
+
+int dialect_register(Connection *connection) {
+  if (!(connection->dialect = items_new_filled(1, sizeof(Dialect), 0))) return SQLITE_NOMEM;
+  connection->free_dialect = dialect_free;
+  connection->after_detach = forget_profile;
+  return connection_add_module(connection, STORED_MODULE_NAME, (TableModule){.find = find_stored_table});
 }

@@ -284,9 +284,8 @@ int expansion_prepare(Expansion *expansion, Span span, sqlite3_stmt **prepared) 
   int offset = sqlite3_error_offset(job->db);
   const Token *culprit =
       offset >= 0 ? span_token_at(expansion->result, (size_t)offset) : guess_culprit(expansion->result, job->message);
-  if (text_starts_with(job->message, "no such table") && script_lacks_profile(script)) {
-    rc = job_fail(job, "%s; " NO_PROFILE_ADVICE, job->message);
-  }
+  const char *advice = text_starts_with(job->message, "no such table") ? script_blame_missing_profile(script) : NULL;
+  if (advice) rc = job_fail(job, "%s; %s", job->message, advice);
   return token_locate(culprit, job, rc);
 }
 

@@ -24,20 +24,20 @@ int grid_fill(Grid *grid, sqlite3_stmt *statement, const Column *types, Job *job
     for (int i = 0; i < grid->column_count; i++) {
       Cell cell;
       TRY(keep_value(grid, sqlite3_column_value(statement, i), types ? types[i].type : "", &cell));
-      TRY(array_push(&grid->columns[i], cell));
+      TRY(chunked_push(&grid->columns[i], cell));
     }
   }
   return rc == SQLITE_DONE ? SQLITE_OK : job_adopt_error(job, rc);
 }
 
 void grid_free(Grid *grid) {
-  for (int i = 0; i < grid->column_count; i++) array_free(&grid->columns[i]);
+  for (int i = 0; i < grid->column_count; i++) chunked_free(&grid->columns[i]);
   sqlite3_free(grid->columns);
   arena_free(&grid->bytes);
 }
 
 Cell get_grid_cell(const At *at) {
-  return ((const Grid *)at->rows->items)->columns[at->column->parameter].items[at->row];
+  return *chunked_at(&((const Grid *)at->rows->items)->columns[at->column->parameter], at->row);
 }
 
 int grid_column_add(RuntimeTable *table, const char *name, int type) {

@@ -1,9 +1,9 @@
 /* A query's result held in memory. */
 #pragma once
 
-#include "vtab/tables/runtime_table.h"
+#include "vtab/engine/runtime_table.h"
 
-typedef ARRAY(Cell) Cells;
+typedef CHUNKED(Cell) Cells;
 
 /* Zero-initialise to start empty. */
 typedef struct {

@@ -1,31 +1,29 @@
 #include "ext/perfetto/include.h"
 
+#include "ext/core/profiles.h"
 #include "ext/perfetto/library.h"
 #include "ext/perfetto/registry.h"
 
-/* A module's registry entry says what it is bound to: a connection_binding, or one of these. */
+/* A module's registry entry says what it is bound to: a schema_binding, or one of these. */
 #define UNBOUND ""
 #define NO_PROFILE "none"
 
 static int current_binding(Script *script, char **binding) {
   const char *schema;
   TRY(script_schema(script, &schema));
-  *binding = schema ? connection_binding(script->connection, schema) : sqlite3_mprintf(NO_PROFILE);
+  *binding = schema ? schema_binding(script->job->db, schema) : sqlite3_mprintf(NO_PROFILE);
   return *binding ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 /* Without a profile a module's macros are still of use, so what cannot be built is left out until there is one. */
-static bool is_for_lack_of_profile(const Script *script, int rc) {
-  return rc == SQLITE_ERROR && script->job->message && strstr(script->job->message, NO_PROFILE_ADVICE);
-}
-
 static int run_statements(Script *script, const Source *source) {
   Tokens tokens = {0};
   int rc;
   for (const char *position = source->text;
        !(rc = statement_read(source, &position, &tokens, script->job)) && tokens.count;) {
+    script->missed_profile = false;
     rc = script_run_statement(script, span_of(&tokens));
-    if (rc && !is_for_lack_of_profile(script, rc)) break;
+    if (rc && !(rc == SQLITE_ERROR && script->missed_profile)) break;
   }
   array_free(&tokens);
   return rc;

@@ -1,5 +1,7 @@
 #include "ext/perfetto/library.h"
 
+#include "vtab/base/string_pool.h"
+
 #define COUNTERS "linux.perf.counters"
 
 typedef struct {
@@ -114,8 +116,7 @@ static int list_entry(void *context, const Module *module, Span statement, const
 }
 
 static int open_stdlib(Rows *rows) {
-  Listing *listing = rows->owned = items_new_filled(1, sizeof *listing, 0);
-  if (!listing) return SQLITE_NOMEM;
+  Listing *listing = rows->state;
   for (const Module *module = library_modules; module->name; module++) {
     TRY(visit_definitions(module, list_entry, listing, rows->job));
     for (size_t i = 0; i < COUNT_OF(native_entries); i++) {
@@ -126,8 +127,8 @@ static int open_stdlib(Rows *rows) {
   return rows_use_array(rows, &listing->entries);
 }
 
-static void close_stdlib(Rows *rows) {
-  Listing *listing = rows->owned;
+static void clear_stdlib(void *state) {
+  Listing *listing = state;
   array_free(&listing->entries);
   strings_free(&listing->strings);
 }
@@ -137,4 +138,5 @@ static const Column stdlib_columns[] = {
     {"kind", "TEXT", FIELD(LibraryEntry, kind)},     {"signature", "TEXT", FIELD(LibraryEntry, signature)},
     {"doc", "TEXT", FIELD(LibraryEntry, doc)},       {0},
 };
-const Table stdlib_table = {"perfetto_stdlib", stdlib_columns, STAGE_NONE, 50, open_stdlib, close_stdlib};
+const Table stdlib_table = {"perfetto_stdlib", stdlib_columns,  .typical_rows = 50,
+                            open_stdlib,       sizeof(Listing), clear_stdlib};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ext/perfetto/definition.h"
-#include "vtab/tables/table.h"
+#include "vtab/engine/table.h"
 
 #define PRELUDE "prelude" /* the module whose macros need no INCLUDE */
 

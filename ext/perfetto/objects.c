@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "vtab/tables/module.h"
+#include "ext/perfetto/dialect.h"
 
 #define MARK "/*perfetto:"
 #define OURS "temp.sqlite_master WHERE instr(sql, '" MARK "')"

@@ -1,7 +1,7 @@
 /* perfetto_exec and perfetto_expand, and the prelude's functions. */
 #include <stdlib.h>
 
-#include "ext/functions.h"
+#include "ext/core/profiles.h"
 #include "ext/perfetto/script.h"
 #include "ext/perfetto/stored_table.h"
 
@@ -30,7 +30,7 @@ static int script_argument(Call *call, char **text) {
 
 /* With `sql`, expands the script into it; without, runs it. */
 static int run(Call *call, char **sql) {
-  Dialect *dialect = &call->connection->dialect;
+  Dialect *dialect = call->connection->dialect;
   Script script = {call->connection, &call->job, .module = ""};
   TRY(call_text(call, 1, "schema", NULL, &script.schema));
   if (script.schema && sqlite3_txn_state(call->job.db, script.schema) < 0) {
@@ -51,7 +51,7 @@ static int run(Call *call, char **sql) {
 
 static int perfetto_exec(Call *call) {
   TRY(run(call, NULL));
-  return stored_tables_collect(&call->connection->dialect, &call->job);
+  return stored_tables_collect(call->connection->dialect, &call->job);
 }
 
 static int perfetto_expand(Call *call) {
@@ -66,7 +66,7 @@ static int read_bounds(Call *call, const char *expression) {
   const char *schema;
   char *value;
   TRY(call_text(call, 0, "schema", NULL, &schema));
-  if (!schema) TRY(connection_find_schema(call->connection, &schema, &call->job));
+  if (!schema) TRY(find_profile_schema(&schema, &call->job));
   TRY(job_query(&call->job, &value, "SELECT %s FROM \"%w\".trace_bounds", expression, schema));
   if (value) sqlite3_result_int64(call->context, strtoll(value, NULL, 10));
   sqlite3_free(value);

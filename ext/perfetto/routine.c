@@ -1,6 +1,7 @@
 #include "ext/perfetto/routine.h"
 
-#include "ext/function.h"
+#include "ext/core/function.h"
+#include "ext/perfetto/dialect.h"
 #include "ext/perfetto/grid.h"
 #include "ext/perfetto/objects.h"
 #include "ext/perfetto/registry.h"
@@ -120,7 +121,7 @@ static int read_value(const Body *body, void *reader) {
 }
 
 static int call_scalar(Call *call) {
-  Dialect *dialect = &call->connection->dialect;
+  Dialect *dialect = call->connection->dialect;
   BodyCache *cache = dialect->running ? dialect->running : sqlite3_get_auxdata(call->context, BODY_CACHE_SLOT);
   if (!cache && (cache = items_new_filled(1, sizeof *cache, 0))) {
     sqlite3_set_auxdata(call->context, BODY_CACHE_SLOT, cache, body_cache_free);
@@ -135,7 +136,7 @@ static int call_scalar(Call *call) {
 
 static int read_rows(const Body *body, void *reader) {
   Rows *rows = reader;
-  Grid *grid = rows->owned;
+  Grid *grid = rows->state;
   if (sqlite3_column_count(body->statement) != (int)((const RuntimeTable *)rows->table)->columns.count) {
     return job_fail(rows->job, "the query of %s no longer gives the declared columns; create it again",
                     rows->table->name);
@@ -149,31 +150,35 @@ static int read_rows(const Body *body, void *reader) {
 static int open_call(Rows *rows) {
   const TableFunction *function = (const TableFunction *)rows->table;
   if (!rows->kept) rows->kept = items_new_filled(1, sizeof(BodyCache), 0);
-  rows->owned = items_new_filled(1, sizeof(Grid), 0);
-  if (!rows->kept || !rows->owned) return SQLITE_NOMEM;
+  if (!rows->kept) return SQLITE_NOMEM;
   Body *body;
   Entry entry = {definition_kind_name(DEFINE_TABLE_FUNCTION), rows->table->name};
   TRY(body_find(rows->kept, function, entry, function->signature, &body, rows->job));
-  return body_run(&((Connection *)rows->host)->dialect, rows->kept, body, rows->arguments, read_rows, rows, rows->job);
+  return body_run(((Connection *)rows->host)->dialect, rows->kept, body, rows->arguments, read_rows, rows, rows->job);
 }
 
-static void close_call(Rows *rows) { grid_free(rows->owned); }
+static void clear_call(void *state) { grid_free(state); }
 
-/* Fails unless SQLite rejects the probe with a message that starts as one of the two do. */
-static int check_name_is_free(const Definition *definition, const char *probe, const char *absent, const char *other,
-                              Job *job) {
-  sqlite3_stmt *statement = NULL;
-  int rc = probe ? sqlite3_prepare_v2(job->db, probe, -1, &statement, NULL) : SQLITE_NOMEM;
-  const char *message = sqlite3_errmsg(job->db);
-  bool is_free = rc == SQLITE_ERROR && (text_starts_with(message, absent) || text_starts_with(message, other));
+static int fail_as_taken(const char *name, Job *job) {
+  return job_fail(job, "%s already exists as a built-in or registered function; choose another name", name);
+}
+
+static int check_table_is_absent(const char *name, Job *job) {
+  sqlite3_stmt *statement;
+  int rc = job_prepare(job, &statement, "SELECT 1 FROM \"%w\"", name);
   sqlite3_finalize(statement);
-  if (is_free) return SQLITE_OK;
-  if (rc != SQLITE_OK && rc != SQLITE_ERROR) return rc;
-  return job_fail(job, "%s already exists as a built-in or registered function; choose another name", definition->name);
+  if (rc && rc != SQLITE_ERROR) return rc;
+  return rc && text_starts_with(job->message, "no such table") ? SQLITE_OK : fail_as_taken(name, job);
+}
+
+static int register_new_scalar(Connection *connection, const SqlFunction *list, Job *job) {
+  bool exists;
+  TRY(function_exists(job->db, list->name, list->min_arguments, &exists));
+  return exists ? fail_as_taken(list->name, job) : job_adopt_error(job, functions_register(connection, list));
 }
 
 static int register_scalar(Connection *connection, const Definition *definition, Job *job) {
-  Dialect *dialect = &connection->dialect;
+  Dialect *dialect = connection->dialect;
   int arity = (int)definition->parameters.count;
   for (uint32_t i = 0; i < dialect->functions.count; i++) {
     const SqlFunction *known = dialect->functions.items[i];
@@ -181,14 +186,6 @@ static int register_scalar(Connection *connection, const Definition *definition,
   }
   if (arity > MAX_SCALAR_ARGUMENTS)
     return job_fail(job, "a function may take %d arguments at most", MAX_SCALAR_ARGUMENTS);
-  sqlite3_str *text = sqlite3_str_new(NULL);
-  sqlite3_str_appendf(text, "SELECT \"%w\"(", definition->name);
-  for (int i = 0; i < arity; i++) sqlite3_str_appendall(text, i ? ", 1" : "1");
-  sqlite3_str_appendall(text, ")");
-  char *probe = sqlite3_str_finish(text);
-  int rc = check_name_is_free(definition, probe, "no such function", "wrong number of arguments", job);
-  sqlite3_free(probe);
-  TRY(rc);
 
   /* A list of one function, with its name behind it. */
   size_t name_size = strlen(definition->name) + 1;
@@ -196,7 +193,7 @@ static int register_scalar(Connection *connection, const Definition *definition,
   SqlFunction *list = items_new_filled(1, 2 * sizeof *list + name_size, 0);
   if (!list) return SQLITE_NOMEM;
   *list = (SqlFunction){memcpy(list + 2, definition->name, name_size), arity, arity, SQLITE_DIRECTONLY, call_scalar};
-  rc = job_adopt_error(job, functions_register(connection, list));
+  int rc = function_replace(connection, list) ? SQLITE_OK : register_new_scalar(connection, list, job);
   if (rc) {
     sqlite3_free(list);
   } else {
@@ -217,7 +214,8 @@ static int declare_table_function(TableFunction *function, const Definition *def
   table->is_direct_only = true;
   table->typical_rows = 100;
   table->open = open_call;
-  table->close = close_call;
+  table->state_size = sizeof(Grid);
+  table->clear = clear_call;
   table->free_kept = body_cache_free;
   table->is_volatile = true;
   table->required_arguments = (uint8_t)definition->parameters.count;
@@ -235,19 +233,13 @@ static int declare_table_function(TableFunction *function, const Definition *def
 static int register_table_function(Connection *connection, const Definition *definition, Job *job) {
   if (definition->parameters.count > MAX_ARGUMENTS)
     return job_fail(job, "a table function may take %d arguments at most", MAX_ARGUMENTS);
-  if (map_get(&connection->dialect.table_functions, key_ignoring_case(definition->name)) == NO_ID) {
-    char *probe = sqlite3_mprintf("SELECT 1 FROM \"%w\"", definition->name);
-    int rc = check_name_is_free(definition, probe, "no such table", "no such table", job);
-    sqlite3_free(probe);
-    TRY(rc);
-  }
-  TRY(map_put(&connection->dialect.table_functions, key_ignoring_case(definition->name), 0));
+  if (map_get(&connection->dialect->table_functions, key_ignoring_case(definition->name)) == NO_ID)
+    TRY(check_table_is_absent(definition->name, job));
+  TRY(map_put(&connection->dialect->table_functions, key_ignoring_case(definition->name), 0));
   TableFunction *function = runtime_table_new(sizeof *function, definition->name, runtime_table_free);
   if (!function) return SQLITE_NOMEM;
   int rc = declare_table_function(function, definition);
-  if (!rc)
-    rc =
-        table_function_register(job->db, definition->name, &function->base.table, &connection_retain(connection)->host);
+  if (!rc) rc = connection_add_module(connection, definition->name, (TableModule){&function->base.table});
   table_release(&function->base.table);
   return rc ? rc : statements_expire(job);
 }

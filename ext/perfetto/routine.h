@@ -2,7 +2,7 @@
  * rolling back a function needs nothing of SQLite. */
 #pragma once
 
-#include "ext/connection.h"
+#include "ext/core/connection.h"
 #include "ext/perfetto/definition.h"
 
 /* Makes the name callable. Fails if something that is not the dialect's has it. */

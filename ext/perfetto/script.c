@@ -1,5 +1,6 @@
 #include "ext/perfetto/script.h"
 
+#include "ext/core/profiles.h"
 #include "ext/perfetto/define.h"
 #include "ext/perfetto/expand.h"
 #include "ext/perfetto/include.h"
@@ -8,8 +9,13 @@
 int script_schema(Script *script, const char **schema) {
   script->used_profile = true;
   *schema = script->schema;
-  if (*schema || !connection_has_profile(script->connection)) return SQLITE_OK;
-  return connection_find_schema(script->connection, schema, script->job);
+  if (*schema || !has_profile(script->job->db)) return SQLITE_OK;
+  return find_profile_schema(schema, script->job);
+}
+
+const char *script_blame_missing_profile(Script *script) {
+  script->missed_profile = script->used_profile && !has_profile(script->job->db);
+  return script->missed_profile ? "no profile is attached, so call perf_attach and INCLUDE the module again" : NULL;
 }
 
 static bool is_query(Span statement, sqlite3_stmt *prepared) {

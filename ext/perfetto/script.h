@@ -1,17 +1,16 @@
 /* One run of perfetto_exec or perfetto_expand. */
 #pragma once
 
-#include "ext/connection.h"
 #include "ext/perfetto/definition.h"
-
-#define NO_PROFILE_ADVICE "no profile is attached, so call perf_attach and INCLUDE the module again"
+#include "ext/perfetto/dialect.h"
 
 typedef struct {
   Connection *connection;
   Job *job;
-  const char *schema; /* as the caller gave it, or NULL */
-  const char *module; /* the one being included, or "" */
-  bool used_profile;  /* by that module so far */
+  const char *schema;  /* as the caller gave it, or NULL */
+  const char *module;  /* the one being included, or "" */
+  bool used_profile;   /* by that module so far */
+  bool missed_profile; /* the last statement failed only because no profile is attached */
 } Script;
 
 /* The schema whose tables the library reads: the given one, else the only profile. NULL if there is none, and the
@@ -27,6 +26,6 @@ int script_expand(Script *script, const char *text, char **sql);
 /* Runs a statement of a module. */
 int script_run_statement(Script *script, Span statement);
 
-static inline bool script_lacks_profile(const Script *script) {
-  return script->used_profile && !connection_has_profile(script->connection);
-}
+/* For a table that is missing. If it may be a profile's and there is none, notes that and gives the advice; otherwise
+ * gives NULL. */
+const char *script_blame_missing_profile(Script *script);

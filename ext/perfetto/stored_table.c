@@ -1,7 +1,7 @@
 #include "ext/perfetto/stored_table.h"
 
 #include "ext/perfetto/objects.h"
-#include "vtab/tables/rows.h"
+#include "vtab/engine/rows.h"
 
 enum { SAMPLE_SIZE = 2048 };
 
@@ -20,7 +20,7 @@ static void destroy_stored(const Table *table) {
 /* Gives the column one type, which is `declared` if its values leave that open. */
 static int settle_type(Cells *cells, const char *name, int declared, int *type, Job *job) {
   bool has[CELL_NO_MEMORY] = {0};
-  for (uint32_t i = 0; i < cells->count; i++) has[cells->items[i].kind] = true;
+  for (uint32_t i = 0; i < cells->count; i++) has[chunked_at(cells, i)->kind] = true;
   bool has_numbers = has[CELL_INTEGER] || has[CELL_REAL];
   if (has_numbers + has[CELL_SIZED_TEXT] + has[CELL_BLOB] > 1) {
     return job_fail(job, "the column %s mixes text, numbers or blobs; CAST its values to one type", name);
@@ -28,7 +28,8 @@ static int settle_type(Cells *cells, const char *name, int declared, int *type, 
   *type = has[CELL_SIZED_TEXT] ? SQLITE_TEXT : has[CELL_BLOB] ? SQLITE_BLOB : has_numbers ? SQLITE_INTEGER : declared;
   if (has[CELL_REAL] || (has_numbers && declared == SQLITE_FLOAT)) *type = SQLITE_FLOAT;
   for (uint32_t i = 0; *type == SQLITE_FLOAT && i < cells->count; i++) {
-    if (cells->items[i].kind == CELL_INTEGER) cells->items[i] = cell_real((double)cells->items[i].integer);
+    if (chunked_at(cells, i)->kind == CELL_INTEGER)
+      *chunked_at(cells, i) = cell_real((double)chunked_at(cells, i)->integer);
   }
   if (*type == ANY_TYPE) *type = SQLITE_INTEGER; /* only NULLs, and so joins on it need no scan */
   return SQLITE_OK;
@@ -36,7 +37,7 @@ static int settle_type(Cells *cells, const char *name, int declared, int *type, 
 
 static bool is_sorted(const Cells *cells) {
   for (uint32_t i = 1; i < cells->count; i++) {
-    const Cell *before = &cells->items[i - 1], *cell = &cells->items[i];
+    const Cell *before = chunked_at(cells, i - 1), *cell = chunked_at(cells, i);
     if (before->kind != CELL_NULL && (cell->kind == CELL_NULL || cell->integer < before->integer)) return false;
   }
   return true;
@@ -48,7 +49,7 @@ static int estimate_rows_per_key(const Cells *cells, uint32_t *estimate) {
   Keyed *sample = items_new(size, sizeof *sample);
   if (!sample) return SQLITE_NOMEM;
   for (uint32_t i = 0; i < size; i++) {
-    Cell cell = cells->items[i * stride + hash_mix(i) % stride];
+    Cell cell = *chunked_at(cells, i * stride + hash_mix(i) % stride);
     if (cell.kind != CELL_NULL) sample[taken++] = (Keyed){cell_key(cell), i};
   }
   int rc = keyed_sort(sample, taken);

@@ -1,11 +1,11 @@
--- Version 1 of the saved file. Every later release must read it: see docs/saving.md before you change it.
+-- Format 2 of the saved file. Every later release must read it: see docs/saving.md before you change it.
 -- It runs after the plain tables have been copied. live_NAME is the profile's table NAME.
 
 CREATE TABLE _event(id INTEGER PRIMARY KEY, identity TEXT, has_history INTEGER);
 INSERT INTO _event SELECT * FROM live_event;
 
 CREATE TABLE _function(id INTEGER PRIMARY KEY, name TEXT, module TEXT, file TEXT, symbol TEXT);
-INSERT INTO _function SELECT * FROM live_function;
+INSERT INTO _function SELECT id, name, module, file, symbol FROM live_function;
 
 -- The functions at a frame. Position 0 is the innermost, and without inlines=1 the only one.
 CREATE TABLE _step(
@@ -42,6 +42,28 @@ CREATE TABLE _stream(
   event_id INTEGER, rank INTEGER, branches TEXT, callsite_id INTEGER, hits INTEGER, period INTEGER, hits_pct REAL,
   cycles REAL, PRIMARY KEY (event_id, rank)) WITHOUT ROWID;
 INSERT INTO _stream SELECT * FROM live_stream;
+
+-- Format 1 lacks the tables from here to the indexes, and perf_file and _sample too. save.c makes _sample, which has
+-- the columns of perf_sample_field that were recorded and that perf_sample lacks, and the `file_id` of merged files.
+
+-- `run` is NULL for a file that could not be read. The two clocks are one moment, or 0.
+CREATE TABLE _file(id INTEGER PRIMARY KEY, run INTEGER, wall_clock_ns INTEGER, sample_clock_ns INTEGER);
+INSERT INTO _file SELECT * FROM live_file;
+
+-- In the binary's own addresses; both are 0 if they are not known.
+CREATE TABLE _function_range(id INTEGER PRIMARY KEY, start INTEGER, end INTEGER);
+INSERT INTO _function_range SELECT id, start, end FROM live_function;
+
+CREATE TABLE _mapping(id INTEGER PRIMARY KEY, protection INTEGER, device INTEGER, inode INTEGER);
+INSERT INTO _mapping SELECT * FROM live_mapping;
+
+-- When a thread took over its tid from another, and whether that tid is of another pid namespace.
+CREATE TABLE _thread(id INTEGER PRIMARY KEY, owner_since INTEGER, is_outsider INTEGER);
+INSERT INTO _thread SELECT * FROM live_owner;
+
+-- The rows of thread_state with which a new thread begins.
+CREATE TABLE _creation(id INTEGER PRIMARY KEY);
+INSERT INTO _creation SELECT id FROM live_state WHERE is_creation;
 
 CREATE INDEX perf_sample_by_ts ON perf_sample(ts);
 CREATE INDEX perf_sample_by_thread ON perf_sample(utid);

@@ -1,22 +1,18 @@
 #include "ext/save/inner_tables.h"
 
-#include "vtab/profile/functions.h"
-#include "vtab/profile/stack.h"
-#include "vtab/profile/streams.h"
 #include "vtab/tables/catalog.h"
 #include "vtab/tables/getters.h"
 
-static int open_events(Rows *rows) { return rows_use_array(rows, &rows->profile->events); }
-static Cell get_has_history(const At *at) { return cell_integer(event_has_history(at_item(at))); }
+static int open_events(Rows *rows) { return rows_use_array(rows, &rows_model(rows)->events); }
 
 static const Column event_columns[] = {
     {"id", "INTEGER", get_row_id},
     {"identity", "TEXT", FIELD(Event, identity)},
-    {"has_history", "INTEGER", get_has_history},
+    {"has_history", "INTEGER", FIELD(Event, has_history)},
     {0},
 };
 
-static int open_functions(Rows *rows) { return rows_use_array(rows, &rows->profile->functions); }
+static int open_functions(Rows *rows) { return rows_use_array(rows, &rows_profile(rows)->stacks.functions); }
 
 static const Column function_columns[] = {
     {"id", "INTEGER", get_row_id},
@@ -24,6 +20,8 @@ static const Column function_columns[] = {
     {"module", "TEXT", FIELD(Function, module)},
     {"file", "TEXT", FIELD(Function, file)},
     {"symbol", "TEXT", FIELD(Function, symbol)},
+    {"start", "INTEGER", FIELD(Function, start)},
+    {"end", "INTEGER", FIELD(Function, end)},
     {0},
 };
 
@@ -33,11 +31,11 @@ typedef struct {
 } StepRow;
 
 static int open_steps(Rows *rows) {
-  const Profile *profile = rows->profile;
+  const Profile *profile = rows_profile(rows);
   ARRAY(StepRow) steps = {0};
   int rc = SQLITE_OK;
-  for (uint32_t i = 0; !rc && i < profile->frames.count; i++) {
-    StepRow step = {stack_walk_at(profile, &profile->frames.items[i]), i};
+  for (uint32_t i = 0; !rc && i < profile->model.frames.count; i++) {
+    StepRow step = {stack_walk_at(&profile->stacks, i), i};
     for (bool more = true; !rc && more; more = stack_walk_next(&step.walk), step.position++)
       rc = array_push(&steps, step);
   }
@@ -52,19 +50,19 @@ static Cell get_is_kernel(const At *at) { return cell_integer(stack_walk_in_kern
 static Cell get_source_file(const At *at) { return cell_source_file(stack_walk_source(walk_of(at))); }
 static Cell get_line(const At *at) { return cell_line(stack_walk_source(walk_of(at))); }
 static Cell get_source(const At *at) { return cell_source(at->rows, stack_walk_source(walk_of(at))); }
-static Cell get_address(const At *at) { return cell_integer((int64_t)frame_address(at->profile, walk_of(at)->frame)); }
-static Cell get_offset(const At *at) { return cell_integer((int64_t)stream_offset(at->profile, walk_of(at)->frame)); }
+static Cell get_address(const At *at) { return cell_integer((int64_t)frame_address(model_at(at), walk_of(at)->frame)); }
+static Cell get_offset(const At *at) { return cell_integer((int64_t)stream_offset(model_at(at), walk_of(at)->frame)); }
 
 static Cell get_in_stack(const At *at) {
   const char *mark = stack_walk_in_kernel(walk_of(at)) ? KERNEL_MARK : "";
   at->rows->scratch.count = 0;
-  return cell_scratch(at->rows,
-                      buffer_format(&at->rows->scratch, "%s%s", stack_walk_function(walk_of(at))->step, mark));
+  return cell_scratch(at->rows, buffer_format(&at->rows->scratch, "%s%s", stack_walk_label(walk_of(at))->text, mark));
 }
 
 static Cell get_in_stream(const At *at) {
   at->rows->scratch.count = 0;
-  return cell_scratch(at->rows, stream_append_step(&(Streams){at->profile, BY_LINE}, *walk_of(at), &at->rows->scratch));
+  return cell_scratch(at->rows, stream_append_step(&(Streams){walk_of(at)->stacks, .detail = BY_LINE}, *walk_of(at),
+                                                   &at->rows->scratch));
 }
 
 static const Column step_columns[] = {
@@ -90,11 +88,11 @@ typedef struct {
 
 /* NULL when out of memory. */
 static CallsiteRow *describe_callsites(const Profile *profile) {
-  CallsiteRow *rows = items_new(profile->callsites.count, sizeof *rows);
-  for (uint32_t id = 0; rows && id < profile->callsites.count; id++) {
-    const Callsite *callsite = &profile->callsites.items[id];
+  CallsiteRow *rows = items_new(profile->model.callsites.count, sizeof *rows);
+  for (uint32_t id = 0; rows && id < profile->model.callsites.count; id++) {
+    const Callsite *callsite = &profile->model.callsites.items[id];
     CallsiteRow parent = callsite->parent == NO_ID ? (CallsiteRow){.depth = NO_ID, id, NO_ID} : rows[callsite->parent];
-    StackWalk walk = stack_walk_at(profile, &profile->frames.items[callsite->frame]);
+    StackWalk walk = stack_walk_at(&profile->stacks, callsite->frame);
     rows[id] = (CallsiteRow){callsite->frame, parent.depth + 1, callsite->parent + 1 == id ? parent.run : id,
                              stack_walk_in_kernel(&walk) ? parent.user_frame : callsite->frame};
     while (stack_walk_next(&walk)) rows[id].depth++;
@@ -103,10 +101,11 @@ static CallsiteRow *describe_callsites(const Profile *profile) {
 }
 
 static int open_callsites(Rows *rows) {
-  rows->items = rows->owned = describe_callsites(rows->profile);
-  rows->count = rows->profile->callsites.count;
+  rows->items = describe_callsites(rows_profile(rows));
+  rows->owns_items = true;
+  rows->count = rows_model(rows)->callsites.count;
   rows->item_size = sizeof(CallsiteRow);
-  return rows->owned ? SQLITE_OK : SQLITE_NOMEM;
+  return rows->items ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 static const Column callsite_columns[] = {
@@ -123,13 +122,13 @@ typedef struct {
 } RunRow;
 
 static int open_runs(Rows *rows) {
-  const Profile *profile = rows->profile;
+  const Profile *profile = rows_profile(rows);
   CallsiteRow *callsites = describe_callsites(profile);
   ARRAY(RunRow) runs = {0};
   int rc = callsites ? SQLITE_OK : SQLITE_NOMEM;
-  for (uint32_t end = 0; !rc && end < profile->callsites.count; end++) {
-    if (end + 1 < profile->callsites.count && callsites[end + 1].run == callsites[end].run) continue;
-    for (uint32_t last = end; !rc && last != NO_ID; last = profile->callsites.items[callsites[last].run].parent)
+  for (uint32_t end = 0; !rc && end < profile->model.callsites.count; end++) {
+    if (end + 1 < profile->model.callsites.count && callsites[end + 1].run == callsites[end].run) continue;
+    for (uint32_t last = end; !rc && last != NO_ID; last = profile->model.callsites.items[callsites[last].run].parent)
       rc = array_push(&runs, (RunRow){callsites[end].run, callsites[last].run, last});
   }
   sqlite3_free(callsites);
@@ -144,8 +143,6 @@ static const Column run_columns[] = {
     {0},
 };
 
-static int open_branches(Rows *rows) { return branch_table.open(rows); }
-
 static const Column branch_columns[] = {
     {"id", "INTEGER", get_row_id, .flags = ROW_ID},
     {"from_frame_id", "INTEGER", get_row_id, .via = branch_to_source_frame},
@@ -153,14 +150,11 @@ static const Column branch_columns[] = {
     {0},
 };
 
-static int open_streams(Rows *rows) { return stream_table.open(rows); }
-static void close_streams(Rows *rows) { stream_table.close(rows); }
-
 static const Stream *stream_of(const At *at) { return at_item(at); }
-static Cell get_callsite(const At *at) { return cell_id(at->profile->samples.callsite[stream_of(at)->sample]); }
+static Cell get_callsite(const At *at) { return cell_id(sample_callsite(model_at(at), stream_of(at)->sample)); }
 
 static Cell get_branches(const At *at) {
-  return stream_has_branches(at->rows->owned, stream_of(at)) ? get_stream_text(at) : cell_null();
+  return stream_has_branches(at->rows->state, stream_of(at)) ? get_stream_text(at) : cell_null();
 }
 
 static const Column stream_columns[] = {
@@ -175,13 +169,66 @@ static const Column stream_columns[] = {
     {0},
 };
 
+static int open_files(Rows *rows) { return rows_use_array(rows, &rows_model(rows)->files); }
+
+static const Column file_columns[] = {
+    {"id", "INTEGER", get_row_id},
+    {"run", "INTEGER", FIELD(File, run)},
+    {"wall_clock_ns", "INTEGER", FIELD(File, wall_clock_ns)},
+    {"sample_clock_ns", "INTEGER", FIELD(File, sample_clock_ns)},
+    {0},
+};
+
+static int open_mappings(Rows *rows) { return rows_use_array(rows, &rows_model(rows)->mappings); }
+
+static const Column mapping_columns[] = {
+    {"id", "INTEGER", get_row_id},
+    {"protection", "INTEGER", FIELD(Mapping, protection)},
+    {"device", "INTEGER", FIELD(Mapping, device)},
+    {"inode", "INTEGER", FIELD(Mapping, inode)},
+    {0},
+};
+
+static int open_threads(Rows *rows) { return rows_use_array(rows, &rows_profile(rows)->scheduling.threads.list); }
+
+static const Column thread_columns[] = {
+    {"id", "INTEGER", get_row_id},
+    {"owner_since", "INTEGER", FIELD(Thread, owner_since)},
+    {"is_outsider", "INTEGER", FIELD(Thread, is_outsider)},
+    {0},
+};
+
+static int open_states(Rows *rows) { return rows_use_chunked(rows, &rows_profile(rows)->scheduling.schedule->states); }
+
+static const Column state_columns[] = {
+    {"id", "INTEGER", get_row_id},
+    {"is_creation", "INTEGER", FIELD(ThreadState, is_creation), UNINDEXED},
+    {0},
+};
+
+static int open_samples(Rows *rows) { return sample_table.open(rows); }
+static Cell get_file_id(const At *at) { return cell_integer(sample_context(model_at(at), at->row)->file); }
+
+#define SAMPLE_FIELD_COLUMN(id, name, ...) {name, "INTEGER", get_sample_field, FIELD_##id},
+
+static const Column sample_columns[] = {
+    {"id", "INTEGER", get_row_id},
+    {"file_id", "INTEGER", get_file_id},
+    SAMPLE_FIELDS(SAMPLE_FIELD_COLUMN){0},
+};
+
 const Table *const inner_tables[] = {
+    &(const Table){"file", file_columns, .open = open_files},
+    &(const Table){"mapping", mapping_columns, .open = open_mappings},
+    &(const Table){"owner", thread_columns, .open = open_threads},
+    &(const Table){"state", state_columns, .open = open_states},
+    &(const Table){"sample", sample_columns, .open = open_samples},
     &(const Table){"event", event_columns, .open = open_events},
     &(const Table){"function", function_columns, .open = open_functions},
     &(const Table){"step", step_columns, .open = open_steps},
     &(const Table){"callsite", callsite_columns, .open = open_callsites},
     &(const Table){"run", run_columns, .open = open_runs},
-    &(const Table){"branch", branch_columns, .open = open_branches},
-    &(const Table){"stream", stream_columns, .open = open_streams, close_streams},
+    &(const Table){"branch", branch_columns, .open = open_branches, sizeof(BranchRows), clear_branches},
+    &(const Table){"stream", stream_columns, .open = open_streams, sizeof(Streams), clear_streams},
     NULL,
 };

@@ -1,7 +1,7 @@
-/* What format.sql needs of a profile beyond its public tables. Needs STAGE_SYMBOLS and STAGE_LINES. */
+/* What format.sql needs of a profile beyond its public tables. The stages that `save` builds must be ready. */
 #pragma once
 
-#include "vtab/tables/table.h"
+#include "vtab/engine/table.h"
 
 /* Ends with NULL. */
 extern const Table *const inner_tables[];

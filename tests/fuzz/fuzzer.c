@@ -5,9 +5,10 @@
 #include <unistd.h>
 
 #include "vtab/base/file.h"
-#include "vtab/reader/trace_json.h"
+#include "vtab/engine/rows.h"
+#include "vtab/import/perf/format/tracing_data.h"
+#include "vtab/model/trace_json.h"
 #include "vtab/tables/catalog.h"
-#include "vtab/tables/rows.h"
 
 /* These two come before the extension has SQLite's table of functions. */
 #undef sqlite3_auto_extension
@@ -35,7 +36,7 @@ static void replace_file(const char *path, Bytes content) {
 }
 
 static void read_table(const Table *declared, Profile *profile, sqlite3_value **arguments, Job *job) {
-  Rows rows = {declared, profile};
+  Rows rows = {declared, profile_dataset(profile)};
   if ((!declared->declare || !declared->declare(profile, &rows.table, job)) && !rows_open(&rows, arguments, job)) {
     for (const Column *column = rows.table->columns; column->name; column++) {
       if (profile_need(profile, column->needs, job)) continue;
@@ -49,7 +50,7 @@ static void read_table(const Table *declared, Profile *profile, sqlite3_value **
 /* Through the tables' own functions, which is many times faster than through SQL. */
 static void read_profile(const char *path, const char *more_options) {
   Job job = {shared_db};
-  Profile *profile = profile_new(path);
+  Profile *profile = profile_new();
   sqlite3_stmt *path_arguments;
   require(!job_prepare(&job, &path_arguments, "SELECT 1, 0, -1") && sqlite3_step(path_arguments) == SQLITE_ROW,
           "SQL runs");
@@ -58,7 +59,7 @@ static void read_profile(const char *path, const char *more_options) {
   require(!options_parse(&profile->options, "symfs=symfs&kallsyms=kallsyms.txt&threads=1", &job) &&
               !options_parse(&profile->options, more_options, &job),
           "the options are good");
-  if (!profile_need(profile, STAGE_SYMBOLS, &job)) {
+  if (!sources_add(&profile->sources, path, &profile->options, &job) && !profile_need(profile, STAGE_STACKS, &job)) {
     for (const Table *const *table = catalog; *table; table++)
       read_table(*table, profile, (*table)->required_arguments ? arguments : none, &job);
   }

@@ -25,7 +25,7 @@ int array_grow(void *items, uint32_t *capacity, uint64_t needed, size_t item_siz
   uint64_t grown = MAX(needed, MIN(roomy, most));
   void *block;
   memcpy(&block, items, sizeof block);
-  block = advise_huge_pages(sqlite3_realloc64(block, grown * item_size), grown * item_size);
+  block = items_resize(block, grown, item_size);
   if (!block) return SQLITE_NOMEM;
   memcpy(items, &block, sizeof block);
   *capacity = (uint32_t)grown;
@@ -54,10 +54,12 @@ int buffer_format(Buffer *buffer, const char *format, ...) {
   return rc;
 }
 
-void *items_new(uint64_t count, size_t item_size) {
+void *items_resize(void *items, uint64_t count, size_t item_size) {
   if (count > MAX_ALLOCATION / item_size) return NULL;
-  return advise_huge_pages(sqlite3_malloc64(MAX(count * item_size, 1)), count * item_size);
+  return advise_huge_pages(sqlite3_realloc64(items, MAX(count * item_size, 1)), count * item_size);
 }
+
+void *items_new(uint64_t count, size_t item_size) { return items_resize(NULL, count, item_size); }
 
 void *items_new_filled(uint64_t count, size_t item_size, int fill) {
   void *items = items_new(count, item_size);

@@ -42,4 +42,7 @@ __attribute__((format(printf, 2, 3))) int buffer_format(Buffer *buffer, const ch
 void *items_new(uint64_t count, size_t item_size);
 void *items_new_filled(uint64_t count, size_t item_size, int fill);
 
+/* Like realloc: a failure gives NULL and leaves `items`, which may be NULL, as they were. */
+void *items_resize(void *items, uint64_t count, size_t item_size);
+
 enum { FILL_NO_ID = 0xff };

@@ -30,6 +30,9 @@ SQLITE_EXTENSION_INIT3
  * aligns to 8 bytes only. */
 typedef long double Weight __attribute__((aligned(8)));
 
+/* 0 of nothing. */
+static inline double percent_of(Weight part, Weight whole) { return whole > 0 ? (double)(100 * part / whole) : 0; }
+
 static inline bool text_starts_with(const char *text, const char *prefix) {
   return strncmp(text, prefix, strlen(prefix)) == 0;
 }

@@ -67,7 +67,7 @@ static int lines_refill(LineReader *reader) {
   return SQLITE_OK;
 }
 
-int lines_next(LineReader *reader, char **line) {
+int line_reader_next(LineReader *reader, char **line) {
   *line = NULL;
   char *start, *end;
   for (;;) {
@@ -91,4 +91,4 @@ int lines_next(LineReader *reader, char **line) {
   return SQLITE_OK;
 }
 
-void lines_free(LineReader *reader) { array_free(&reader->window); }
+void line_reader_free(LineReader *reader) { array_free(&reader->window); }

@@ -38,5 +38,5 @@ typedef struct {
 
 /* Sets *line to the next line, without a byte order mark or line break, or to NULL at the end. The caller may change
  * it until the next call. A read error or an absurdly long line ends the file. */
-int lines_next(LineReader *reader, char **line);
-void lines_free(LineReader *reader);
+int line_reader_next(LineReader *reader, char **line);
+void line_reader_free(LineReader *reader);

@@ -2,15 +2,22 @@
 
 #include <stdarg.h>
 
+#define PREFIX "perfsql: "
+
 int job_describe(Job *job, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   char *detail = sqlite3_vmprintf(format, arguments);
   va_end(arguments);
   sqlite3_free(job->message);
-  job->message = detail ? sqlite3_mprintf("perfsql: %s", detail) : NULL;
+  job->message = detail ? sqlite3_mprintf(PREFIX "%s", detail) : NULL;
   sqlite3_free(detail);
   return job->message ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+const char *job_cause(const Job *job) {
+  if (!job->message) return "";
+  return job->message + (text_starts_with(job->message, PREFIX) ? strlen(PREFIX) : 0);
 }
 
 /* SQLite 3.40 has no sqlite3_is_interrupted, but its tokenizer looks at the same flag. Blank SQL reaches no trace

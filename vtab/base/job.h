@@ -16,6 +16,9 @@ __attribute__((format(printf, 2, 3))) int job_describe(Job *job, const char *for
 /* Describes a failure and gives its code. A macro, so that static analysis sees that the code is never SQLITE_OK. */
 #define job_fail(job, ...) (job_describe(job, __VA_ARGS__) ? SQLITE_NOMEM : SQLITE_ERROR)
 
+/* The message without "perfsql: ", to quote in another. */
+const char *job_cause(const Job *job);
+
 /* SQLITE_INTERRUPT once the user has interrupted the connection. Costs about a microsecond. */
 int job_poll(const Job *job);
 

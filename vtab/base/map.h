@@ -2,7 +2,7 @@
  * will not collide in any real input. */
 #pragma once
 
-#include "vtab/base/base.h"
+#include "vtab/base/chunked.h"
 
 typedef struct {
   uint64_t wide;
@@ -17,8 +17,8 @@ typedef struct {
 
 /* Zero-initialise to start empty. */
 typedef struct {
-  MapSlot *slots;
-  uint32_t count, capacity; /* the capacity is a power of two */
+  CHUNKED(MapSlot) slots; /* their number is a power of two */
+  uint32_t count;
 } Map;
 
 Key key_of_bytes(const void *bytes, size_t size);
@@ -45,24 +45,25 @@ static inline Key key_join(Key start, Key next) {
 }
 
 static inline uint32_t map_home(const Map *map, Key key) {
-  return (uint32_t)(hash_mix(key.wide + key.narrow * 0xd6e8feb86659fd93) >> 32) & (map->capacity - 1);
+  return (uint32_t)(hash_mix(key.wide + key.narrow * 0xd6e8feb86659fd93) >> 32) & (map->slots.count - 1);
 }
 
 /* The slot that holds the key, or the free one where it belongs. The map must have slots. */
 static inline MapSlot *map_slot(const Map *map, Key key) {
-  for (uint32_t at = map_home(map, key);; at = (at + 1) & (map->capacity - 1)) {
-    MapSlot *slot = &map->slots[at];
+  for (uint32_t at = map_home(map, key);; at = (at + 1) & (map->slots.count - 1)) {
+    MapSlot *slot = chunked_at(&map->slots, at);
     if ((slot->wide == key.wide && slot->narrow == key.narrow) || slot->id == NO_ID) return slot;
   }
 }
 
 /* Unless such a function is inlined at once, GCC finds that it has no effect and drops the call. */
 __attribute__((always_inline)) static inline void map_prefetch(const Map *map, Key key) {
-  if (map->slots) __builtin_prefetch(&map->slots[map_home(map, key)]);
+  uint32_t home = map_home(map, key);
+  if (map->count) __builtin_prefetch(chunked_at(&map->slots, home));
 }
 
 /* NO_ID if the key is absent. */
-static inline uint32_t map_get(const Map *map, Key key) { return map->slots ? map_slot(map, key)->id : NO_ID; }
+static inline uint32_t map_get(const Map *map, Key key) { return map->count ? map_slot(map, key)->id : NO_ID; }
 
 /* Adds the key or replaces its id, which must not be NO_ID. */
 int map_put(Map *map, Key key, uint32_t id);

@@ -1,7 +1,5 @@
 #include "vtab/base/string_pool.h"
 
-#include <stdarg.h>
-
 #include "vtab/base/utf8.h"
 
 static const char *strings_find(const Strings *strings, const char *text, size_t size) {
@@ -32,13 +30,18 @@ int strings_intern_path(Strings *strings, const char *path, size_t limit, const 
   return intern_bytes(strings, path, strnlen(path, limit), out);
 }
 
+int strings_format_list(Strings *strings, const char **out, const char *format, va_list arguments) {
+  char *text = sqlite3_vmprintf(format, arguments);
+  int rc = text ? strings_intern(strings, text, strlen(text), out) : SQLITE_NOMEM;
+  sqlite3_free(text);
+  return rc;
+}
+
 int strings_format(Strings *strings, const char **out, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  char *text = sqlite3_vmprintf(format, arguments);
+  int rc = strings_format_list(strings, out, format, arguments);
   va_end(arguments);
-  int rc = text ? strings_intern(strings, text, strlen(text), out) : SQLITE_NOMEM;
-  sqlite3_free(text);
   return rc;
 }
 

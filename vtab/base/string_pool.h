@@ -1,6 +1,8 @@
 /* A pool of interned strings. They never move, and two are equal only if their pointers are. */
 #pragma once
 
+#include <stdarg.h>
+
 #include "vtab/base/arena.h"
 #include "vtab/base/array.h"
 #include "vtab/base/map.h"
@@ -18,6 +20,7 @@ int strings_intern(Strings *strings, const char *text, size_t limit, const char 
 
 /* The same from a sqlite3_mprintf format. */
 __attribute__((format(printf, 3, 4))) int strings_format(Strings *strings, const char **out, const char *format, ...);
+int strings_format_list(Strings *strings, const char **out, const char *format, va_list arguments);
 
 /* A path for the file system: like strings_intern, but the bytes stay as they are. */
 int strings_intern_path(Strings *strings, const char *path, size_t limit, const char **out);

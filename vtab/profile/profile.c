@@ -1,42 +1,99 @@
 #include "vtab/profile/profile.h"
 
-#include "vtab/profile/events.h"
-#include "vtab/profile/frame_lines.h"
-#include "vtab/profile/functions.h"
-#include "vtab/profile/load.h"
-#include "vtab/sched/critical_path.h"
-#include "vtab/symbols/kernel_lookahead.h"
+#include "vtab/analysis/health.h"
 
-static int symbols_build(Profile *profile, Job *job) {
-  return profile->options.inlines ? profile_need(profile, STAGE_LINES, job) : SQLITE_OK;
+/* What lasts across the stages of one call. */
+typedef struct {
+  Profile *profile;
+  Job *job;
+  KernelLookahead *lookahead; /* or NULL */
+} Build;
+
+static SymbolSources sources_of(const Build *build) {
+  return symbol_sources(&build->profile->options, &build->profile->strings, NULL, build->job);
 }
-static void symbols_clear(Profile *profile) { (void)profile; }
 
-/* `clear` undoes `build`, however far that got. */
+static int build_events(Profile *profile, const Build *build) {
+  return sources_describe(&profile->sources, &profile->model, &profile->options, build->job);
+}
+
+static int build_samples(Profile *profile, const Build *build) {
+  return sources_read(&profile->sources, &profile->model, &profile->options, build->lookahead, build->job);
+}
+
+static int build_counters(Profile *profile, const Build *build) {
+  return counters_build(&profile->counters, &profile->model, build->job);
+}
+
+static int build_shown(Profile *profile, const Build *build) {
+  return shown_build(&profile->shown, &profile->model, &profile->counters, build->job);
+}
+
+static int build_symbols(Profile *profile, const Build *build) {
+  return symbols_build(&profile->symbols, &profile->model, sources_of(build), build->lookahead);
+}
+
+static int build_lines(Profile *profile, const Build *build) {
+  return lines_build(&profile->lines, &profile->model, &profile->symbols, sources_of(build));
+}
+
+static int build_stacks(Profile *profile, const Build *build) {
+  return stacks_build(&profile->stacks, &profile->model, &profile->symbols, &profile->lines, build->job);
+}
+
+static int build_scheduling(Profile *profile, const Build *build) {
+  return scheduling_build(&profile->scheduling, &profile->model, build->job);
+}
+
+static int build_states_by_thread(Profile *profile, const Build *build) {
+  return states_by_thread_build(&profile->states_by_thread, &profile->scheduling, build->job);
+}
+
+static void clear_events(Profile *profile) {
+  sources_forget(&profile->sources);
+  model_free(&profile->model);
+}
+
+static void clear_samples(Profile *profile) { model_free_contents(&profile->model); }
+static void clear_counters(Profile *profile) { counters_free(&profile->counters); }
+static void clear_shown(Profile *profile) { shown_free(&profile->shown); }
+static void clear_symbols(Profile *profile) { symbols_free(&profile->symbols); }
+static void clear_lines(Profile *profile) { lines_free(&profile->lines); }
+static void clear_stacks(Profile *profile) { stacks_free(&profile->stacks); }
+static void clear_scheduling(Profile *profile) { scheduling_free(&profile->scheduling); }
+static void clear_states_by_thread(Profile *profile) { states_by_thread_free(&profile->states_by_thread); }
+
+static bool has_readings(const Profile *profile) { return profile->model.has_readings; }
+static bool has_inlines(const Profile *profile) { return profile->model.has_inlines; }
+static bool has_little_dwarf(const Profile *profile) { return health_needs_lines(&profile->model, &profile->symbols); }
+
+/* In the order of Stage. */
 static const struct {
-  Stage needs;
-  int (*build)(Profile *, Job *);
-  void (*clear)(Profile *);
-} stages[STAGE_COUNT] = {
-    [STAGE_EVENTS] = {STAGE_NONE, events_build, events_clear},
-    [STAGE_SAMPLES] = {STAGE_EVENTS, samples_build, samples_clear},
-    [STAGE_COUNTERS] = {STAGE_SAMPLES, counters_build, counters_clear},
-    [STAGE_SHOWN] = {STAGE_SAMPLES, shown_build, shown_clear},
-    [STAGE_FUNCTIONS] = {STAGE_SHOWN, functions_build, functions_clear},
-    [STAGE_LINES] = {STAGE_FUNCTIONS, frame_lines_build, frame_lines_clear},
-    [STAGE_SYMBOLS] = {STAGE_FUNCTIONS, symbols_build, symbols_clear},
-    [STAGE_SCHEDULE] = {STAGE_SAMPLES, schedule_build, schedule_clear},
-    [STAGE_STATES_BY_THREAD] = {STAGE_SCHEDULE, states_by_thread_build, states_by_thread_clear},
+  unsigned needs;
+  int (*build)(Profile *, const Build *);
+  void (*clear)(Profile *); /* undoes `build`, however far that got */
+  unsigned may_need;
+  bool (*condition)(const Profile *); /* for `may_need`; asked once `needs` are built */
+} stages[] = {
+    {0, build_events, clear_events},
+    {STAGE_EVENTS, build_samples, clear_samples},
+    {STAGE_SAMPLES, build_counters, clear_counters},
+    {STAGE_SAMPLES, build_shown, clear_shown, STAGE_COUNTERS, has_readings},
+    {STAGE_SAMPLES, build_symbols, clear_symbols},
+    {STAGE_SYMBOLS, build_lines, clear_lines},
+    {STAGE_SHOWN | STAGE_SYMBOLS, build_stacks, clear_stacks, STAGE_LINES, has_inlines},
+    {STAGE_SAMPLES, build_scheduling, clear_scheduling},
+    {STAGE_SCHEDULING, build_states_by_thread, clear_states_by_thread},
+    {STAGE_STACKS | STAGE_SCHEDULING, .may_need = STAGE_LINES, has_little_dwarf},
 };
 
-Profile *profile_new(const char *path) {
+Profile *profile_new(void) {
   Profile *profile = items_new_filled(1, sizeof *profile, 0);
   if (!profile) return NULL;
   profile->references = 1;
+  profile->model.strings = &profile->strings;
   sqlite3_randomness(sizeof profile->serial, &profile->serial);
-  if (input_init(&profile->input, path) == SQLITE_OK) return profile;
-  profile_release(profile);
-  return NULL;
+  return profile;
 }
 
 Profile *profile_retain(Profile *profile) {
@@ -46,43 +103,51 @@ Profile *profile_retain(Profile *profile) {
 
 void profile_release(Profile *profile) {
   if (!profile || --profile->references) return;
-  for (int stage = STAGE_COUNT - 1; stage > STAGE_NONE; stage--) stages[stage].clear(profile);
-  input_close(&profile->input);
-  sqlite3_free(profile->input.path);
+  for (size_t i = COUNT_OF(stages); i-- > 0;) {
+    if (stages[i].clear) stages[i].clear(profile);
+  }
+  sources_free(&profile->sources);
   options_free(&profile->options);
   strings_free(&profile->strings);
-  array_free(&profile->file_notes.list);
-  map_free(&profile->file_notes.seen);
   sqlite3_free(profile->refusal);
   sqlite3_free(profile);
 }
 
-static int build_stage(Profile *profile, Stage stage, Job *job) {
+static int build_all(const Build *build, unsigned wanted) {
+  Profile *profile = build->profile;
+  for (size_t i = 0; i < COUNT_OF(stages); i++) {
+    if (!((wanted & ~profile->ready) >> i & 1)) continue;
+    TRY(build_all(build, stages[i].needs));
+    if (stages[i].may_need && stages[i].condition(profile)) TRY(build_all(build, stages[i].may_need));
+    int rc = stages[i].build ? stages[i].build(profile, build) : SQLITE_OK;
+    if (rc) {
+      stages[i].clear(profile);
+      return rc;
+    }
+    profile->ready |= 1U << i;
+  }
+  return SQLITE_OK;
+}
+
+/* These stages, and all that they always need. */
+static unsigned with_needs(unsigned wanted) {
+  for (size_t i = COUNT_OF(stages); i-- > 0;) {
+    if (wanted >> i & 1) wanted |= stages[i].needs;
+  }
+  return wanted;
+}
+
+int profile_build(Profile *profile, unsigned wanted, Job *job) {
   if (profile->refusal) {
     job->message = sqlite3_mprintf("%s", profile->refusal);
     return job->message ? SQLITE_ERROR : SQLITE_NOMEM;
   }
-  TRY(profile_need(profile, stages[stage].needs, job));
-  int rc = stages[stage].build(profile, job);
-  if (rc) {
-    stages[stage].clear(profile);
-  } else {
-    profile->ready |= 1U << stage;
-  }
-  return rc;
-}
-
-/* The outermost call owns what lasts across the stages that it needs. */
-int profile_build(Profile *profile, Stage stage, Job *job) {
-  if (job->progress) return build_stage(profile, stage, job);
   Progress progress = {profile->options.progress};
   KernelLookahead lookahead = {0};
+  bool may_look_ahead = with_needs(wanted) & STAGE_SYMBOLS && options_allow_threads(&profile->options, 2);
   job->progress = &progress;
-  if (options_allow_threads(&profile->options, 2) && stage >= STAGE_FUNCTIONS && stage <= STAGE_SYMBOLS)
-    profile->kernel_lookahead = &lookahead;
-  int rc = build_stage(profile, stage, job);
+  int rc = build_all(&(Build){profile, job, may_look_ahead ? &lookahead : NULL}, wanted);
   kernel_lookahead_free(&lookahead);
-  profile->kernel_lookahead = NULL;
   progress_end(&progress);
   job->progress = NULL;
   return rc;

@@ -1,19 +1,24 @@
 /* The tables that every profile has. */
 #pragma once
 
-#include "vtab/tables/table.h"
+#include "vtab/engine/table.h"
+#include "vtab/profile/profile.h"
 
-extern const Table sample_table, script_table;                                             /* sample_tables.c */
-extern const Table callsite_table, frame_table, mapping_table, symbol_table, stack_table;  /* stack_tables.c */
-extern const Table stack_frame_table;                                                      /* stack_frame_table.c */
-extern const Table thread_table, process_table;                                            /* task_tables.c */
-extern const Table event_table, session_table, metadata_table, bounds_table, health_table; /* file_tables.c */
-extern const Table report_table, call_table;                                               /* report_tables.c */
-extern const Table counter_table, track_table, slice_table, cgroup_table;                  /* counter_tables.c */
-extern const Table stay_table, state_table, path_table;                                    /* sched_tables.c */
-extern const Table branch_table, stream_table;                                             /* branch_tables.c */
+extern const Table sample_table, script_table;                                            /* sample_tables.c */
+extern const Table callsite_table, frame_table, mapping_table, symbol_table, stack_table; /* stack_tables.c */
+extern const Table stack_frame_table;                                                     /* stack_frame_table.c */
+extern const Table thread_table, process_table;                                           /* task_tables.c */
+extern const Table event_table, session_table, metadata_table, bounds_table;              /* file_tables.c */
+extern const Table health_table, file_table;                                              /* file_tables.c */
+extern const Table report_table, call_table;                                              /* report_tables.c */
+extern const Table counter_table, track_table, slice_table, cgroup_table;                 /* counter_tables.c */
+extern const Table stay_table, state_table, path_table;                                   /* sched_tables.c */
+extern const Table branch_table, stream_table;                                            /* branch_tables.c */
 
 /* Ends with NULL. */
 extern const Table *const catalog[];
 
 const Table *catalog_find(const char *name);
+
+/* A profile as what its tables read. Their `needs` are Stage bits. */
+Dataset profile_dataset(Profile *profile);

@@ -1,14 +1,14 @@
 /* counter and perf_counter_track, which hold running totals, and the wide perf_sample_counters, which holds increases.
  */
+#include "vtab/engine/runtime_table.h"
 #include "vtab/tables/catalog.h"
 #include "vtab/tables/getters.h"
-#include "vtab/tables/runtime_table.h"
 
 enum { MAX_COLUMNS = 2000 }; /* SQLite's usual limit */
 
 static uint32_t reading_to_sample(const At *at) { return ((const Reading *)at_item(at))->sample; }
 static Cell get_value(const At *at) { return cell_real((double)((const Reading *)at_item(at))->value); }
-static int open_readings(Rows *rows) { return rows_use_array(rows, &rows->profile->counters.readings); }
+static int open_readings(Rows *rows) { return rows_use_chunked(rows, &rows_profile(rows)->counters.readings); }
 
 static const Column counter_columns[] = {
     {"id", "INTEGER", get_row_id, .flags = ROW_ID},
@@ -22,11 +22,11 @@ const Table counter_table = {"counter", counter_columns, STAGE_COUNTERS, 3000000
 
 static const Track *track(const At *at) { return at_item(at); }
 static uint32_t track_to_event(const At *at) { return track(at)->event; }
-static Cell get_event_name(const At *at) { return cell_text(at->profile->events.items[at->row].name); }
+static Cell get_event_name(const At *at) { return cell_text(model_at(at)->events.items[at->row].name); }
 
 /* A follower is opened with a period of 0, or with one that it never reaches. */
 static Cell get_event_is_timebase(const At *at) {
-  uint64_t period = at->profile->events.items[at->row].attr->sample_period;
+  uint64_t period = model_at(at)->events.items[at->row].rate;
   return cell_integer(period && period < UINT64_C(1) << 62);
 }
 
@@ -36,7 +36,7 @@ static Cell get_track_type(const At *at) {
                                               : "perf_global_counter");
 }
 
-static int open_tracks(Rows *rows) { return rows_use_array(rows, &rows->profile->counters.tracks); }
+static int open_tracks(Rows *rows) { return rows_use_array(rows, &rows_profile(rows)->counters.tracks); }
 
 static const Column track_columns[] = {
     {"id", "INTEGER", get_row_id, .flags = ROW_ID},
@@ -53,23 +53,23 @@ static const Column track_columns[] = {
 };
 const Table track_table = {"perf_counter_track", track_columns, STAGE_COUNTERS, 50, open_tracks};
 
-static const Slice *slice(const At *at) { return &at->profile->counters.slices.items[at->row]; }
+static const Slice *slice(const At *at) { return chunked_at(&profile_at(at)->counters.slices, at->row); }
 static uint32_t to_sample(const At *at) { return slice(at)->sample; }
 static uint32_t to_previous_sample(const At *at) { return slice(at)->previous_sample; }
-static uint32_t to_event(const At *at) { return at->profile->samples.event[to_sample(at)]; }
-static uint32_t to_thread(const At *at) { return sample_context(at->profile, to_sample(at))->utid; }
-static uint32_t to_callsite(const At *at) { return at->profile->samples.callsite[to_sample(at)]; }
+static uint32_t to_event(const At *at) { return sample_event(model_at(at), to_sample(at)); }
+static uint32_t to_thread(const At *at) { return sample_context(model_at(at), to_sample(at))->utid; }
+static uint32_t to_callsite(const At *at) { return sample_callsite(model_at(at), to_sample(at)); }
 
 static Cell get_elapsed(const At *at) {
-  const int64_t *ts = at->profile->samples.ts;
   uint32_t previous = to_previous_sample(at);
-  return previous == NO_ID || ts[previous] == NO_VALUE ? cell_null() : cell_integer(ts[to_sample(at)] - ts[previous]);
+  int64_t start = previous == NO_ID ? NO_VALUE : sample_ts(model_at(at), previous);
+  return start == NO_VALUE ? cell_null() : cell_integer(sample_ts(model_at(at), to_sample(at)) - start);
 }
 
 /* The column's parameter is its events' `column`. */
 static Cell get_increase(const At *at) {
-  const Reading *readings = at->profile->counters.readings.items, *end = readings + slice(at)->end_reading;
-  for (const Reading *reading = readings + slice(at)->first_reading; reading < end; reading++) {
+  for (uint32_t id = slice(at)->first_reading, end = slice(at)->end_reading; id < end; id++) {
+    const Reading *reading = reading_at(&profile_at(at)->counters, id);
     if (reading->column != at->column->parameter) continue;
     return reading->increase == NO_VALUE ? cell_null() : (Cell){CELL_REAL, .real = (double)reading->increase};
   }
@@ -87,12 +87,12 @@ static const Column slice_columns[] = {
     {"utid", "INTEGER", get_row_id, .via = to_thread},
     {"is_idle", "INTEGER", get_thread_is_idle, .flags = COMMON, .via = to_thread},
     {"group_id", "INTEGER", get_event_group, .flags = COMMON, .via = to_event},
-    {"cgroup_id", "INTEGER", get_sample_cgroup_id, .flags = COMMON, .via = to_sample},
+    {"cgroup_id", "INTEGER", get_sample_field, FIELD_CGROUP, COMMON, .via = to_sample},
     {"callsite_id", "INTEGER", get_row_id, .via = to_callsite},
     {0},
 };
 
-static int open_slices(Rows *rows) { return rows_use_array(rows, &rows->profile->counters.slices); }
+static int open_slices(Rows *rows) { return rows_use_chunked(rows, &rows_profile(rows)->counters.slices); }
 
 /* The column that a name stands for, by `columns`; AMBIGUOUS if several claim it. */
 enum { AMBIGUOUS = MAX_EVENTS };
@@ -109,8 +109,8 @@ static int add_counter_column(RuntimeTable *table, const char *name, const char 
 }
 
 /* An event's own names are hidden columns, since SQLite would take "cache-misses" for text rather than fail. */
-static int add_counter_columns(RuntimeTable *table, const Profile *profile, Map *aliases, Job *job) {
-  const Event *events = profile->events.items, *end = events + profile->events.count;
+static int add_counter_columns(RuntimeTable *table, const Model *model, Map *aliases, Job *job) {
+  const Event *events = model->events.items, *end = events + model->events.count;
   for (const Event *event = events; event < end; event++) {
     if (event->is_read) TRY(claim_alias(aliases, event->name, event->column));
     if (event->is_read) TRY(claim_alias(aliases, event->label, event->column));
@@ -137,7 +137,8 @@ static int add_counter_columns(RuntimeTable *table, const Profile *profile, Map 
   return SQLITE_OK;
 }
 
-static int declare_slices(Profile *profile, const Table **out, Job *job) {
+static int declare_slices(void *dataset, const Table **out, Job *job) {
+  Profile *profile = dataset;
   TRY(profile_need(profile, STAGE_EVENTS, job));
   RuntimeTable *table = runtime_table_new(sizeof *table, slice_table.name, runtime_table_free);
   if (!table) return SQLITE_NOMEM;
@@ -146,14 +147,14 @@ static int declare_slices(Profile *profile, const Table **out, Job *job) {
   table->table.typical_rows = sample_table.typical_rows;
   table->table.open = open_slices;
   Map aliases = {0};
-  int rc = add_counter_columns(table, profile, &aliases, job);
+  int rc = add_counter_columns(table, &profile->model, &aliases, job);
   map_free(&aliases);
   return rc;
 }
 
 const Table slice_table = {"perf_sample_counters", .declare = declare_slices};
 
-static int open_cgroups(Rows *rows) { return rows_use_array(rows, &rows->profile->cgroups); }
+static int open_cgroups(Rows *rows) { return rows_use_array(rows, &rows_model(rows)->cgroups); }
 
 static const Column cgroup_columns[] = {
     {"id", "INTEGER", FIELD(Cgroup, id), .rows_per_key = 1},

@@ -1,42 +1,40 @@
-/* Tables about the recording as a whole: its events, machine, time span and health. */
-#include "vtab/profile/health.h"
+/* Tables about the profile as a whole: its files, events, machine, time span and health. */
+#include "vtab/analysis/files.h"
+#include "vtab/analysis/health.h"
 #include "vtab/tables/catalog.h"
 #include "vtab/tables/getters.h"
-
-static const Attr *event_attr(const At *at) { return ((const Event *)at_item(at))->attr; }
-
-static Cell get_type(const At *at) { return cell_integer(event_attr(at)->type); }
-static Cell get_config(const At *at) { return cell_integer((int64_t)event_attr(at)->config); }
-static Cell get_cmdline(const At *at) { return cell_text(at->profile->recording.machine.cmdline); }
 
 static Cell get_is_leader(const At *at) {
   const Event *event = at_item(at);
   return event->group == NO_ID ? cell_null() : cell_integer(event->is_leader);
 }
 
-/* The attr holds either a period or a frequency; the column's parameter is 1 for the frequency. */
+/* An event has either a period or a frequency; the column's parameter is 1 for the frequency. */
 static Cell get_rate(const At *at) {
-  const Attr *attr = event_attr(at);
-  return attr->freq == at->column->parameter && attr->sample_period ? cell_weight(attr->sample_period) : cell_null();
+  const Event *event = at_item(at);
+  return event->is_frequency == at->column->parameter && event->rate ? cell_weight(event->rate) : cell_null();
 }
 
-static int open_events(Rows *rows) { return rows_use_array(rows, &rows->profile->events); }
+static Cell get_samples(const At *at) { return cell_integer(profile_at(at)->shown.totals[at->row].samples); }
+static Cell get_total_period(const At *at) { return cell_weight(profile_at(at)->shown.totals[at->row].period); }
+
+static int open_events(Rows *rows) { return rows_use_array(rows, &rows_model(rows)->events); }
 
 static const Column event_columns[] = {
     {"id", "INTEGER", get_row_id, .flags = ROW_ID},
     {"event", "TEXT", FIELD(Event, label)},
     {"name", "TEXT", FIELD(Event, name)},
     {"unit", "TEXT", get_event_unit},
-    {"type", "INTEGER", get_type},
-    {"config", "INTEGER", get_config},
+    {"type", "INTEGER", FIELD(Event, type)},
+    {"config", "INTEGER", FIELD(Event, config)},
     {"group_id", "INTEGER", FIELD(Event, group)},
     {"is_leader", "INTEGER", get_is_leader},
     {"cgroup", "TEXT", FIELD(Event, cgroup)},
     {"column_name", "TEXT", FIELD(Event, column_name)},
     {"sample_period", "INTEGER", get_rate, 0},
     {"sample_freq", "INTEGER", get_rate, 1},
-    {"samples", "INTEGER", FIELD(Event, samples), .needs = STAGE_SHOWN},
-    {"total_period", "INTEGER", FIELD(Event, total_period), .needs = STAGE_SHOWN},
+    {"samples", "INTEGER", get_samples, .needs = STAGE_SHOWN},
+    {"total_period", "INTEGER", get_total_period, .needs = STAGE_SHOWN},
     {0},
 };
 const Table event_table = {"perf_event", event_columns, STAGE_EVENTS, 4, open_events};
@@ -44,50 +42,12 @@ const Table event_table = {"perf_event", event_columns, STAGE_EVENTS, 4, open_ev
 static const Column session_columns[] = {
     {"id", "INTEGER", get_row_id, .flags = ROW_ID},
     {"perf_session_id", "INTEGER", get_row_id, .flags = ROW_ID},
-    {"cmdline", "TEXT", get_cmdline},
+    {"cmdline", "TEXT", FIELD(Event, cmdline)},
     {0},
 };
 const Table session_table = {"perf_session", session_columns, STAGE_EVENTS, 4, open_events};
 
-typedef struct {
-  const char *name, *text;
-  int64_t number;
-} Fact;
-
-static const char *clock_name(const Attr *attr) {
-  static const char *const names[] = {
-      [0] = "realtime", [1] = "monotonic", [4] = "monotonic_raw", [7] = "boottime", [11] = "tai"};
-  if (!attr->use_clockid) return "perf";
-  return (uint32_t)attr->clockid < COUNT_OF(names) ? names[attr->clockid] : NULL;
-}
-
-static int open_metadata(Rows *rows) {
-  Profile *profile = rows->profile;
-  const Machine *machine = &profile->recording.machine;
-  const char *path;
-  TRY(strings_format(&profile->strings, &path, "%s", profile->input.path));
-  const Fact facts[] = {
-      {"path", path},
-      {"hostname", machine->hostname},
-      {"system_release", machine->release},
-      {"arch", machine->arch},
-      {"cpu_model", machine->cpu_model},
-      {"cpu_id", machine->cpu_id},
-      {"cpu_count", .number = machine->cpus_online},
-      {"memory_kb", .number = (int64_t)machine->memory_kb},
-      {"perf_version", machine->perf_version},
-      {"cmdline", machine->cmdline},
-      {"inlines", .number = profile->options.inlines},
-      {"clock", clock_name(profile->events.items[0].attr)},
-  };
-  ARRAY(Fact) known = {0};
-  TRY(array_reserve(&known, COUNT_OF(facts)));
-  for (size_t i = 0; i < COUNT_OF(facts); i++) {
-    Fact fact = {facts[i].name, facts[i].text, facts[i].text ? NO_VALUE : facts[i].number};
-    if (fact.number) known.items[known.count++] = fact;
-  }
-  return rows_take_array(rows, &known);
-}
+static int open_metadata(Rows *rows) { return rows_use_array(rows, &rows_model(rows)->facts); }
 
 static Cell get_key_type(const At *at) {
   (void)at;
@@ -109,7 +69,7 @@ typedef struct {
 } Bounds;
 
 static int open_bounds(Rows *rows) {
-  Bounds bounds = {rows->profile->schedule.start, rows->profile->schedule.end};
+  Bounds bounds = {rows_profile(rows)->scheduling.start, rows_profile(rows)->scheduling.end};
   bounds.end += bounds.start == bounds.end && bounds.end && bounds.end < INT64_MAX;
   ARRAY(Bounds) one = {0};
   TRY(array_push(&one, bounds));
@@ -121,11 +81,12 @@ static const Column bounds_columns[] = {
     {"end_ts", "INTEGER", FIELD(Bounds, end)},
     {0},
 };
-const Table bounds_table = {"trace_bounds", bounds_columns, STAGE_SCHEDULE, 1, open_bounds};
+const Table bounds_table = {"trace_bounds", bounds_columns, STAGE_SCHEDULING, 1, open_bounds};
 
 static int open_health(Rows *rows) {
   Findings findings = {0};
-  int rc = health_check(rows->profile, &findings, rows->job);
+  const Profile *profile = rows_profile(rows);
+  int rc = health_check(&profile->stacks, &profile->shown, &profile->scheduling, &findings, rows->job);
   (void)rows_take_array(rows, &findings);
   return rc;
 }
@@ -135,4 +96,22 @@ static const Column health_columns[] = {
     {"samples", "INTEGER", FIELD(Finding, samples)}, {"pct", "REAL", FIELD(Finding, pct)},
     {"advice", "TEXT", FIELD(Finding, advice)},      {0},
 };
-const Table health_table = {"perf_health", health_columns, STAGE_SYMBOLS, 10, open_health, .is_volatile = true};
+const Table health_table = {"perf_health", health_columns, STAGE_HEALTH, 10, open_health, .is_volatile = true};
+
+static int open_files(Rows *rows) {
+  FileSummaries files = {0};
+  int rc = files_summarize(rows_model(rows), &files, rows->job);
+  (void)rows_take_array(rows, &files);
+  return rc;
+}
+
+static const Column file_columns[] = {
+    {"id", "INTEGER", get_row_id, .flags = ROW_ID},
+    {"path", "TEXT", FIELD(FileSummary, path)},
+    {"hostname", "TEXT", FIELD(FileSummary, hostname), COMMON},
+    {"start_ts", "INTEGER", FIELD(FileSummary, start_ts)},
+    {"end_ts", "INTEGER", FIELD(FileSummary, end_ts)},
+    {"samples", "INTEGER", FIELD(FileSummary, samples)},
+    {0},
+};
+const Table file_table = {"perf_file", file_columns, STAGE_SAMPLES, 10, open_files};

@@ -1,35 +1,36 @@
 #include "vtab/tables/getters.h"
 
 #include "vtab/base/file.h"
-#include "vtab/profile/events.h"
-#include "vtab/profile/functions.h"
-#include "vtab/profile/stack.h"
 
-Cell get_sample_ts(const At *at) { return cell_optional(at->profile->samples.ts[at->row]); }
+Cell cell_sample_field(const Model *model, uint32_t sample, SampleField field) {
+  if (field == FIELD_PERIOD) return cell_weight(sample_period(model, sample));
+  const uint64_t *value = sample_field(model, sample, field);
+  if (!value || (field == FIELD_CGROUP && !*value)) return cell_null(); /* no cgroup has the id 0 */
+  return field_is_amount(field) ? cell_weight(*value) : cell_integer((int64_t)*value);
+}
+
+Cell get_sample_ts(const At *at) { return cell_optional(sample_ts(model_at(at), at->row)); }
+Cell get_sample_field(const At *at) { return cell_sample_field(model_at(at), at->row, at->column->parameter); }
 
 Cell get_sample_cpu(const At *at) {
-  uint16_t cpu = at->profile->samples.cpu[at->row];
+  uint16_t cpu = sample_cpu(model_at(at), at->row);
   return cpu == NO_CPU ? cell_null() : cell_integer(cpu);
 }
 
-Cell get_sample_cgroup_id(const At *at) {
-  const uint64_t *cgroups = at->profile->samples.cgroup;
-  return cgroups && cgroups[at->row] ? cell_integer((int64_t)cgroups[at->row]) : cell_null();
-}
+static const Event *event_at(const At *at) { return &model_at(at)->events.items[at->row]; }
+Cell get_event_unit(const At *at) { return cell_text(event_at(at)->counts_time ? "ns" : "count"); }
+Cell get_event_label(const At *at) { return cell_text(event_at(at)->label); }
+Cell get_event_group(const At *at) { return cell_id(event_at(at)->group); }
 
-Cell get_event_unit(const At *at) {
-  return cell_text(event_counts_time(&at->profile->events.items[at->row]) ? "ns" : "count");
-}
-Cell get_event_label(const At *at) { return cell_text(at->profile->events.items[at->row].label); }
-Cell get_event_group(const At *at) { return cell_id(at->profile->events.items[at->row].group); }
+static const Thread *thread_of(const At *at) { return &model_at(at)->threads.items[at->row]; }
+Cell get_thread_tid(const At *at) { return cell_integer(thread_of(at)->tid); }
+Cell get_thread_upid(const At *at) { return cell_id(thread_of(at)->upid); }
+Cell get_thread_is_idle(const At *at) { return cell_integer(thread_of(at)->is_idle); }
 
-Cell get_thread_tid(const At *at) { return cell_integer(at->profile->threads.items[at->row].tid); }
-Cell get_thread_upid(const At *at) { return cell_id(at->profile->threads.items[at->row].upid); }
-Cell get_thread_is_idle(const At *at) { return cell_integer(at->row == IDLE_TASK); }
+static uint32_t innermost_frame(const At *at) { return model_at(at)->callsites.items[at->row].frame; }
 
 static const Function *innermost(const At *at) {
-  StackWalk walk = {at->profile, at->row};
-  stack_walk_next(&walk);
+  StackWalk walk = stack_walk_at(&profile_at(at)->stacks, innermost_frame(at));
   return stack_walk_function(&walk);
 }
 
@@ -37,31 +38,29 @@ Cell get_callsite_function(const At *at) { return cell_text(function_name(innerm
 Cell get_callsite_module(const At *at) { return cell_text(innermost(at)->module); }
 
 Cell get_callsite_user_function(const At *at) {
-  for (StackWalk walk = {at->profile, at->row}; stack_walk_next(&walk);) {
+  for (StackWalk walk = stack_walk_from(&profile_at(at)->stacks, at->row); stack_walk_next(&walk);) {
     if (!stack_walk_in_kernel(&walk)) return cell_text(function_name(stack_walk_function(&walk)));
   }
   return cell_null();
 }
 
 Cell get_callsite_stack(const At *at) {
-  return cell_scratch(at->rows, stack_text(at->profile, at->row, &at->rows->scratch));
+  Bytes text;
+  if (stack_text(at->rows->state, &profile_at(at)->stacks, at->row, &text)) return cell_no_memory();
+  return (Cell){CELL_SIZED_TEXT, (uint32_t)text.left, .text = (const char *)text.at};
 }
 
 Cell get_callsite_stack_hash(const At *at) {
-  Rows *rows = at->rows;
-  if (!rows->owned) rows->owned = items_new_filled(at->profile->callsites.count, sizeof(uint64_t), 0);
-  uint64_t *hashes = rows->owned;
-  if (hashes && !hashes[at->row] && stack_text(at->profile, at->row, &rows->scratch) == SQLITE_OK) {
-    hashes[at->row] = hash_of_bytes(rows->scratch.items, rows->scratch.count);
-    return cell_integer((int64_t)hashes[at->row]);
-  }
-  return hashes && hashes[at->row] ? cell_integer((int64_t)hashes[at->row]) : cell_no_memory();
+  uint64_t hash;
+  return stack_hash(at->rows->state, &profile_at(at)->stacks, at->row, &hash) ? cell_no_memory()
+                                                                              : cell_integer((int64_t)hash);
 }
+
+void clear_speller(void *state) { stack_speller_free(state); }
 
 static const SourceLine *innermost_source(const At *at) {
-  return frame_source(at->profile, &at->profile->frames.items[at->profile->callsites.items[at->row].frame]);
+  return frame_source(&profile_at(at)->lines, innermost_frame(at));
 }
-
 Cell get_callsite_source_file(const At *at) { return cell_source_file(innermost_source(at)); }
 Cell get_callsite_line(const At *at) { return cell_line(innermost_source(at)); }
 

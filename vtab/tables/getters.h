@@ -2,11 +2,22 @@
  * reaches that row with `via`. */
 #pragma once
 
-#include "vtab/tables/table.h"
+#include "vtab/analysis/stack_text.h"
+#include "vtab/analysis/streams.h"
+#include "vtab/engine/table.h"
+#include "vtab/profile/profile.h"
+
+static inline const Profile *rows_profile(const Rows *rows) { return rows->dataset.data; }
+static inline const Model *rows_model(const Rows *rows) { return &rows_profile(rows)->model; }
+static inline const Profile *profile_at(const At *at) { return at->dataset; }
+static inline const Model *model_at(const At *at) { return &profile_at(at)->model; }
+
+/* NULL if the sample does not have it. */
+Cell cell_sample_field(const Model *model, uint32_t sample, SampleField field);
 
 Cell get_sample_ts(const At *at);
 Cell get_sample_cpu(const At *at);
-Cell get_sample_cgroup_id(const At *at);
+Cell get_sample_field(const At *at); /* the column's `parameter` */
 
 Cell get_event_unit(const At *at);
 Cell get_event_label(const At *at);
@@ -16,12 +27,15 @@ Cell get_thread_tid(const At *at);
 Cell get_thread_upid(const At *at);
 Cell get_thread_is_idle(const At *at);
 
-/* These need STAGE_SYMBOLS. */
+/* These need STAGE_STACKS. */
 Cell get_callsite_function(const At *at);
 Cell get_callsite_module(const At *at);
 Cell get_callsite_user_function(const At *at);
+
+/* So do these, and the table's state must be a StackSpeller. */
 Cell get_callsite_stack(const At *at);
-Cell get_callsite_stack_hash(const At *at); /* keeps hashes in Rows.owned */
+Cell get_callsite_stack_hash(const At *at);
+void clear_speller(void *state);
 
 /* These need STAGE_LINES. */
 Cell get_callsite_source_file(const At *at);
@@ -33,7 +47,16 @@ static inline Cell cell_line(const SourceLine *source) { return cell_id(source ?
 /* file:line */
 Cell cell_source(Rows *rows, const SourceLine *source);
 
-/* For the rows that perf_branch and perf_stream open, in branch_tables.c. */
+/* The rows of perf_branch and perf_stream, in branch_tables.c. The state of the second is its Streams. */
+typedef struct {
+  uint32_t *first_row; /* for each sample, and one more */
+  uint32_t sample;     /* of the last row read */
+} BranchRows;
+
+int open_branches(Rows *rows);
+void clear_branches(void *state);
+int open_streams(Rows *rows);
+void clear_streams(void *state);
 uint32_t branch_to_source_frame(const At *at);
 uint32_t branch_to_target_frame(const At *at);
 Cell get_stream_text(const At *at);

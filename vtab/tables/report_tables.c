@@ -1,17 +1,17 @@
 /* perf_report and perf_call, over all samples or over a selection. */
-#include "vtab/profile/functions.h"
-#include "vtab/profile/report.h"
+#include "vtab/analysis/report.h"
 #include "vtab/tables/catalog.h"
 #include "vtab/tables/getters.h"
 
 static int open_rows(Rows *rows, ReportKind kind) {
   Job *job = rows->job;
   Selection storage, *selection;
-  TRY(selection_decode(rows->arguments[0], rows->profile->samples.count, rows->table->name, &storage, &selection, job));
+  TRY(selection_decode(rows->arguments[0], rows_model(rows)->samples.count, rows->table->name, &storage, &selection,
+                       job));
   StackTallies tallies = {0};
   ReportRows report = {0};
-  int rc = stacks_tally(rows->profile, selection, true, &tallies, job);
-  if (!rc) rc = report_build(rows->profile, &tallies, kind, &report, job);
+  int rc = stacks_tally(&rows_profile(rows)->shown, selection, BY_EVENT, &tallies, job);
+  if (!rc) rc = report_build(&rows_profile(rows)->stacks, &tallies, kind, &report, job);
   stack_tallies_free(&tallies);
   (void)rows_take_array(rows, &report);
   return rc;
@@ -47,8 +47,7 @@ static const Column report_columns[] = {
     {"total_pct", "REAL", get_total_pct, .flags = COMMON},
     {0},
 };
-const Table report_table = {"perf_report", report_columns, STAGE_SYMBOLS,
-                            3000,          open_report,    .arguments = {"selection"}};
+const Table report_table = {"perf_report", report_columns, STAGE_STACKS, 3000, open_report, .arguments = {"selection"}};
 
 static const Column call_columns[] = {
     {"event", "TEXT", get_event_label, .flags = COMMON, .via = to_event},
@@ -62,4 +61,4 @@ static const Column call_columns[] = {
     {"pct", "REAL", get_total_pct, .flags = COMMON},
     {0},
 };
-const Table call_table = {"perf_call", call_columns, STAGE_SYMBOLS, 6000, open_calls, .arguments = {"selection"}};
+const Table call_table = {"perf_call", call_columns, STAGE_STACKS, 6000, open_calls, .arguments = {"selection"}};

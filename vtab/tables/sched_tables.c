@@ -1,7 +1,10 @@
 /* sched, thread_state and perf_critical_path. */
+#include "vtab/analysis/files.h"
 #include "vtab/base/value.h"
-#include "vtab/sched/critical_path.h"
 #include "vtab/tables/catalog.h"
+#include "vtab/tables/getters.h"
+
+static const Schedule *schedule_of(const Rows *rows) { return rows_profile(rows)->scheduling.schedule; }
 
 /* Both kinds of row start with a Period. */
 static const Period *period(const At *at) { return at_item(at); }
@@ -16,7 +19,7 @@ static uint16_t short_field(const At *at) {
 }
 static Cell get_cpu(const At *at) { return short_field(at) == NO_CPU ? cell_null() : cell_integer(short_field(at)); }
 static Cell name_cell(const At *at, uint16_t name) {
-  return cell_text(name == NO_STATE ? NULL : at->profile->schedule.names.items[name].name);
+  return cell_text(name == NO_STATE ? NULL : schedule_of(at->rows)->names.items[name].name);
 }
 static Cell get_state(const At *at) { return name_cell(at, short_field(at)); }
 
@@ -25,7 +28,10 @@ static Cell get_priority(const At *at) {
   return stay->priority == INT16_MIN ? cell_null() : cell_integer(stay->priority);
 }
 
-static int open_stays(Rows *rows) { return rows_use_array(rows, &rows->profile->schedule.stays); }
+static int open_stays(Rows *rows) {
+  TRY(require_one_run(rows_model(rows), rows->table->name, rows->job));
+  return rows_use_chunked(rows, &schedule_of(rows)->stays);
+}
 
 /* A thread has many rows; a join that took it for few would be quadratic. */
 enum { ROWS_PER_THREAD = 2000 };
@@ -42,14 +48,17 @@ static const Column stay_columns[] = {
     {"ts_end", "INTEGER", get_ts_end},
     {0},
 };
-const Table stay_table = {"sched", stay_columns, STAGE_SCHEDULE, 500000, open_stays};
+const Table stay_table = {"sched", stay_columns, STAGE_SCHEDULING, 500000, open_stays};
 
 static Cell get_irq_context(const At *at) {
   const ThreadState *state = at_item(at);
   return state->in_interrupt < 0 ? cell_null() : cell_integer(state->in_interrupt);
 }
 
-static int open_states(Rows *rows) { return rows_use_array(rows, &rows->profile->schedule.states); }
+static int open_states(Rows *rows) {
+  TRY(require_one_run(rows_model(rows), rows->table->name, rows->job));
+  return rows_use_chunked(rows, &schedule_of(rows)->states);
+}
 
 static const Column state_columns[] = {
     {"id", "INTEGER", get_row_id, .flags = ROW_ID},
@@ -68,19 +77,20 @@ static const Column state_columns[] = {
     {"ts_end", "INTEGER", get_ts_end},
     {0},
 };
-const Table state_table = {"thread_state", state_columns, STAGE_SCHEDULE, 1000000, open_states};
+const Table state_table = {"thread_state", state_columns, STAGE_SCHEDULING, 1000000, open_states};
 
 static int open_path(Rows *rows) {
-  const Profile *profile = rows->profile;
-  if (!profile->schedule.has_wakeups) {
+  const Profile *profile = rows_profile(rows);
+  TRY(require_one_run(&profile->model, rows->table->name, rows->job));
+  if (!schedule_of(rows)->has_wakeups) {
     return job_fail(
         rows->job,
         "'%s' has no wake-ups with their switches, so it has no critical paths; record with: perf record -a -g -k mono "
         "-e sched:sched_switch,sched:sched_waking,sched:sched_wakeup_new",
-        profile->input.path);
+        profile->model.files.items[0].path);
   }
   int64_t utid, ts, dur, end;
-  if (!value_as_integer(rows->arguments[0], &utid) || utid < 0 || utid >= profile->threads.count) {
+  if (!value_as_integer(rows->arguments[0], &utid) || utid < 0 || utid >= profile->scheduling.threads.list.count) {
     return job_fail(rows->job,
                     "perf_critical_path: no thread has the utid %s; take it from thread.utid or perf_utid(tid, ts)",
                     value_for_message(rows->arguments[0]));
@@ -91,14 +101,16 @@ static int open_path(Rows *rows) {
         "perf_critical_path takes ts and dur as whole nanoseconds; a dur of -1 never ends, and none is below that");
   }
   if (dur == -1 || __builtin_add_overflow(ts, dur, &end)) end = INT64_MAX;
-  Pieces pieces = {0};
-  int rc = critical_path(profile, (uint32_t)utid, ts, end, &pieces, rows->job);
-  (void)rows_take_array(rows, &pieces);
-  return rc;
+  Pieces *pieces = rows->state;
+  TRY(critical_path(&profile->states_by_thread, (uint32_t)utid, ts, end, pieces, rows->job));
+  return rows_use_chunked(rows, pieces);
 }
 
+static void clear_path(void *state) { chunked_free((Pieces *)state); }
+
 static const ThreadState *piece_state(const At *at) {
-  return &at->profile->schedule.states.items[((const Piece *)at_item(at))->state];
+  const Piece *piece = at_item(at);
+  return chunked_at(&schedule_of(at->rows)->states, piece->state);
 }
 static Cell get_piece_utid(const At *at) { return cell_integer(piece_state(at)->utid); }
 static Cell get_piece_state(const At *at) { return name_cell(at, piece_state(at)->name); }
@@ -113,5 +125,7 @@ const Table path_table = {"perf_critical_path",
                           STAGE_STATES_BY_THREAD,
                           30,
                           open_path,
+                          sizeof(Pieces),
+                          clear_path,
                           .arguments = {"in_utid", "in_ts", "in_dur"},
                           .required_arguments = 3};

@@ -1,7 +1,5 @@
 /* perf_frame: every frame of every callsite's stack. There are far too many to store, so a row is only a number, from
  * which its callsite and depth follow. */
-#include "vtab/profile/functions.h"
-#include "vtab/profile/stack.h"
 #include "vtab/tables/catalog.h"
 #include "vtab/tables/getters.h"
 
@@ -28,22 +26,23 @@ static uint32_t stack_height(const Frames *frames, uint32_t callsite) {
 }
 
 static uint32_t to_callsite(const At *at) {
-  Frames *frames = at->rows->owned;
+  Frames *frames = at->rows->state;
   const uint32_t *first_row = frames->first_row;
   if (at->row - first_row[frames->callsite] < stack_height(frames, frames->callsite)) return frames->callsite;
-  return frames->callsite = run_holding(first_row, at->profile->callsites.count, at->row);
+  return frames->callsite = run_holding(first_row, model_at(at)->callsites.count, at->row);
 }
 
 static uint32_t depth_of(const At *at) {
-  return at->row - ((const Frames *)at->rows->owned)->first_row[to_callsite(at)];
+  return at->row - ((const Frames *)at->rows->state)->first_row[to_callsite(at)];
 }
 
 static const StackWalk *frame_of(const At *at) {
-  Frames *frames = at->rows->owned;
+  Frames *frames = at->rows->state;
   uint32_t callsite = to_callsite(at);
   if (frames->unfolded != callsite) {
     uint32_t depth = stack_height(frames, callsite);
-    for (StackWalk walk = {at->profile, callsite}; stack_walk_next(&walk);) frames->stack[--depth] = walk;
+    for (StackWalk walk = stack_walk_from(&profile_at(at)->stacks, callsite); stack_walk_next(&walk);)
+      frames->stack[--depth] = walk;
     frames->unfolded = callsite;
   }
   return &frames->stack[depth_of(at)];
@@ -58,8 +57,8 @@ static Cell get_source_file(const At *at) { return cell_source_file(stack_walk_s
 static Cell get_line(const At *at) { return cell_line(stack_walk_source(frame_of(at))); }
 
 static int add_occurrences(Frames *frames, const Profile *profile, uint32_t callsite) {
-  uint32_t parent = profile->callsites.items[callsite].parent;
-  StackWalk walk = {profile, callsite};
+  uint32_t parent = profile->model.callsites.items[callsite].parent;
+  StackWalk walk = stack_walk_from(&profile->stacks, callsite);
   for (uint32_t depth = stack_height(frames, callsite);
        depth-- > stack_height(frames, parent) && stack_walk_next(&walk);) {
     Key name = key_of_text(function_name(stack_walk_function(&walk)));
@@ -81,10 +80,10 @@ static void forget_search(Frames *frames) {
 
 static int prepare_search(Frames *frames, const Profile *profile) {
   if (frames->first_child) return SQLITE_OK;
-  frames->first_child = items_new_filled(profile->callsites.count, sizeof(uint32_t), FILL_NO_ID);
-  frames->next_sibling = items_new(profile->callsites.count, sizeof(uint32_t));
+  frames->first_child = items_new_filled(profile->model.callsites.count, sizeof(uint32_t), FILL_NO_ID);
+  frames->next_sibling = items_new(profile->model.callsites.count, sizeof(uint32_t));
   int rc = frames->first_child && frames->next_sibling ? SQLITE_OK : SQLITE_NOMEM;
-  for (uint32_t i = 0; !rc && i < profile->callsites.count; i++) rc = add_occurrences(frames, profile, i);
+  for (uint32_t i = 0; !rc && i < profile->model.callsites.count; i++) rc = add_occurrences(frames, profile, i);
   if (rc) forget_search(frames);
   return rc;
 }
@@ -92,42 +91,37 @@ static int prepare_search(Frames *frames, const Profile *profile) {
 /* The callsite after `at` in a walk of everything below `root`; NO_ID at the end. */
 static uint32_t next_below(const Frames *frames, const Profile *profile, uint32_t root, uint32_t at) {
   if (frames->first_child[at] != NO_ID) return frames->first_child[at];
-  while (at != root && frames->next_sibling[at] == NO_ID) at = profile->callsites.items[at].parent;
+  while (at != root && frames->next_sibling[at] == NO_ID) at = profile->model.callsites.items[at].parent;
   return at == root ? NO_ID : frames->next_sibling[at];
 }
 
-static int search_function(Rows *rows, const char *name, size_t size, RowList *found) {
-  Frames *frames = rows->owned;
-  TRY(prepare_search(frames, rows->profile));
-  ARRAY(Keyed) list = {0};
+static int search_function(Rows *rows, const char *name, size_t size, KeyedColumn *found) {
+  Frames *frames = rows->state;
+  TRY(prepare_search(frames, rows_profile(rows)));
   int rc = SQLITE_OK;
   for (uint32_t id = map_get(&frames->occurrence_by_name, key_of_bytes(name, size)); !rc && id != NO_ID;) {
     const Occurrence *occurrence = &frames->occurrences.items[id];
     for (uint32_t at = occurrence->callsite; !rc && at != NO_ID;
-         at = next_below(frames, rows->profile, occurrence->callsite, at)) {
+         at = next_below(frames, rows_profile(rows), occurrence->callsite, at)) {
       uint32_t row = frames->first_row[at] + occurrence->depth;
-      rc = array_push(&list, (Keyed){row, row});
+      rc = chunked_push(found, (Keyed){row, row});
     }
     id = occurrence->next;
   }
-  if (!rc) rc = keyed_sort(list.items, list.count);
-  if (rc) array_free(&list);
-  *found = (RowList){list.items, list.count};
-  return rc;
+  return rc ? rc : keyed_column_sort(found);
 }
 
 static int open_frames(Rows *rows) {
   Job *job = rows->job;
-  const Profile *profile = rows->profile;
-  Frames *frames = rows->owned = items_new_filled(1, sizeof *frames, 0);
-  if (!frames || !(frames->first_row = items_new_filled(profile->callsites.count + 1, sizeof(uint32_t), 0)))
+  const Profile *profile = rows_profile(rows);
+  Frames *frames = rows->state;
+  if (!(frames->first_row = items_new_filled(profile->model.callsites.count + 1, sizeof(uint32_t), 0)))
     return SQLITE_NOMEM;
   uint32_t tallest = 0;
-  for (uint32_t i = 0; i < profile->callsites.count; i++) {
-    const Callsite *callsite = &profile->callsites.items[i];
+  for (uint32_t i = 0; i < profile->model.callsites.count; i++) {
+    const Callsite *callsite = &profile->model.callsites.items[i];
     uint32_t height = stack_height(frames, callsite->parent) + 1;
-    for (StackWalk walk = stack_walk_at(profile, &profile->frames.items[callsite->frame]); stack_walk_next(&walk);)
-      height++;
+    for (StackWalk walk = stack_walk_at(&profile->stacks, callsite->frame); stack_walk_next(&walk);) height++;
     if (height >= NO_ID - rows->count) {
       return job_fail(
           job, "perf_frame would have more than %u rows, which is the limit; walk stack_profile_callsite instead",
@@ -141,8 +135,8 @@ static int open_frames(Rows *rows) {
   return frames->stack ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-static void close_frames(Rows *rows) {
-  Frames *frames = rows->owned;
+static void clear_frames(void *state) {
+  Frames *frames = state;
   forget_search(frames);
   sqlite3_free(frames->first_row);
   sqlite3_free(frames->stack);
@@ -158,4 +152,5 @@ static const Column columns[] = {
     {"line", "INTEGER", get_line, .flags = UNINDEXED, .needs = STAGE_LINES},
     {0},
 };
-const Table stack_frame_table = {"perf_frame", columns, STAGE_SYMBOLS, 6000000, open_frames, close_frames};
+const Table stack_frame_table = {"perf_frame", columns,        STAGE_STACKS, 6000000,
+                                 open_frames,  sizeof(Frames), clear_frames};

@@ -2,7 +2,7 @@
 #include "vtab/tables/catalog.h"
 #include "vtab/tables/getters.h"
 
-static int open_callsites(Rows *rows) { return rows_use_array(rows, &rows->profile->callsites); }
+static int open_callsites(Rows *rows) { return rows_use_array(rows, &rows_model(rows)->callsites); }
 
 static const Column callsite_columns[] = {
     {"id", "INTEGER", get_row_id, .flags = ROW_ID},
@@ -22,15 +22,17 @@ static const Column stack_columns[] = {
     {"stack_hash", "INTEGER", get_callsite_stack_hash},
     {0},
 };
-const Table stack_table = {"perf_stack", stack_columns, STAGE_SYMBOLS, 300000, open_callsites};
+const Table stack_table = {"perf_stack",   stack_columns,        STAGE_STACKS, 300000,
+                           open_callsites, sizeof(StackSpeller), clear_speller};
 
 static Cell get_frame_name(const At *at) {
-  return cell_text(at->profile->functions.items[at->profile->frames.items[at->row].function].name);
+  const Symbols *symbols = &profile_at(at)->symbols;
+  return cell_text(symbols->functions.items[symbols->function_of_frame[at->row]].name);
 }
 
-static Cell get_symbol_set(const At *at) { return cell_id(at->profile->first_source[at->row]); }
+static Cell get_symbol_set(const At *at) { return cell_id(profile_at(at)->lines.first_of_frame[at->row]); }
 
-static int open_frames(Rows *rows) { return rows_use_array(rows, &rows->profile->frames); }
+static int open_frames(Rows *rows) { return rows_use_array(rows, &rows_model(rows)->frames); }
 
 static const Column frame_columns[] = {
     {"id", "INTEGER", get_row_id, .flags = ROW_ID},
@@ -44,7 +46,7 @@ static const Column frame_columns[] = {
 const Table frame_table = {"stack_profile_frame", frame_columns, STAGE_SAMPLES, 30000, open_frames};
 
 static const Binary *mapping_binary(const At *at) {
-  return &at->profile->binaries.items[at->profile->mappings.items[at->row].binary];
+  return &model_at(at)->binaries.items[model_at(at)->mappings.items[at->row].binary];
 }
 
 static Cell get_mapping_name(const At *at) { return cell_text(mapping_binary(at)->printable_path); }
@@ -54,7 +56,7 @@ static Cell get_mapping_build_id(const At *at) {
   return cell_text(build_id ? build_id : "");
 }
 
-static int open_mappings(Rows *rows) { return rows_use_array(rows, &rows->profile->mappings); }
+static int open_mappings(Rows *rows) { return rows_use_array(rows, &rows_model(rows)->mappings); }
 
 static const Column mapping_columns[] = {
     {"id", "INTEGER", get_row_id, .flags = ROW_ID},
@@ -69,7 +71,7 @@ static const Column mapping_columns[] = {
 };
 const Table mapping_table = {"stack_profile_mapping", mapping_columns, STAGE_SAMPLES, 300, open_mappings};
 
-static int open_symbols(Rows *rows) { return rows_use_array(rows, &rows->profile->source_lines); }
+static int open_symbols(Rows *rows) { return rows_use_array(rows, &rows_profile(rows)->lines.list); }
 
 static const Column symbol_columns[] = {
     {"id", "INTEGER", get_row_id, .flags = ROW_ID},

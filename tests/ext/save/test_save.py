@@ -85,7 +85,7 @@ def test_a_file_of_version_1_still_opens(version_1):
 
 
 @pytest.mark.parametrize("edit, message", [
-    ("PRAGMA old.user_version = 2", "upgrade perfsql"), ("UPDATE _step SET function_id = 1e6", "edited"),
+    ("PRAGMA old.user_version = 3", "upgrade perfsql"), ("UPDATE _step SET function_id = 1e6", "edited"),
     ("UPDATE stack_profile_callsite SET parent_id = id", "edited"), ("DELETE FROM perf_sample WHERE id = 3", "edited"),
     ("UPDATE _shown SET event_id = -1", "edited"), ("UPDATE _function SET module = NULL", "edited"),
     ("INSERT INTO _branch VALUES (0, 0, 0, 1e6, 0, 0, '')", "edited"), ("DROP TABLE _event", "no such table")])

@@ -1,0 +1,26 @@
+/* The database file behind a profile's schema. It is a small image in memory, which holds nothing but the rows that
+ * declare the virtual tables, and it owns the profile until SQLite closes it at DETACH. */
+#pragma once
+
+#include "vtab/profile/profile.h"
+
+#define PROFILE_MODULE_NAME "perfsql"
+
+typedef struct {
+  sqlite3_io_methods methods;
+  const sqlite3_io_methods *replaced; /* of the file that it took over, or NULL */
+  sqlite3 *db;                        /* NULL if SQLite knows that the file is read-only */
+  Profile *profile;
+  uint8_t *image;
+  sqlite3_int64 size;
+} SchemaFile;
+
+/* `encoding` is a value of PRAGMA encoding. Adds a reference to the profile. */
+int schema_file_new(Profile *profile, const char *encoding, SchemaFile **file);
+void schema_file_free(SchemaFile *file);
+
+/* From now on SQLite's `file`, which may already be open, is this one and frees it when it is closed. */
+void schema_file_install(SchemaFile *schema, sqlite3_file *file, sqlite3 *db);
+
+/* Borrowed; NULL if the schema is no loaded profile. */
+Profile *schema_profile(sqlite3 *db, const char *schema);

@@ -1,0 +1,23 @@
+/* What each feature adds to a connection, by the file that defines it. Only the entry point reads this list. */
+#pragma once
+
+#include "ext/core/function.h"
+
+extern const SqlFunction attach_functions[];     /* attach/attach.c */
+extern const SqlFunction profile_functions[];    /* lookup/profile_functions.c */
+extern const SqlFunction sample_functions[];     /* lookup/samples.c */
+extern const SqlFunction counter_functions[];    /* lookup/counter_functions.c */
+extern const SqlFunction perfetto_functions[];   /* perfetto/perfetto_functions.c */
+extern const SqlFunction graph_functions[];      /* graph/graph_functions.c */
+extern const SqlFunction tree_functions[];       /* graph/tree_totals.c */
+extern const SqlFunction interval_functions[];   /* interval/interval_set.c */
+extern const SqlFunction flamegraph_functions[]; /* export/flamegraph.c */
+extern const SqlFunction pprof_functions[];      /* export/pprof.c */
+extern const SqlFunction save_functions[];       /* save/save.c */
+
+/* The table functions that belong to no profile. */
+extern const Table dfs_table, bfs_table, bounded_dfs_table; /* graph/graph_functions.c */
+extern const Table tree_totals_table;                       /* graph/tree_totals.c */
+extern const Table intersect_table;                         /* interval/intersect_table.c */
+extern const Table diff_table;                              /* compare/diff_table.c */
+extern const Table stream_diff_table;                       /* compare/stream_diff_table.c */

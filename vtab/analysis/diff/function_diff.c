@@ -1,0 +1,120 @@
+#include "vtab/analysis/diff/function_diff.h"
+
+#include <math.h>
+
+#include "vtab/analysis/diff/modules.h"
+
+static const Function *function_at(const FunctionDiff *diff, Side side, uint32_t id) {
+  return &diff->comparison->stacks[side]->functions.items[id];
+}
+
+static Key key_in_module(const FunctionDiff *diff, Side side, const Function *function, const char *name,
+                         const char *file) {
+  return key_join(key_join((Key){module_number(diff->comparison, side, function)}, key_of_text(name)),
+                  key_of_text(file));
+}
+
+static Key key_of_symbol_and_file(const void *context, Side side, uint32_t id) {
+  const Function *function = function_at(context, side, id);
+  return key_in_module(context, side, function, function->symbol, function->file);
+}
+
+/* A file that the other side lacks may have been renamed, and a Rust symbol has a hash that changes with the build. */
+static Key key_of_lasting_names(const void *context, Side side, uint32_t id) {
+  const FunctionDiff *diff = context;
+  const Function *function = function_at(diff, side, id);
+  const char *symbol = function->symbol;
+  bool is_rust =
+      symbol && (text_starts_with(symbol, "_R") || (text_starts_with(symbol, "_ZN") && strstr(symbol, "17h")));
+  bool is_shared = !is_rust && map_get(&diff->files[!side], key_of_text(function->file)) != NO_ID;
+  return key_in_module(diff, side, function, is_rust ? function->name : symbol, is_shared ? function->file : NULL);
+}
+
+static int pair_functions(FunctionDiff *diff) {
+  const Stacks *const *stacks = diff->comparison->stacks;
+  for (Side side = OLD; side < SIDES; side++) {
+    for (uint32_t i = 0; i < stacks[side]->functions.count; i++)
+      TRY(map_put(&diff->files[side], key_of_text(function_at(diff, side, i)->file), i));
+  }
+  TRY(matching_init(&diff->functions, stacks[OLD]->functions.count, stacks[NEW]->functions.count));
+  TRY(matching_pass(&diff->functions, key_of_symbol_and_file, diff));
+  return matching_pass(&diff->functions, key_of_lasting_names, diff);
+}
+
+static int add_row(FunctionDiff *diff, Side side, const ReportRow *reported) {
+  uint32_t function = (uint32_t)(reported->function - function_at(diff, side, 0)), id;
+  uint32_t event = matching_number(&diff->comparison->events, side, reported->event);
+  TRY(map_intern(&diff->row_by_key, ((Key){matching_number(&diff->functions, side, function), event}), &diff->rows, &id,
+                 (DiffRow){.event = event, .module = module_number(diff->comparison, side, reported->function)}));
+  DiffRow *row = &diff->rows.items[id];
+  row->function = reported->function;
+  row->self[side] = reported->self;
+  row->total_period[side] = reported->total.period;
+  return SQLITE_OK;
+}
+
+static int add_side(FunctionDiff *diff, Side side, const Selection *selection, Job *job) {
+  TRY(stacks_tally(diff->comparison->shown[side], selection, BY_EVENT, &diff->tallies[side], job));
+  ReportRows report = {0};
+  int rc = report_build(diff->comparison->stacks[side], &diff->tallies[side], BY_FUNCTION, &report, job);
+  for (uint32_t i = 0; !rc && i < report.count; i++) rc = add_row(diff, side, &report.items[i]);
+  array_free(&report);
+  return rc;
+}
+
+static int compare_rows(const void *left, const void *right) {
+  const DiffRow *a = left, *b = right;
+  int order = COMPARE(a->event, b->event);
+  if (!order) order = COMPARE(fabsl(delta_period(b)), fabsl(delta_period(a)));
+  if (!order) order = COMPARE(b->self[NEW].period, a->self[NEW].period);
+  if (!order) order = COMPARE(b->total_period[NEW], a->total_period[NEW]);
+  if (!order) order = strcmp(function_name(a->function), function_name(b->function));
+  return order ? order : COMPARE(a->module, b->module);
+}
+
+int function_diff_build(FunctionDiff *diff, const Comparison *comparison, Selection *const selections[SIDES],
+                        Job *job) {
+  diff->comparison = comparison;
+  TRY(pair_functions(diff));
+  for (Side side = OLD; side < SIDES; side++) TRY(add_side(diff, side, selections[side], job));
+  array_sort(&diff->rows, compare_rows);
+  return SQLITE_OK;
+}
+
+void function_diff_free(FunctionDiff *diff) {
+  matching_free(&diff->functions);
+  for (Side side = OLD; side < SIDES; side++) {
+    map_free(&diff->files[side]);
+    stack_tallies_free(&diff->tallies[side]);
+  }
+  map_free(&diff->row_by_key);
+  array_free(&diff->rows);
+}
+
+static Tally event_tally(const FunctionDiff *diff, const DiffRow *row, Side side) {
+  uint32_t event = matching_item(&diff->comparison->events, side, row->event);
+  return event == NO_ID ? (Tally){0} : diff->tallies[side].events[event];
+}
+
+double diff_percent(const FunctionDiff *diff, const DiffRow *row, Side side) {
+  return percent_of(row->self[side].period, event_tally(diff, row, side).period);
+}
+
+double diff_z_period(const DiffRow *row) {
+  double variance = row->self[OLD].squares + row->self[NEW].squares;
+  return variance > 0 ? (double)delta_period(row) / sqrt(variance) : 0;
+}
+
+/* The test of two proportions. Samples of unequal period count as fewer of equal period. */
+double diff_z_percent(const FunctionDiff *diff, const DiffRow *row) {
+  double count[SIDES], share[SIDES];
+  for (Side side = OLD; side < SIDES; side++) {
+    Tally event = event_tally(diff, row, side);
+    if (event.period <= 0) return NAN;
+    count[side] = (double)(event.period * event.period / event.squares);
+    share[side] = diff_percent(diff, row, side) / 100;
+  }
+  double pooled = (share[OLD] * count[OLD] + share[NEW] * count[NEW]) / (count[OLD] + count[NEW]);
+  double variance = pooled * (1 - pooled) * (1 / count[OLD] + 1 / count[NEW]);
+  return variance > 0 ? (share[NEW] - share[OLD]) / sqrt(variance) : 0;
+}

@@ -1,0 +1,34 @@
+/* The functions of two profiles, or of two selections, side by side. */
+#pragma once
+
+#include "vtab/analysis/diff/comparison.h"
+#include "vtab/analysis/report.h"
+
+typedef struct {
+  Tally self[SIDES];
+  Weight total_period[SIDES];
+  const Function *function; /* the new side's, if it has one */
+  uint32_t event, module;   /* matching numbers */
+} DiffRow;
+
+typedef struct {
+  const Comparison *comparison;
+  Matching functions;
+  Map files[SIDES]; /* the source files that each side has */
+  StackTallies tallies[SIDES];
+  Map row_by_key;
+  ARRAY(DiffRow) rows;
+} FunctionDiff;
+
+/* A NULL selection is all samples. The caller zeroes the diff, and frees it whatever happens. */
+int function_diff_build(FunctionDiff *diff, const Comparison *comparison, Selection *const selections[SIDES], Job *job);
+void function_diff_free(FunctionDiff *diff);
+
+static inline Weight delta_period(const DiffRow *row) { return row->self[NEW].period - row->self[OLD].period; }
+
+/* The row's share of its event on that side. */
+double diff_percent(const FunctionDiff *diff, const DiffRow *row, Side side);
+
+/* How many standard errors the period changed by, and the share. The second is NaN if a side has no samples. */
+double diff_z_period(const DiffRow *row);
+double diff_z_percent(const FunctionDiff *diff, const DiffRow *row);

@@ -1,0 +1,20 @@
+/* Gives frames their source lines and inlined functions. */
+#pragma once
+
+#include "vtab/analysis/symbols.h"
+
+typedef struct {
+  SourceLines list;         /* the model's own come first, and keep their ids */
+  uint32_t *first_of_frame; /* or NO_ID */
+  FileNotes notes;
+} Lines;
+
+/* The sources' `notes` are left out. */
+int lines_build(Lines *lines, const Model *model, const Symbols *symbols, SymbolSources sources);
+void lines_free(Lines *lines);
+
+/* The innermost, or NULL. */
+static inline const SourceLine *frame_source(const Lines *lines, uint32_t frame) {
+  uint32_t id = lines->first_of_frame[frame];
+  return id == NO_ID ? NULL : &lines->list.items[id];
+}

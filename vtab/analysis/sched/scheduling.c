@@ -1,0 +1,267 @@
+/* Decodes the scheduler's tracepoints and SWITCH records, and feeds them to the tracker in time order. */
+#include "vtab/analysis/sched/scheduling.h"
+
+#include "vtab/analysis/sched/state_letters.h"
+#include "vtab/analysis/sched/tracker.h"
+
+enum { IN_INTERRUPT = 0x08 | 0x10 | 0x40 }; /* common_flags: hard irq, soft irq, NMI */
+
+typedef enum { NOT_SCHEDULING, SCHED_SWITCH, SCHED_WAKING, SCHED_WAKEUP, SCHED_WAKEUP_NEW } Role;
+
+typedef struct {
+  const TraceField *tid, *name;
+} TaskFields;
+
+/* For each sampler. */
+typedef struct {
+  Role role;
+  bool swap;
+  const TraceField *flags, *state, *priority;
+  TaskFields current, target; /* who fired it, and who is switched in or woken */
+} Decoder;
+
+typedef struct {
+  const Model *model;
+  Scheduling *scheduling;
+  StateTracker tracker;
+  Decoder *decoders;
+  StateLetters letters;
+  bool has_waking;
+  Map name_by_state;
+  /* Payloads have the tids of the root pid namespace, and samples those of the recorder's. */
+  bool is_in_namespace;
+  Map local_tids, outsiders;
+} EventReader;
+
+static void decoder_init(EventReader *reader, const TraceFormat *format, Decoder *decoder) {
+  static const char *const names[] = {"", "sched:sched_switch", "sched:sched_waking", "sched:sched_wakeup",
+                                      "sched:sched_wakeup_new"};
+  for (size_t role = SCHED_SWITCH; role < COUNT_OF(names); role++) {
+    if (!strcmp(format->name, names[role])) decoder->role = (Role)role;
+  }
+  bool is_switch = decoder->role == SCHED_SWITCH;
+  decoder->swap = format->swap;
+  decoder->flags = trace_field_find(format, "common_flags");
+  decoder->state = trace_field_find(format, "prev_state");
+  decoder->priority = trace_field_find(format, "next_prio");
+  decoder->current = (TaskFields){trace_field_find(format, is_switch ? "prev_pid" : "common_pid"),
+                                  trace_field_find(format, "prev_comm")};
+  decoder->target = (TaskFields){trace_field_find(format, is_switch ? "next_pid" : "pid"),
+                                 trace_field_find(format, is_switch ? "next_comm" : "comm")};
+  if (is_switch) reader->letters = state_letters_parse(format->print_format);
+  reader->has_waking |= decoder->role == SCHED_WAKING;
+  reader->scheduling->built.has_wakeups |= decoder->role == SCHED_WAKING || decoder->role == SCHED_WAKEUP;
+}
+
+static const Decoder *decoder_of(const EventReader *reader, uint32_t sample) {
+  return &reader->decoders[*chunked_at(&reader->model->samples.sampler, sample)];
+}
+
+static Bytes payload_of(const EventReader *reader, uint32_t sample) {
+  Bytes payload = payloads_get(&reader->model->samples.payloads, sample);
+  payload.swap = decoder_of(reader, sample)->swap;
+  return payload;
+}
+
+static int learn_local_tids(EventReader *reader, Job *job) {
+  const Model *model = reader->model;
+  uint32_t last_utid = NO_ID;
+  for (uint32_t sample = 0; sample < model->samples.count; sample++) {
+    TRY(job_poll_at(job, sample));
+    const Decoder *decoder = decoder_of(reader, sample);
+    uint32_t utid = sample_context(model, sample)->utid;
+    if (!decoder->role || utid == NO_ID || utid == last_utid || model->threads.items[utid].tid <= 0) continue;
+    int64_t tid = trace_field_number(decoder->current.tid, payload_of(reader, sample));
+    if (tid <= 0) continue;
+    last_utid = utid;
+    reader->is_in_namespace |= tid != model->threads.items[utid].tid;
+    TRY(map_put(&reader->local_tids, (Key){(uint64_t)tid, 0}, (uint32_t)model->threads.items[utid].tid));
+  }
+  return SQLITE_OK;
+}
+
+static int thread_of_tid(EventReader *reader, int32_t tid, int64_t ts, uint32_t *utid) {
+  *utid = thread_at(&reader->scheduling->threads, tid, ts);
+  return *utid == NO_ID ? threads_add_unrecorded(&reader->scheduling->threads, tid, false, utid) : SQLITE_OK;
+}
+
+static int thread_of_root_tid(EventReader *reader, int32_t tid, int64_t ts, uint32_t *utid) {
+  if (!reader->is_in_namespace || !tid) return thread_of_tid(reader, tid, ts, utid);
+  Key key = {(uint64_t)tid, 0};
+  uint32_t local = map_get(&reader->local_tids, key);
+  if (local != NO_ID) return thread_of_tid(reader, (int32_t)local, ts, utid);
+  *utid = map_get(&reader->outsiders, key);
+  if (*utid != NO_ID) return SQLITE_OK;
+  TRY(threads_add_unrecorded(&reader->scheduling->threads, tid, true, utid));
+  return map_put(&reader->outsiders, key, *utid);
+}
+
+/* NO_ID if the payload has no such field. */
+static int thread_in_payload(EventReader *reader, TaskFields fields, Bytes payload, int64_t ts, uint32_t *utid) {
+  int64_t tid = trace_field_number(fields.tid, payload);
+  *utid = NO_ID;
+  if (tid < 0 || tid > INT32_MAX) return SQLITE_OK;
+  TRY(thread_of_root_tid(reader, (int32_t)tid, ts, utid));
+  Thread *thread = &reader->scheduling->threads.list.items[*utid];
+  if (thread->name || !fields.name) return SQLITE_OK;
+  Bytes name = trace_field_bytes(fields.name, payload);
+  return name.left ? strings_intern(reader->model->strings, (const char *)name.at, name.left, &thread->name)
+                   : SQLITE_OK;
+}
+
+static int name_of_state(EventReader *reader, uint64_t state, uint16_t *name) {
+  Schedule *schedule = &reader->scheduling->built;
+  uint32_t id = map_get(&reader->name_by_state, (Key){state, 0});
+  if (id == NO_ID && schedule->names.count < NO_STATE) {
+    char letters[MAX_STATE_LETTERS + 1];
+    state_letters_spell(&reader->letters, state, letters);
+    const char *text = NULL;
+    if (*letters) TRY(strings_intern(reader->model->strings, letters, sizeof letters, &text));
+    TRY(map_intern(&reader->name_by_state, ((Key){state, 0}), &schedule->names, &id, state_named(text)));
+  }
+  *name = id == NO_ID ? NO_STATE : (uint16_t)id;
+  return SQLITE_OK;
+}
+
+/* With SWITCH records too, one switch comes as the tracepoint, then an OUT, then an IN. */
+static int apply_switch(EventReader *reader, Moment at, uint32_t previous, uint16_t state, uint32_t next,
+                        int64_t priority) {
+  StateTracker *tracker = &reader->tracker;
+  TRY(tracker_switch_out(tracker, at, previous, state));
+  TRY(tracker_switch_in(tracker, at, next, priority));
+  if (previous != NO_ID) tracker->threads.items[previous].awaits_out = at.sample != NO_ID;
+  tracker->threads.items[next].awaits_out = false;
+  tracker->threads.items[next].awaits_in = true;
+  return SQLITE_OK;
+}
+
+static int apply_sample(EventReader *reader, uint32_t sample) {
+  const Model *model = reader->model;
+  const Decoder *decoder = decoder_of(reader, sample);
+  if (!decoder->role) return SQLITE_OK;
+  Moment at = {sample_ts(model, sample), sample_cpu(model, sample), sample};
+  Bytes payload = payload_of(reader, sample);
+  uint32_t current, target;
+  uint16_t name = NAME_RUNNABLE;
+  TRY(thread_in_payload(reader, decoder->current, payload, at.ts, &current));
+  TRY(thread_in_payload(reader, decoder->target, payload, at.ts, &target));
+  if (decoder->role == SCHED_SWITCH)
+    TRY(name_of_state(reader, (uint64_t)trace_field_number(decoder->state, payload), &name));
+  if (current == NO_ID || target == NO_ID || name == NO_STATE || at.ts == NO_VALUE) {
+    reader->scheduling->unreadable_events++;
+    return SQLITE_OK;
+  }
+  if (decoder->role == SCHED_SWITCH)
+    return apply_switch(reader, at, current, name, target, trace_field_number(decoder->priority, payload));
+
+  int64_t flags = trace_field_number(decoder->flags, payload);
+  Wakeup wakeup = {.waker = current, .in_interrupt = flags == NO_VALUE ? -1 : (flags & IN_INTERRUPT) != 0};
+  wakeup.is_creation = decoder->role == SCHED_WAKEUP_NEW;
+  if (wakeup.is_creation) wakeup.in_interrupt = 0;
+  if (decoder->role != SCHED_WAKEUP) return tracker_wake(&reader->tracker, at, target, wakeup);
+  /* sched_wakeup may fire on the woken thread's CPU, so it names the waker only for want of sched_waking. */
+  if (reader->has_waking) wakeup = (Wakeup){.waker = NO_ID, .in_interrupt = -1};
+  return tracker_finish_waking(&reader->tracker, at, target, wakeup);
+}
+
+/* Whether the CPU's last stay is this thread's. The idle task is on many CPUs at once, so its own flags cannot tell. */
+static bool is_on_cpu(const StateTracker *tracker, uint32_t utid, uint16_t cpu) {
+  uint32_t stay = cpu < tracker->stay_by_cpu.count ? tracker->stay_by_cpu.items[cpu] : NO_ID;
+  return stay != NO_ID && chunked_at(&tracker->scheduling->built.stays, stay)->utid == utid;
+}
+
+static bool is_repeat(StateTracker *tracker, const SwitchRecord *record, uint32_t utid, uint32_t next) {
+  if (record->has_next && next != utid && is_on_cpu(tracker, next, record->cpu)) return true;
+  if (utid == IDLE_TASK) return record->kind == SWITCH_IN && is_on_cpu(tracker, utid, record->cpu);
+  if (utid >= tracker->threads.count) return false;
+  ThreadTrack *track = &tracker->threads.items[utid];
+  bool *awaited = record->kind == SWITCH_IN ? &track->awaits_in : &track->awaits_out, was_awaited = *awaited;
+  track->awaits_in = track->awaits_out = false;
+  return was_awaited;
+}
+
+static int apply_record(EventReader *reader, const SwitchRecord *record) {
+  StateTracker *tracker = &reader->tracker;
+  if (record->kind == SWITCH_LOST) return tracker_lose(tracker, record->cpu);
+  Moment at = {record->time, record->cpu, NO_ID};
+  uint32_t utid = NO_ID, next = NO_ID;
+  if (record->tid != EXITED_TID) TRY(thread_of_tid(reader, record->tid, at.ts, &utid));
+  if (record->has_next && record->next_tid != EXITED_TID) TRY(thread_of_tid(reader, record->next_tid, at.ts, &next));
+  if (is_repeat(tracker, record, utid, next)) return SQLITE_OK;
+  if (record->kind == SWITCH_IN) return utid == NO_ID ? SQLITE_OK : tracker_switch_in(tracker, at, utid, NO_VALUE);
+  uint16_t name = record->kind == SWITCH_PREEMPTED ? NAME_PREEMPTED
+                  : utid == IDLE_TASK              ? NAME_RUNNABLE
+                  : utid == NO_ID                  ? NAME_DEAD
+                                                   : NAME_SLEEPING;
+  return next == NO_ID ? tracker_switch_out(tracker, at, utid, name)
+                       : apply_switch(reader, at, utid, name, next, NO_VALUE);
+}
+
+static int merge(EventReader *reader, KeyedColumn *order, Job *job) {
+  const Model *model = reader->model;
+  uint32_t count = model->switches.count, sample = 0;
+  TRY(chunked_resize(order, count));
+  for (uint32_t i = 0; i < count; i++)
+    *chunked_at(order, i) = (Keyed){sort_key_of(chunked_at(&model->switches, i)->time), i};
+  TRY(keyed_column_sort(order));
+  for (uint32_t i = 0; i <= count; i++) {
+    uint32_t id = i < count ? chunked_at(order, i)->id : NO_ID;
+    const SwitchRecord *record = id == NO_ID ? NULL : chunked_at(&model->switches, id);
+    /* A loss is written just before the next record that fits, and with its time. */
+    int64_t until = !record ? INT64_MAX : record->time - (record->kind == SWITCH_LOST);
+    for (; sample < model->samples.count && sample_ts(model, sample) <= until; sample++) {
+      TRY(job_poll_at(job, sample));
+      TRY(apply_sample(reader, sample));
+    }
+    TRY(job_poll_at(job, i));
+    if (record) TRY(apply_record(reader, record));
+  }
+  return SQLITE_OK;
+}
+
+static int build(EventReader *reader, KeyedColumn *order, Job *job) {
+  static const char *const usual[] = {[NAME_RUNNING] = "Running",
+                                      [NAME_RUNNABLE] = "R",
+                                      [NAME_PREEMPTED] = "R+",
+                                      [NAME_SLEEPING] = "S",
+                                      [NAME_DEAD] = "X"};
+  const Model *model = reader->model;
+  Schedule *schedule = &reader->scheduling->built;
+  bool has_switches = false;
+  for (uint32_t i = 0; !has_switches && i < model->switches.count; i++)
+    has_switches = chunked_at(&model->switches, i)->kind != SWITCH_LOST;
+  for (uint32_t i = 0; i < model->samplers.count; i++) {
+    const TraceFormat *format = model->samplers.items[i].format;
+    if (format) decoder_init(reader, format, &reader->decoders[i]);
+    has_switches |= reader->decoders[i].role == SCHED_SWITCH;
+  }
+  schedule->has_wakeups &= has_switches;
+  if (!has_switches) return SQLITE_OK;
+  for (size_t i = 0; i < COUNT_OF(usual); i++) TRY(array_push(&schedule->names, state_named(usual[i])));
+  TRY(learn_local_tids(reader, job));
+  TRY(merge(reader, order, job));
+  return tracker_finish(&reader->tracker, model->runs.items[0].follows_tasks ? model->threads.count : NO_ID);
+}
+
+int scheduling_build(Scheduling *scheduling, const Model *model, Job *job) {
+  *scheduling = (Scheduling){model->has_schedule ? &model->schedule : &scheduling->built, .start = model->start_ts,
+                             .end = model->end_ts};
+  TRY(threads_init(&scheduling->threads, model));
+  if (model->has_schedule || model->runs.count != 1) return SQLITE_OK;
+  EventReader reader = {model, scheduling, {scheduling}, items_new_filled(model->samplers.count, sizeof(Decoder), 0)};
+  KeyedColumn order = {0};
+  int rc = reader.decoders ? build(&reader, &order, job) : SQLITE_NOMEM;
+  chunked_free(&order);
+  sqlite3_free(reader.decoders);
+  tracker_free(&reader.tracker);
+  map_free(&reader.name_by_state);
+  map_free(&reader.local_tids);
+  map_free(&reader.outsiders);
+  return rc;
+}
+
+void scheduling_free(Scheduling *scheduling) {
+  schedule_free(&scheduling->built);
+  threads_free(&scheduling->threads);
+  *scheduling = (Scheduling){0};
+}

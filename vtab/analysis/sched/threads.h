@@ -1,0 +1,23 @@
+/* All threads of a profile, and which had a tid at a moment. */
+#pragma once
+
+#include "vtab/base/sort.h"
+#include "vtab/model/model.h"
+
+typedef struct {
+  ARRAY(Thread) list;  /* the model's, and then those that only the scheduler's events name */
+  ARRAY(Keyed) owners; /* threads by tid, each tid's in the order in which they took it */
+  int64_t *since;      /* for each owner; never falls within a tid */
+  Map last_owner;      /* from a tid to its place in `owners` */
+  Map unrecorded;      /* from a tid to a thread that had it before all of `owners` */
+} Threads;
+
+/* The caller frees them whatever happens. */
+int threads_init(Threads *threads, const Model *model);
+void threads_free(Threads *threads);
+
+/* NO_ID if no thread had the tid. Samples can follow a thread's exit, so it keeps its tid until another takes it. */
+uint32_t thread_at(const Threads *threads, int32_t tid, int64_t ts);
+
+/* Adds a thread that no record introduced. Unless it is an outsider, it has the tid until the first known owner. */
+int threads_add_unrecorded(Threads *threads, int32_t tid, bool is_outsider, uint32_t *utid);

@@ -1,0 +1,30 @@
+/* A set of samples with optional weights, as the BLOB that perf_selection makes and the report tables take. */
+#pragma once
+
+#include "vtab/base/array.h"
+#include "vtab/base/job.h"
+#include "vtab/base/sort.h"
+
+/* Zero-initialise to start empty. Either every id has a weight or none has. */
+typedef struct {
+  KeyedColumn ids; /* the key is the sample, the id its place in `weights` */
+  CHUNKED(Weight) weights;
+} SelectionBuilder;
+
+int selection_add(SelectionBuilder *builder, uint32_t sample, const Weight *weight);
+int selection_encode(SelectionBuilder *builder, Buffer *blob, Job *job);
+void selection_builder_free(SelectionBuilder *builder);
+
+/* A checked view of a BLOB, which it borrows. Samples ascend. */
+typedef struct {
+  uint32_t count;
+  const uint8_t *samples, *weights; /* `weights` is NULL if there are none */
+  bool has_real_weights;
+} Selection;
+
+/* Sets *selection to `storage`, or to NULL for an argument that was left out. `table` is for the message. */
+int selection_decode(sqlite3_value *value, uint32_t sample_count, const char *table, Selection *storage,
+                     Selection **selection, Job *job);
+
+uint32_t selection_sample(const Selection *selection, uint32_t index);
+Weight selection_weight(const Selection *selection, uint32_t index);

@@ -1,0 +1,82 @@
+/* Stacks as users see them: functions rather than addresses, and with inlines=1 the inlined ones too. */
+#pragma once
+
+#include "vtab/analysis/lines.h"
+
+#define KERNEL_MARK "_[k]"
+
+/* A function as it stands in a stack's text. */
+typedef struct {
+  const char *text;
+  uint32_t size;
+  uint32_t namesake; /* the first function with the same name and module */
+} FunctionLabel;
+
+typedef struct {
+  const Model *model;
+  const Symbols *symbols;
+  const Lines *lines;         /* built only with inlines, or once something else needs them */
+  Functions functions;        /* those of `symbols`, and then those that are only ever inlined */
+  FunctionLabel *labels;      /* for each of them */
+  uint32_t *function_of_line; /* NULL without inlines */
+} Stacks;
+
+int stacks_build(Stacks *stacks, const Model *model, const Symbols *symbols, const Lines *lines, Job *job);
+void stacks_free(Stacks *stacks);
+
+/* A stack is steps joined by ';' on one line, so a step holds neither. */
+void step_clean(char *text, size_t size);
+
+/* Goes from the innermost function outwards. */
+typedef struct {
+  const Stacks *stacks;
+  uint32_t next; /* a callsite */
+  uint32_t frame, function;
+  uint32_t line; /* NO_ID without inlines */
+} StackWalk;
+
+/* The innermost function at a frame. Walking on from it gives only those that it was inlined into. */
+static inline StackWalk stack_walk_at(const Stacks *stacks, uint32_t frame) {
+  uint32_t line = stacks->function_of_line ? stacks->lines->first_of_frame[frame] : NO_ID;
+  uint32_t function = line == NO_ID ? stacks->symbols->function_of_frame[frame] : stacks->function_of_line[line];
+  return (StackWalk){stacks, NO_ID, frame, function, line};
+}
+
+/* The first stack_walk_next then gives the innermost function. The callsite may be NO_ID. */
+static inline StackWalk stack_walk_from(const Stacks *stacks, uint32_t callsite) {
+  return (StackWalk){stacks, callsite, .line = NO_ID};
+}
+
+static inline bool stack_walk_is_inlined(const StackWalk *walk) {
+  return walk->line != NO_ID && walk->stacks->lines->list.items[walk->line].inlined;
+}
+
+static inline bool stack_walk_next(StackWalk *walk) {
+  if (stack_walk_is_inlined(walk)) {
+    walk->function = walk->stacks->function_of_line[++walk->line];
+    return true;
+  }
+  if (walk->next == NO_ID) return false;
+  const Callsite *callsite = &walk->stacks->model->callsites.items[walk->next];
+  *walk = stack_walk_at(walk->stacks, callsite->frame);
+  walk->next = callsite->parent;
+  return true;
+}
+
+/* Its file and line, or NULL. The lines must be built. */
+static inline const SourceLine *stack_walk_source(const StackWalk *walk) {
+  const Lines *lines = walk->stacks->lines;
+  return walk->line == NO_ID ? frame_source(lines, walk->frame) : &lines->list.items[walk->line];
+}
+
+static inline const Function *stack_walk_function(const StackWalk *walk) {
+  return &walk->stacks->functions.items[walk->function];
+}
+
+static inline const FunctionLabel *stack_walk_label(const StackWalk *walk) {
+  return &walk->stacks->labels[walk->function];
+}
+
+static inline bool stack_walk_in_kernel(const StackWalk *walk) {
+  return frame_binary(walk->stacks->model, walk->frame)->is_kernel;
+}

@@ -1,0 +1,201 @@
+#include "vtab/analysis/streams.h"
+
+#include <math.h>
+
+#include "vtab/base/file.h"
+
+/* A function, with its line or else its module and offset. */
+typedef struct {
+  const char *function, *file, *module;
+  uint64_t number;
+} StreamStep;
+
+/* Only in a file is rel_pc the same wherever the code was loaded, and a JIT makes other code each time. */
+uint64_t stream_offset(const Model *model, uint32_t frame) {
+  if (binary_is_jit(frame_binary(model, frame))) return 0;
+  BinaryKind kind = frame_binary(model, frame)->kind;
+  return model->frames.items[frame].rel_pc -
+         (kind == BINARY_FILE || kind == BINARY_VDSO ? 0 : frame_mapping(model, frame)->offset);
+}
+
+static StreamStep step_at(const Streams *streams, const StackWalk *walk) {
+  const Function *function = stack_walk_function(walk);
+  if (streams->detail == BY_FUNCTION_ONLY)
+    return function->name ? (StreamStep){stack_walk_label(walk)->text}
+                          : (StreamStep){UNKNOWN_NAME, .module = function->module};
+  const char *name = function->name ? stack_walk_label(walk)->text : UNKNOWN_NAME;
+  const SourceLine *source = stack_walk_source(walk);
+  if (source && source->file && source->line != NO_ID)
+    return (StreamStep){name, path_base_name(source->file), .number = source->line};
+  return (StreamStep){name, .module = function->module, stream_offset(streams->stacks->model, walk->frame)};
+}
+
+static Key key_of_step(const Streams *streams, const StackWalk *walk) {
+  StreamStep step = step_at(streams, walk);
+  Key module = streams->module_numbers ? (Key){map_get(streams->module_numbers, key_of_pointer(step.module))}
+                                       : key_of_text(step.module);
+  return key_join(key_join(key_of_text(step.function), key_of_text(step.file)), key_join(module, (Key){step.number}));
+}
+
+static bool has_history(const Model *model, uint32_t sample) {
+  return model->events.items[sample_event(model, sample)].has_history;
+}
+
+bool stream_has_branches(const Streams *streams, const Stream *stream) {
+  return has_history(streams->stacks->model, stream->sample);
+}
+
+/* perf's rule: where the entries since a source first occurred come again, that one copy goes. */
+static uint32_t fold_loops(HistoryEntry *entries, uint32_t count) {
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t first = 0, size = 0;
+    while (first < i && !(entries[first].is_first && entries[first].branch.from == entries[i].branch.from)) first++;
+    entries[i].is_first = first == i;
+    uint32_t whole = MIN(i - first, count - i);
+    while (size < whole && entries[first + size].branch.from == entries[i + size].branch.from) size++;
+    if (!size || size < whole) continue;
+    count -= size;
+    memmove(entries + i, entries + i + size, (count - i) * sizeof *entries);
+  }
+  return count;
+}
+
+/* Newest first, without the slots that the hardware left empty. */
+static int read_history(Streams *streams, uint32_t sample) {
+  const Model *model = streams->stacks->model;
+  streams->history.count = 0;
+  for (uint32_t i = 0; i < branch_count(model, sample); i++) {
+    Branch branch = branch_at(model, sample, i);
+    if (frame_address(model, branch.from) || frame_address(model, branch.to))
+      TRY(array_push(&streams->history, (HistoryEntry){branch}));
+  }
+  streams->history.count = fold_loops(streams->history.items, streams->history.count);
+  return SQLITE_OK;
+}
+
+typedef struct {
+  Streams *streams;
+  Key *frame_keys, *callsite_keys;
+  Map by_key;
+  Tally *events;
+} StreamTally;
+
+/* A stack has a step for each inlined function, and a branch only for the innermost. */
+static int compute_keys(StreamTally *tally, Job *job) {
+  const Stacks *stacks = tally->streams->stacks;
+  const Model *model = stacks->model;
+  for (uint32_t i = 0; i < model->frames.count; i++) {
+    TRY(job_poll_at(job, i));
+    StackWalk walk = stack_walk_at(stacks, i);
+    tally->frame_keys[i] = key_of_step(tally->streams, &walk);
+  }
+  for (uint32_t i = 0; i < model->callsites.count; i++) {
+    TRY(job_poll_at(job, i));
+    const Callsite *callsite = &model->callsites.items[i];
+    Key key = tally->frame_keys[callsite->frame];
+    for (StackWalk walk = stack_walk_at(stacks, callsite->frame); stack_walk_next(&walk);)
+      key = key_join(key, key_of_step(tally->streams, &walk));
+    tally->callsite_keys[i] =
+        key_join(callsite->parent == NO_ID ? (Key){0} : tally->callsite_keys[callsite->parent], key);
+  }
+  return SQLITE_OK;
+}
+
+static int add_sample(StreamTally *tally, const SampleWalk *walk) {
+  Streams *streams = tally->streams;
+  uint32_t callsite = sample_callsite(walk->model, walk->sample), cycles = 0, id;
+  Key key = callsite == NO_ID ? (Key){0} : tally->callsite_keys[callsite];
+  if (has_history(walk->model, walk->sample)) {
+    TRY(read_history(streams, walk->sample));
+    key = (Key){1};
+    for (uint32_t i = 0; i < streams->history.count; i++) {
+      Branch branch = streams->history.items[i].branch;
+      key = key_join(key_join(key, tally->frame_keys[branch.to]), tally->frame_keys[branch.from]);
+      cycles += branch.cycles;
+    }
+  }
+  TRY(map_intern(&tally->by_key, key_join(key, (Key){walk->event}), &streams->list, &id,
+                 (Stream){.key = key, .event = walk->event, .sample = walk->sample}));
+  tally_add(&streams->list.items[id].tally, tally_of(walk->period));
+  tally_add(&tally->events[walk->event], tally_of(walk->period));
+  streams->list.items[id].cycles += cycles;
+  return SQLITE_OK;
+}
+
+/* Ties go by the key, so that two recordings rank them alike. */
+static int compare_streams(const void *left, const void *right) {
+  const Stream *a = left, *b = right;
+  int order = COMPARE(a->event, b->event);
+  if (!order) order = COMPARE(b->tally.period, a->tally.period);
+  return order ? order : COMPARE(a->key.wide, b->key.wide);
+}
+
+static int build(StreamTally *tally, const Selection *selection, Job *job) {
+  Streams *streams = tally->streams;
+  TRY(compute_keys(tally, job));
+  SampleWalk walk = sample_walk(streams->shown, selection, BY_EVENT);
+  for (uint32_t step = 0; sample_walk_next(&walk); step++) {
+    TRY(job_poll_at(job, step));
+    TRY(add_sample(tally, &walk));
+  }
+  array_sort(&streams->list, compare_streams);
+  for (uint32_t i = 0; i < streams->list.count; i++) {
+    Stream *stream = &streams->list.items[i];
+    stream->rank = i && stream[-1].event == stream->event ? stream[-1].rank + 1 : 1;
+    stream->event_period = tally->events[stream->event].period;
+    stream->cycles = stream->cycles > 0 ? stream->cycles / (double)stream->tally.samples : NAN;
+  }
+  return SQLITE_OK;
+}
+
+int streams_build(Streams *streams, const Selection *selection, Job *job) {
+  const Model *model = streams->stacks->model;
+  StreamTally tally = {streams, items_new(model->frames.count, sizeof(Key)),
+                       items_new(model->callsites.count, sizeof(Key)),
+                       .events = items_new_filled(model->events.count, sizeof(Tally), 0)};
+  int rc = tally.frame_keys && tally.callsite_keys && tally.events ? build(&tally, selection, job) : SQLITE_NOMEM;
+  sqlite3_free(tally.frame_keys);
+  sqlite3_free(tally.callsite_keys);
+  sqlite3_free(tally.events);
+  map_free(&tally.by_key);
+  return rc;
+}
+
+void streams_free(Streams *streams) {
+  array_free(&streams->list);
+  array_free(&streams->history);
+}
+
+int stream_append_step(const Streams *streams, StackWalk walk, Buffer *text) {
+  StreamStep step = step_at(streams, &walk);
+  uint32_t start = text->count + (text->count > 0);
+  TRY(buffer_format(text, "%s%s", text->count ? ";" : "", step.function));
+  if (step.file) TRY(buffer_format(text, " %s:%" PRIu64, step.file, step.number));
+  if (step.module) TRY(buffer_format(text, " %s", step.module));
+  if (step.module && step.number) TRY(buffer_format(text, "+0x%" PRIx64, step.number));
+  step_clean((char *)text->items + start, text->count - start);
+  return SQLITE_OK;
+}
+
+static int append_history(Streams *streams, uint32_t sample, Buffer *text) {
+  TRY(read_history(streams, sample));
+  for (uint32_t i = streams->history.count; i-- > 0;) {
+    Branch branch = streams->history.items[i].branch;
+    TRY(stream_append_step(streams, stack_walk_at(streams->stacks, branch.from), text));
+    TRY(stream_append_step(streams, stack_walk_at(streams->stacks, branch.to), text));
+  }
+  return text->count ? SQLITE_OK : buffer_format(text, "[no branches]");
+}
+
+int stream_text(Streams *streams, const Stream *stream, Buffer *text) {
+  text->count = 0;
+  if (stream_has_branches(streams, stream)) return append_history(streams, stream->sample, text);
+  ARRAY(StackWalk) steps = {0};
+  int rc = SQLITE_OK;
+  for (StackWalk walk = stack_walk_from(streams->stacks, sample_callsite(streams->stacks->model, stream->sample));
+       !rc && stack_walk_next(&walk);)
+    rc = array_push(&steps, walk);
+  for (uint32_t i = steps.count; !rc && i-- > 0;) rc = stream_append_step(streams, steps.items[i], text);
+  array_free(&steps);
+  return rc || text->count ? rc : buffer_format(text, UNKNOWN_NAME);
+}

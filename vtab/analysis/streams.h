@@ -1,0 +1,46 @@
+/* Hot streams: samples added up by the path that led to them. BY_LINE needs the lines to be built. */
+#pragma once
+
+#include "vtab/analysis/stacks.h"
+#include "vtab/analysis/tally.h"
+#include "vtab/model/branches.h"
+
+typedef enum { BY_LINE, BY_FUNCTION_ONLY } StreamDetail;
+
+typedef struct {
+  Tally tally;
+  Weight event_period;
+  double cycles; /* the average, or NaN */
+  Key key;       /* of its steps */
+  uint32_t event, rank;
+  uint32_t sample; /* one that has it */
+} Stream;
+
+typedef struct {
+  Branch branch;
+  bool is_first; /* with its source */
+} HistoryEntry;
+
+/* Start with the first three set. */
+typedef struct {
+  const Stacks *stacks;
+  const Shown *shown;
+  StreamDetail detail;
+  const Map *module_numbers; /* by pooled name; if given, they stand for the modules in keys */
+  ARRAY(Stream) list;        /* by event, then rank */
+  ARRAY(HistoryEntry) history;
+} Streams;
+
+/* The caller frees the streams whatever happens. */
+int streams_build(Streams *streams, const Selection *selection, Job *job);
+void streams_free(Streams *streams);
+
+/* What a step shows in place of a line. */
+uint64_t stream_offset(const Model *model, uint32_t frame);
+int stream_append_step(const Streams *streams, StackWalk walk, Buffer *text);
+
+/* Whether the stream is a branch history rather than a stack. */
+bool stream_has_branches(const Streams *streams, const Stream *stream);
+
+/* Replaces `text` with the steps, oldest first, joined by ';'. */
+int stream_text(Streams *streams, const Stream *stream, Buffer *text);

@@ -1,0 +1,86 @@
+/* Descriptions of code, in the terms that the model shares with the readers of binaries. All text is pooled. */
+#pragma once
+
+#include "vtab/base/string_pool.h"
+
+#define UNKNOWN_NAME "[unknown]"
+#define KERNEL_NAME "[kernel.kallsyms]"
+#define DELETED_MARK " (deleted)"
+
+enum { MAX_BUILD_ID_SIZE = 20, BUILD_ID_TEXT_SIZE = 2 * MAX_BUILD_ID_SIZE + 1 };
+
+/* A build id as hex text, or NULL if it is all zeros. */
+int build_id_intern(Strings *strings, const uint8_t *id, size_t size, const char **out);
+
+/* A machine from one boot to the next. Text is NULL and numbers are 0 where the source does not say. */
+typedef struct {
+  const char *name, *release;
+  const char *kernel_build_id;
+  const char *reference_name; /* of a kernel symbol, whose address undoes the kernel's random placement */
+  uint64_t reference_address, text_end;
+  const char *kallsyms; /* the path of a list of its symbols that came with the recording */
+} Host;
+
+typedef enum { LISTED_KERNEL, LISTED_MODULE, LISTED_ELF, LISTED_DEX } ListKind;
+
+typedef struct {
+  uint64_t address, size;
+  const char *name; /* already demangled */
+} ListedSymbol;
+
+/* A binary's symbols as a recording lists them, which simpleperf's do. */
+typedef struct {
+  uint32_t kind, count;
+  uint64_t first_address;
+  int64_t first_offset; /* of that address, in the file or for a module in memory; NO_VALUE if not stored */
+  const ListedSymbol *symbols;
+} SymbolList;
+
+typedef enum {
+  BINARY_NONE, /* stands for addresses that nothing maps */
+  BINARY_FILE,
+  BINARY_VDSO,
+  BINARY_JIT, /* a process's anonymous memory */
+  BINARY_KERNEL,
+  BINARY_MODULE,
+  BINARY_FUNCTION, /* `symbol` alone, made at run time: a BPF program, or code in a jitdump file */
+} BinaryKind;
+
+/* Something that holds code. */
+typedef struct {
+  BinaryKind kind;
+  bool is_kernel;
+  bool is_named;    /* the source gave its frames their functions and lines, so no file is searched for */
+  const char *path; /* as recorded, so not always UTF-8 */
+  const char *printable_path, *module, *symbol;
+  const char *build_id;   /* hex, or NULL if none was recorded */
+  const Host *host;       /* where it ran; NULL only if `is_named` */
+  const SymbolList *list; /* or NULL */
+  int64_t recorded_at;    /* when the oldest file that names it was written, in Unix seconds */
+} Binary;
+
+/* A runtime's names for its code are not mangled, and may hold any character. */
+static inline bool binary_is_jit(const Binary *binary) {
+  return binary->kind == BINARY_JIT || binary->kind == BINARY_FUNCTION;
+}
+
+/* Where a binary was in memory. */
+typedef struct {
+  uint64_t start, end;
+  uint64_t offset; /* the rel_pc of `start` */
+  uint32_t binary;
+  uint32_t protection;    /* mmap's PROT_ bits; 0 if not recorded */
+  uint64_t device, inode; /* 0 if not recorded; the device's major number is the upper half */
+} Mapping;
+
+/* One function at an address. Text is NULL where it is not known. */
+typedef struct {
+  const char *name, *symbol;
+  const char *unit; /* the base name of the file that was compiled, if the function is static */
+  const char *file;
+  uint32_t line; /* or NO_ID */
+  uint32_t set;  /* the id of its address's first SourceLine */
+  bool inlined;  /* into the next one */
+} SourceLine;
+
+typedef ARRAY(SourceLine) SourceLines;

@@ -1,0 +1,25 @@
+/* A binary's DWARF data, wherever it is kept. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "vtab/binary/elf_search.h"
+
+/* Zero-initialise. `dwarf` stays NULL if there is none that can be read. */
+typedef struct {
+  ElfFile file, supplement_file;
+  Dwarf *dwarf, *supplement;
+} DwarfFile;
+
+/* libdw exits when its memory runs out. Under this guard `work` ends with SQLITE_NOMEM instead, so what it owns must be
+ * in `context`. Every use of a Dwarf needs it. */
+int dwarf_guarded(int (*work)(void *context), void *context);
+
+/* Opens the first file that has this section. The caller closes it whatever happens. */
+int dwarf_file_open(const SymbolSources *sources, const Binary *binary, const ElfPair *pair, const char *section,
+                    DwarfFile *file);
+
+/* Adds the file that dwz split off. If that is missing, `dwarf` becomes NULL. */
+int dwarf_file_add_supplement(const SymbolSources *sources, const Binary *binary, DwarfFile *file);
+
+void dwarf_file_close(DwarfFile *file);

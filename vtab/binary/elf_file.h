@@ -1,0 +1,60 @@
+/* An open ELF file, and the few questions about it that several readers ask. */
+#pragma once
+
+#include <gelf.h>
+
+#include "vtab/base/array.h"
+#include "vtab/binary/problem.h"
+
+/* Zero-initialise for no file. */
+typedef struct {
+  Elf *elf;
+  int fd;
+  void *image; /* owned, where the file is in memory rather than behind `fd` */
+  GElf_Ehdr header;
+  char *path;             /* owned, or NULL */
+  ARRAY(void *) unpacked; /* sections */
+} ElfFile;
+
+static inline const char *elf_file_name(const ElfFile *file) { return file->path ? file->path : "[vdso]"; }
+
+/* On failure, sets *problem to missing, unreadable or damaged. */
+bool elf_file_open(ElfFile *file, const char *path, Problem *problem);
+
+/* Takes over `image`, which is from SQLite's allocator, whatever happens. */
+bool elf_file_adopt(ElfFile *file, void *image, size_t size);
+
+/* Closes the descriptor. The segments, and the sections that were read, stay usable. */
+void elf_file_finish_reading(ElfFile *file);
+
+void elf_file_close(ElfFile *file);
+
+/* The first section of that name, or of that type; NULL if there is none or it is empty in this file. */
+Elf_Scn *elf_section_named(const ElfFile *file, const char *name, GElf_Shdr *header);
+Elf_Scn *elf_section_of_type(const ElfFile *file, uint32_t type, GElf_Shdr *header);
+
+/* As hex, cut to the 20 bytes that perf keeps; "" if there is none. */
+void elf_build_id(const ElfFile *file, char hex[BUILD_ID_TEXT_SIZE]);
+
+/* The same from bare notes in this machine's byte order, such as the running kernel's. */
+void notes_build_id(const void *notes, size_t size, char hex[BUILD_ID_TEXT_SIZE]);
+
+/* Whether two hex build ids agree, given that old recordings pad short ones with zeros. */
+bool build_ids_match(const char *a, const char *b);
+
+/* False for a debug file, which keeps the addresses of the code but not its bytes or offsets. */
+bool elf_has_code(const ElfFile *file);
+
+/* For ".debug_x", the older compressed ".zdebug_x" counts too. */
+bool elf_has_section(const ElfFile *file, const char *name);
+
+/* False for a file that was cut short: its section headers come last. */
+bool elf_is_whole(const ElfFile *file);
+
+typedef struct {
+  const char *name; /* borrowed; NULL if the file has no .gnu_debuglink */
+  uint32_t crc;
+} DebugLink;
+
+DebugLink elf_debug_link(const ElfFile *file);
+uint32_t elf_file_crc(const ElfFile *file);

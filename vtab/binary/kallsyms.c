@@ -1,0 +1,168 @@
+#include "vtab/binary/kallsyms.h"
+
+#include <stdlib.h>
+
+#include "vtab/base/file.h"
+
+/* The list has no sizes, so the last symbol of the kernel or of a module is given this many bytes. */
+enum { LAST_SYMBOL_SIZE = 4096, NOTES_SIZE = 4096 };
+
+typedef struct {
+  uint64_t address;
+  char type;
+  char *name, *module;
+  size_t name_size;
+} Line;
+
+/* "ffffffffc0001000 t name\t[module]" */
+static bool line_parse(char *text, Line *line) {
+  char *end;
+  line->address = strtoull(text, &end, 16);
+  if (end == text || !strchr(" \t", *end) || strchr(end, '\r')) return false;
+  end += strspn(end, " \t");
+  line->type = *end;
+  if (!line->type || (end[1] != ' ' && end[1] != '\t')) return false;
+  line->name = end += 1 + strspn(end + 1, " \t");
+  line->name_size = strcspn(end, " \t");
+  end += line->name_size;
+  line->module = end += strspn(end, " \t");
+  end[strcspn(end, " \t")] = '\0';
+  line->name[line->name_size] = '\0';
+  return line->name_size > 0;
+}
+
+static int add_line(Kallsyms *kallsyms, const Line *line) {
+  uint32_t id;
+  TRY(map_intern(&kallsyms->list_by_module, key_of_text(line->module), &kallsyms->lists, &id, (KernelList){0}));
+  bool is_code = strchr("tTwW", line->type); /* data only ends the function before it */
+  TRY(array_push(&kallsyms->lists.items[id], (Keyed){line->address, is_code ? kallsyms->names.count : NO_ID}));
+  return is_code ? buffer_append(&kallsyms->names, line->name, line->name_size + 1) : SQLITE_OK;
+}
+
+static int read_lines(Kallsyms *kallsyms, LineReader *reader, Job *job) {
+  bool has_lines = false;
+  for (uint64_t number = 0;; number++) {
+    char *text;
+    Line line;
+    TRY(job_poll_at(job, number));
+    TRY(line_reader_next(reader, &text));
+    if (!text) break;
+    if (!line_parse(text, &line)) continue;
+    has_lines = true;
+    if (line.address) TRY(add_line(kallsyms, &line));
+  }
+  if (has_lines) kallsyms->problem = kallsyms->lists.count ? PROBLEM_NO_SYMBOL : PROBLEM_KERNEL_HIDDEN;
+  for (uint32_t i = 0; i < kallsyms->lists.count; i++)
+    TRY(keyed_sort(kallsyms->lists.items[i].items, kallsyms->lists.items[i].count));
+  return SQLITE_OK;
+}
+
+/* Does nothing once a list has been read. Takes over `path`, which is NULL when out of memory. */
+static int try_list(Kallsyms *kallsyms, char *path, Job *job) {
+  if (!path) return SQLITE_NOMEM;
+  LineReader reader = {.fd = kallsyms->lists.count ? -1 : file_open_regular(path)};
+  int rc = reader.fd >= 0 ? read_lines(kallsyms, &reader, job) : SQLITE_OK;
+  file_close(&reader.fd);
+  line_reader_free(&reader);
+  sqlite3_free(path);
+  return rc;
+}
+
+static bool running_kernel_has_build_id(const char *build_id) {
+  uint8_t notes[NOTES_SIZE];
+  char running[BUILD_ID_TEXT_SIZE] = "";
+  int fd = file_open_regular("/sys/kernel/notes");
+  ssize_t size = fd < 0 ? 0 : file_read_at(fd, notes, sizeof notes, 0);
+  file_close(&fd);
+  if (size > 0) notes_build_id(notes, (size_t)size, running);
+  return build_ids_match(running, build_id);
+}
+
+/* A pipe or an unfinished file has no build ids. The running kernel is then taken for the recorded one only if it
+ * lies exactly where that did. */
+static bool lies_where_recorded(const Kallsyms *kallsyms, const Host *host) {
+  const KernelList *list = kallsyms_list(kallsyms, NULL);
+  if (!list || kallsyms_address_of(kallsyms, list, host->reference_name) != host->reference_address) return false;
+  uint32_t at = keyed_count_below(list->items, list->count, host->text_end);
+  return host->release || (at < list->count && list->items[at].key == host->text_end);
+}
+
+static int try_running_kernel(Kallsyms *kallsyms, const Host *host, Job *job) {
+  if (host->kernel_build_id ? !running_kernel_has_build_id(host->kernel_build_id) : !release_is_running(host))
+    return SQLITE_OK;
+  TRY(try_list(kallsyms, sqlite3_mprintf("/proc/kallsyms"), job));
+  if (kallsyms->lists.count && !host->kernel_build_id && !lies_where_recorded(kallsyms, host)) {
+    kallsyms_free(kallsyms);
+    kallsyms->problem = PROBLEM_OTHER_KERNEL;
+  }
+  return SQLITE_OK;
+}
+
+int kallsyms_load(Kallsyms *kallsyms, const SymbolSources *sources, const Host *host, Job *job) {
+  kallsyms->problem = PROBLEM_OTHER_KERNEL;
+  if (sources->kallsyms) {
+    TRY(try_list(kallsyms, sqlite3_mprintf("%s", sources->kallsyms), job));
+    if (kallsyms->problem != PROBLEM_OTHER_KERNEL) return SQLITE_OK;
+    return job_fail(job,
+                    "option kallsyms: '%s' has no line of the form \"ffffffff81000000 T name\"; give a plain copy "
+                    "of /proc/kallsyms",
+                    sources->kallsyms);
+  }
+  if (host->kallsyms) TRY(try_list(kallsyms, sqlite3_mprintf("%s", host->kallsyms), job));
+  if (kallsyms->lists.count) return SQLITE_OK;
+  if (!host->reference_address) { /* no list from another boot can be placed */
+    kallsyms->problem = PROBLEM_KERNEL_HIDDEN;
+    return SQLITE_OK;
+  }
+  if (host->kernel_build_id) TRY(try_list(kallsyms, build_id_cache_path(host->kernel_build_id, "/kallsyms"), job));
+  return kallsyms->lists.count ? SQLITE_OK : try_running_kernel(kallsyms, host, job);
+}
+
+bool kallsyms_are_alike(const SymbolSources *sources, const Host *a, const Host *b) {
+  if (sources->kallsyms) return true;
+  if (a->kallsyms != b->kallsyms || a->kernel_build_id != b->kernel_build_id) return false;
+  if (a->kernel_build_id && a->reference_address && b->reference_address) return true;
+  return a->release == b->release && a->reference_name == b->reference_name &&
+         a->reference_address == b->reference_address && a->text_end == b->text_end;
+}
+
+const KernelList *kallsyms_list(const Kallsyms *kallsyms, const char *module) {
+  uint32_t id = map_get(&kallsyms->list_by_module, key_of_text(module ? module : ""));
+  return id == NO_ID ? NULL : &kallsyms->lists.items[id];
+}
+
+static const char *name_at(const Kallsyms *kallsyms, Keyed entry) {
+  return (const char *)kallsyms->names.items + entry.id;
+}
+
+uint64_t kallsyms_address_of(const Kallsyms *kallsyms, const KernelList *list, const char *name) {
+  for (uint32_t i = 0; i < list->count; i++) {
+    if (list->items[i].id != NO_ID && (!name || !strcmp(name_at(kallsyms, list->items[i]), name)))
+      return list->items[i].key;
+  }
+  return 0;
+}
+
+/* Of several names for one address the last wins, as in perf. */
+int kallsyms_find(Kallsyms *kallsyms, const KernelList *list, uint64_t address, Symbol **symbol) {
+  *symbol = NULL;
+  uint32_t end = keyed_count_below(list->items, list->count, address + 1), id;
+  if (!end || (end == list->count && address - list->items[end - 1].key >= LAST_SYMBOL_SIZE)) return SQLITE_OK;
+  const Keyed *entry = &list->items[end - 1];
+  while (entry->id == NO_ID && entry > list->items && entry[-1].key == entry->key) entry--;
+  if (entry->id == NO_ID) return SQLITE_OK;
+  TRY(map_intern(&kallsyms->found_by_name, (Key){entry->id}, &kallsyms->found, &id,
+                 (Symbol){entry->key, end < list->count ? list->items[end].key : entry->key + LAST_SYMBOL_SIZE,
+                          .name = name_at(kallsyms, *entry), .function = NO_ID}));
+  *symbol = &kallsyms->found.items[id];
+  return SQLITE_OK;
+}
+
+void kallsyms_free(Kallsyms *kallsyms) {
+  for (uint32_t i = 0; i < kallsyms->lists.count; i++) array_free(&kallsyms->lists.items[i]);
+  array_free(&kallsyms->lists);
+  map_free(&kallsyms->list_by_module);
+  array_free(&kallsyms->names);
+  array_free(&kallsyms->found);
+  map_free(&kallsyms->found_by_name);
+}

@@ -1,0 +1,36 @@
+/* The kernel's list of its own symbols and its modules'. */
+#pragma once
+
+#include "vtab/base/map.h"
+#include "vtab/binary/elf_search.h"
+#include "vtab/binary/symbol_table.h"
+
+/* Addresses in order, each with the place of its name, or NO_ID for data. A kernel has too many for a SymbolTable. */
+typedef ARRAY(Keyed) KernelList;
+
+/* Zero-initialise to start empty. */
+typedef struct {
+  ARRAY(KernelList) lists; /* the kernel's, and its modules' */
+  Map list_by_module;
+  Buffer names;
+  Problem problem; /* why a list may be absent */
+  ARRAY(Symbol) found;
+  Map found_by_name;
+} Kallsyms;
+
+/* Reads the first list that belongs to the host's kernel. */
+int kallsyms_load(Kallsyms *kallsyms, const SymbolSources *sources, const Host *host, Job *job);
+
+/* Whether kallsyms_load would read the same list for both. */
+bool kallsyms_are_alike(const SymbolSources *sources, const Host *a, const Host *b);
+
+/* The list of the kernel (NULL) or of a module such as "[ext4]"; NULL if there is none. */
+const KernelList *kallsyms_list(const Kallsyms *kallsyms, const char *module);
+
+/* The lowest address of a function with this name, or with NULL of any; 0 if there is none. Takes linear time. */
+uint64_t kallsyms_address_of(const Kallsyms *kallsyms, const KernelList *list, const char *name);
+
+/* Sets *symbol, which is valid until the next call, to NULL if there is none. */
+int kallsyms_find(Kallsyms *kallsyms, const KernelList *list, uint64_t address, Symbol **symbol);
+
+void kallsyms_free(Kallsyms *kallsyms);

@@ -1,0 +1,145 @@
+#include "vtab/binary/resolver.h"
+
+#include "vtab/binary/elf_symbols.h"
+#include "vtab/binary/plt.h"
+
+static void close_binary(Resolver *resolver) {
+  elf_pair_close(&resolver->files);
+  symbol_table_free(&resolver->own);
+  symbol_table_free(&resolver->stubs);
+  jit_map_free(&resolver->jit);
+  resolver->list = NULL;
+  resolver->kernel_list = NULL;
+  resolver->shift = 0;
+}
+
+static int open_elf(Resolver *resolver, const Binary *binary, BinaryStatus *status) {
+  ElfPair *files = &resolver->files;
+  TRY(elf_pair_find(resolver->sources, binary, status, files));
+  if (!files->code.elf && !files->symbols.elf) return SQLITE_OK;
+  TRY(elf_symbols_add(&files->symbols, SHT_SYMTAB, &resolver->own));
+  TRY(elf_symbols_add(&files->code, SHT_DYNSYM, &resolver->own));
+  TRY(symbol_table_finish(&resolver->own));
+  TRY(plt_symbols_add(&files->code, &resolver->own, &resolver->stubs));
+  return symbol_table_finish(&resolver->stubs);
+}
+
+static void find_kernel_shift(Resolver *resolver, const Binary *binary) {
+  const Host *host = binary->host;
+  if (binary->kind != BINARY_KERNEL || !host->reference_address) return;
+  const Symbol *own = symbol_table_named(&resolver->own, host->reference_name);
+  uint64_t address = resolver->kernel_list
+                         ? kallsyms_address_of(&resolver->kallsyms, resolver->kernel_list, host->reference_name)
+                     : own ? own->start
+                           : 0;
+  if (address) resolver->shift = address - host->reference_address;
+}
+
+static int load_kallsyms(Resolver *resolver, const Host *host) {
+  if (resolver->kallsyms_host && kallsyms_are_alike(resolver->sources, resolver->kallsyms_host, host)) return SQLITE_OK;
+  kallsyms_free(&resolver->kallsyms);
+  resolver->kallsyms_host = host;
+  if (resolver->lookahead && kernel_lookahead_take(resolver->lookahead, host, &resolver->kallsyms)) return SQLITE_OK;
+  return kallsyms_load(&resolver->kallsyms, resolver->sources, host, resolver->sources->job);
+}
+
+static int open_kernel_code(Resolver *resolver, const Binary *binary, BinaryStatus *status) {
+  TRY(load_kallsyms(resolver, binary->host));
+  resolver->kernel_list = kallsyms_list(&resolver->kallsyms, binary->kind == BINARY_MODULE ? binary->module : NULL);
+  bool can_be_placed = binary->kind == BINARY_MODULE || binary->host->reference_address;
+  if (!resolver->kernel_list && binary->build_id && can_be_placed) TRY(open_elf(resolver, binary, status));
+  bool has_symbols = resolver->kernel_list || resolver->own.address_count;
+  status->problem = has_symbols ? PROBLEM_NO_SYMBOL : resolver->kallsyms.problem;
+  if (!has_symbols && status->problem == PROBLEM_NO_SYMBOL) status->problem = PROBLEM_MISSING;
+  find_kernel_shift(resolver, binary);
+  return SQLITE_OK;
+}
+
+static int open_listed(Resolver *resolver, const SymbolList *list) {
+  resolver->list = list;
+  for (const ListedSymbol *symbol = list->symbols; symbol < list->symbols + list->count; symbol++) {
+    uint64_t end = symbol->address + MIN(symbol->size, UINT64_MAX - symbol->address);
+    TRY(symbol_table_add(&resolver->own, (Symbol){symbol->address, end, symbol->name, .rank = RANK_SIZED}));
+  }
+  return symbol_table_finish(&resolver->own);
+}
+
+int resolver_open(Resolver *resolver, const Binary *binary, BinaryStatus *status) {
+  close_binary(resolver);
+  resolver->binary = binary;
+  status->problem = PROBLEM_NO_SYMBOL;
+  if (binary->list && !(binary->is_kernel && resolver->sources->kallsyms)) return open_listed(resolver, binary->list);
+  switch (binary->kind) {
+    case BINARY_FILE:
+    case BINARY_VDSO:
+      return open_elf(resolver, binary, status);
+    case BINARY_KERNEL:
+    case BINARY_MODULE:
+      return open_kernel_code(resolver, binary, status);
+    case BINARY_FUNCTION:
+      TRY(symbol_table_add(&resolver->own, (Symbol){.end = UINT64_MAX, .name = binary->symbol}));
+      return symbol_table_finish(&resolver->own);
+    case BINARY_JIT:
+      return jit_map_load(&resolver->jit, resolver->sources, binary, status);
+    default:
+      status->problem = PROBLEM_UNMAPPED;
+      return SQLITE_OK;
+  }
+}
+
+int resolver_open_files(Resolver *resolver, const Binary *binary, BinaryStatus *status) {
+  close_binary(resolver);
+  resolver->binary = binary;
+  TRY(binary->is_kernel ? open_elf(resolver, binary, status)
+                        : elf_pair_find(resolver->sources, binary, status, &resolver->files));
+  find_kernel_shift(resolver, binary);
+  return SQLITE_OK;
+}
+
+/* A list from the recorded boot has the module where it was. In any other, its first symbol marks its start. */
+static uint64_t module_start(const Resolver *resolver, const Mapping *mapping) {
+  if (!resolver->kernel_list) return 0;
+  uint64_t first = kallsyms_address_of(&resolver->kallsyms, resolver->kernel_list, NULL);
+  return first >= mapping->start && first < mapping->end ? mapping->start : first;
+}
+
+/* simpleperf gives the code of a JIT, and of a module whose place it did not learn, the addresses that it had. */
+static Symbol *find_listed(const Resolver *resolver, const Mapping *mapping, uint64_t rel_pc) {
+  const SymbolList *file = resolver->list;
+  uint64_t in_mapping = rel_pc - mapping->offset,
+           offset = file->first_offset == NO_VALUE ? 0 : (uint64_t)file->first_offset;
+  bool counts_in_file = file->kind == LISTED_ELF && file->first_offset != NO_VALUE && file->first_offset != -1;
+  uint64_t address = file->kind == LISTED_DEX   ? rel_pc
+                     : counts_in_file           ? rel_pc - offset + file->first_address
+                     : file->kind == LISTED_ELF ? in_mapping + file->first_address
+                                                : in_mapping - offset + file->first_address;
+  Symbol *symbol = symbol_table_find(&resolver->own, address);
+  return symbol ? symbol : symbol_table_find(&resolver->own, mapping->start + in_mapping);
+}
+
+bool resolver_address(const Resolver *resolver, const Mapping *mapping, uint64_t rel_pc, uint64_t *address) {
+  const Binary *binary = resolver->binary;
+  if (binary->kind == BINARY_FILE || binary->kind == BINARY_VDSO)
+    return elf_address_of(&resolver->files, mapping, rel_pc, address);
+  *address = rel_pc + resolver->shift + (binary->kind == BINARY_MODULE ? module_start(resolver, mapping) : 0);
+  return true;
+}
+
+int resolver_find(Resolver *resolver, const Mapping *mapping, uint64_t rel_pc, Symbol **symbol) {
+  uint64_t address;
+  *symbol = NULL;
+  if (resolver->list) {
+    *symbol = find_listed(resolver, mapping, rel_pc);
+  } else if (resolver->binary->kind == BINARY_JIT) {
+    *symbol = jit_map_find(&resolver->jit, rel_pc);
+  } else if (resolver_address(resolver, mapping, rel_pc, &address)) {
+    if (resolver->kernel_list) return kallsyms_find(&resolver->kallsyms, resolver->kernel_list, address, symbol);
+    if (!(*symbol = symbol_table_find(&resolver->stubs, address))) *symbol = symbol_table_find(&resolver->own, address);
+  }
+  return SQLITE_OK;
+}
+
+void resolver_free(Resolver *resolver) {
+  close_binary(resolver);
+  kallsyms_free(&resolver->kallsyms);
+}

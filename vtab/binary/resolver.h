@@ -1,0 +1,36 @@
+/* From frames to symbols, one binary at a time. */
+#pragma once
+
+#include "vtab/binary/jit_map.h"
+#include "vtab/binary/kernel_lookahead.h"
+
+/* Start with at most the first two set. */
+typedef struct {
+  const SymbolSources *sources;
+  KernelLookahead *lookahead; /* or NULL */
+  const Host *kallsyms_host;  /* NULL until `kallsyms` is read */
+  Kallsyms kallsyms;
+
+  /* Of the open binary. */
+  const Binary *binary;
+  ElfPair files;
+  JitMap jit;
+  const SymbolList *list; /* where `own` came from the recording */
+  SymbolTable own, stubs;
+  const KernelList *kernel_list; /* one of `kallsyms`, in place of `own`; or NULL */
+  uint64_t shift;                /* for the kernel: from a recorded address to one of the table */
+} Resolver;
+
+/* Closes the binary before, and updates this one's status. A missing or damaged file is no error. */
+int resolver_open(Resolver *resolver, const Binary *binary, BinaryStatus *status);
+
+/* The same with only `files`, which is enough for resolver_address. */
+int resolver_open_files(Resolver *resolver, const Binary *binary, BinaryStatus *status);
+
+/* A frame's address in the terms of the open binary's symbols and debug data. False if it has none. */
+bool resolver_address(const Resolver *resolver, const Mapping *mapping, uint64_t rel_pc, uint64_t *address);
+
+/* Sets *symbol, which is valid until the next call, to NULL if there is none. */
+int resolver_find(Resolver *resolver, const Mapping *mapping, uint64_t rel_pc, Symbol **symbol);
+
+void resolver_free(Resolver *resolver);

@@ -1,0 +1,234 @@
+/* Each unit that holds an address is walked once, however many it holds. Units are found by their own ranges, since
+ * clang and Go write no .debug_aranges. */
+#include "vtab/binary/source_lines.h"
+
+#include <dwarf.h>
+
+#include "vtab/base/file.h"
+#include "vtab/binary/demangle.h"
+#include "vtab/binary/scoped_name.h"
+
+enum { MAX_DIE_DEPTH = 500, UNCLAIMED = NO_ID, NO_SCOPE = NO_ID - 1 };
+
+/* A function, or an inlined call of one, that holds an address. */
+typedef struct {
+  SourceLine function; /* with the file and line of the call */
+  uint32_t caller;     /* NO_SCOPE unless it is inlined */
+} Scope;
+
+typedef struct {
+  const SymbolSources *search;
+  Dwarf *dwarf;
+  const Keyed *addresses;
+  uint32_t count;
+  SourceLines *sources;
+  uint32_t *first_source;
+  uint32_t *scope_of; /* for each address */
+  Buffer text;
+  bool is_damaged, is_split;
+  ARRAY(const char *) scoped_names;
+  Map scoped_name_by_die;
+
+  /* Of the current unit. */
+  Dwarf_Die unit;
+  Dwarf_Files *files;
+  IdArray claimed; /* addresses */
+  ARRAY(Scope) scopes;
+  ARRAY(const char *) paths;
+  Map path_by_name;
+} Finder;
+
+static Strings *strings_of(const Finder *finder) { return finder->search->strings; }
+
+static const char *text_attribute(Dwarf_Die *die, unsigned name) {
+  Dwarf_Attribute attribute;
+  return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static uint32_t number_attribute(Dwarf_Die *die, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word value;
+  return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? NO_ID : (uint32_t)MIN(value, NO_ID);
+}
+
+/* `name` is libdw's, and may be NULL. */
+static int full_path(Finder *finder, const char *name, const char **path) {
+  uint32_t id = map_get(&finder->path_by_name, key_of_pointer(name));
+  *path = id == NO_ID ? NULL : finder->paths.items[id];
+  if (*path || !name) return SQLITE_OK;
+  const char *folder = *name == '/' ? NULL : text_attribute(&finder->unit, DW_AT_comp_dir);
+  TRY(strings_format(strings_of(finder), path, "%s%s%s", folder ? folder : "", folder ? "/" : "", name));
+  return map_intern(&finder->path_by_name, key_of_pointer(name), &finder->paths, &id, *path);
+}
+
+/* Goes through the addresses in a DIE's ranges. Start with `finder` and `die` set. */
+typedef struct {
+  Finder *finder;
+  Dwarf_Die *die;
+  ptrdiff_t offset;
+  Dwarf_Addr base, end;
+  uint32_t index;
+} AddressWalk;
+
+static bool address_walk_next(AddressWalk *walk) {
+  Finder *finder = walk->finder;
+  for (walk->index++; walk->index >= finder->count || finder->addresses[walk->index].key >= walk->end;) {
+    Dwarf_Addr start;
+    walk->offset = dwarf_ranges(walk->die, walk->offset, &walk->base, &start, &walk->end);
+    finder->is_damaged |= walk->offset < 0;
+    if (walk->offset <= 0) return false;
+    /* A linker moves the code that it discards to address 0. */
+    walk->index = start ? keyed_count_below(finder->addresses, finder->count, start) : finder->count;
+  }
+  return true;
+}
+
+static bool is_cplusplus(Dwarf_Die *unit) {
+  int language = dwarf_srclang(unit);
+  return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 || language == DW_LANG_C_plus_plus_11 ||
+         language == DW_LANG_C_plus_plus_14;
+}
+
+static int find_scoped_name(Finder *finder, Dwarf_Die *die, const char **name) {
+  Dwarf_Die declaration = declaration_of(*die);
+  Key key = key_of_pointer(declaration.addr);
+  uint32_t id = map_get(&finder->scoped_name_by_die, key);
+  if (id == NO_ID) {
+    TRY(scoped_name(&declaration, &finder->text));
+    TRY(strings_intern(strings_of(finder), (const char *)finder->text.items, finder->text.count, name));
+    TRY(map_intern(&finder->scoped_name_by_die, key, &finder->scoped_names, &id, *name));
+  }
+  *name = finder->scoped_names.items[id];
+  return SQLITE_OK;
+}
+
+static int name_function(Finder *finder, Dwarf_Die *die, SourceLine *function) {
+  Strings *strings = strings_of(finder);
+  const char *symbol = text_attribute(die, DW_AT_linkage_name), *unit = dwarf_diename(&finder->unit);
+  if (!symbol) symbol = text_attribute(die, DW_AT_MIPS_linkage_name);
+  if (!symbol && (symbol = text_attribute(die, DW_AT_name)) && is_cplusplus(&finder->unit))
+    TRY(find_scoped_name(finder, die, &symbol));
+  if (!symbol) return SQLITE_OK;
+  if (unit && !dwarf_hasattr_integrate(die, DW_AT_external))
+    TRY(strings_intern(strings, path_base_name(unit), SIZE_MAX, &function->unit));
+  TRY(strings_intern(strings, symbol, SIZE_MAX, &function->symbol));
+  TRY(demangle(symbol, &finder->text));
+  return strings_intern(strings, (const char *)finder->text.items, finder->text.count, &function->name);
+}
+
+/* Makes the DIE the scope of the addresses in it that were its caller's. Sets *id to NO_SCOPE if there are none. */
+static int add_scope(Finder *finder, Dwarf_Die *die, uint32_t caller, uint32_t *id) {
+  *id = NO_SCOPE;
+  for (AddressWalk walk = {finder, die}; address_walk_next(&walk);) {
+    if (finder->scope_of[walk.index] == caller) finder->scope_of[walk.index] = *id = finder->scopes.count;
+  }
+  if (*id == NO_SCOPE) return SQLITE_OK;
+  Scope scope = {{.line = number_attribute(die, DW_AT_call_line)}, caller};
+  TRY(name_function(finder, die, &scope.function));
+  if (caller != NO_SCOPE) {
+    const char *file = dwarf_filesrc(finder->files, number_attribute(die, DW_AT_call_file), NULL, NULL);
+    TRY(full_path(finder, file, &scope.function.file));
+  }
+  return array_push(&finder->scopes, scope);
+}
+
+static bool may_hold_code(int tag) {
+  return tag == DW_TAG_lexical_block || tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_class_type ||
+         tag == DW_TAG_structure_type || tag == DW_TAG_union_type || tag == DW_TAG_try_block ||
+         tag == DW_TAG_catch_block;
+}
+
+static int find_scopes(Finder *finder, Dwarf_Die *parent, uint32_t scope, int depth) {
+  Dwarf_Die die;
+  int status = depth < MAX_DIE_DEPTH ? dwarf_child(parent, &die) : -1;
+  for (; status == 0; status = dwarf_siblingof(&die, &die)) {
+    int tag = dwarf_tag(&die);
+    uint32_t inner = scope;
+    if (tag == DW_TAG_subprogram) { /* even one without an address may hold a lambda's code */
+      TRY(add_scope(finder, &die, NO_SCOPE, &inner));
+    } else if (tag == DW_TAG_inlined_subroutine && scope != NO_SCOPE) {
+      TRY(add_scope(finder, &die, scope, &inner));
+      if (inner == NO_SCOPE) continue;
+    } else if (!may_hold_code(tag)) {
+      continue;
+    }
+    TRY(find_scopes(finder, &die, inner, depth + 1));
+  }
+  finder->is_damaged |= status < 0;
+  return SQLITE_OK;
+}
+
+/* A function's line is that of the call to the one inlined into it. */
+static int add_sources(Finder *finder, uint32_t index) {
+  Dwarf_Line *row = dwarf_getsrc_die(&finder->unit, finder->addresses[index].key);
+  uint32_t id = finder->scope_of[index], set = finder->sources->count;
+  int number = 0;
+  finder->scope_of[index] = UNCLAIMED;
+  if (!row || dwarf_lineno(row, &number)) return SQLITE_OK;
+  SourceLine place = {.line = (uint32_t)number};
+  TRY(full_path(finder, dwarf_linesrc(row, NULL, NULL), &place.file));
+  finder->first_source[finder->addresses[index].id] = set;
+  do {
+    Scope scope = id == NO_SCOPE ? (Scope){.caller = NO_SCOPE} : finder->scopes.items[id];
+    const SourceLine *function = &scope.function;
+    TRY(array_push(finder->sources, (SourceLine){function->name, function->symbol, function->unit, place.file,
+                                                 place.line ? place.line : NO_ID, set, scope.caller != NO_SCOPE}));
+    place = scope.function;
+    id = scope.caller;
+  } while (id != NO_SCOPE);
+  return SQLITE_OK;
+}
+
+static int search_unit(Finder *finder) {
+  finder->claimed.count = finder->scopes.count = 0;
+  for (AddressWalk walk = {finder, &finder->unit}; address_walk_next(&walk);) {
+    uint32_t *scope = &finder->scope_of[walk.index];
+    if (*scope != UNCLAIMED || finder->first_source[finder->addresses[walk.index].id] != NO_ID) continue;
+    *scope = NO_SCOPE;
+    TRY(array_push(&finder->claimed, walk.index));
+  }
+  if (!finder->claimed.count) return SQLITE_OK;
+  finder->is_split |= dwarf_hasattr(&finder->unit, DW_AT_dwo_name) || dwarf_hasattr(&finder->unit, DW_AT_GNU_dwo_name);
+  finder->files = NULL;
+  finder->is_damaged |= dwarf_getsrcfiles(&finder->unit, &finder->files, NULL) != 0;
+  TRY(find_scopes(finder, &finder->unit, NO_SCOPE, 0));
+  for (uint32_t i = 0; i < finder->claimed.count; i++) TRY(add_sources(finder, finder->claimed.items[i]));
+  return SQLITE_OK;
+}
+
+static int search_units(void *context) {
+  Finder *finder = context;
+  Dwarf_CU *unit = NULL;
+  uint8_t type;
+  int status;
+  while ((status = dwarf_get_units(finder->dwarf, unit, &unit, NULL, &type, &finder->unit, NULL)) == 0) {
+    TRY(job_poll(finder->search->job));
+    if (type == DW_UT_compile || type == DW_UT_skeleton) TRY(search_unit(finder));
+    finder->is_damaged |= !type || dwarf_tag(&finder->unit) == DW_TAG_invalid;
+  }
+  finder->is_damaged |= status < 0 || !unit;
+  return SQLITE_OK;
+}
+
+int source_lines_find(const SymbolSources *search, const DwarfFile *file, const Keyed *addresses, uint32_t count,
+                      SourceLines *sources, uint32_t *first_source) {
+  Finder finder = {search,
+                   file->dwarf,
+                   addresses,
+                   count,
+                   sources,
+                   first_source,
+                   items_new_filled(count, sizeof(uint32_t), FILL_NO_ID)};
+  int rc = finder.scope_of ? dwarf_guarded(search_units, &finder) : SQLITE_NOMEM;
+  if (!rc && finder.is_damaged) rc = sources_note(search, elf_file_name(&file->file), PROBLEM_DAMAGED_DEBUG_DATA);
+  if (!rc && finder.is_split) rc = sources_note(search, elf_file_name(&file->file), PROBLEM_SPLIT_DWARF);
+  array_free(&finder.scoped_names);
+  map_free(&finder.scoped_name_by_die);
+  sqlite3_free(finder.scope_of);
+  array_free(&finder.text);
+  array_free(&finder.claimed);
+  array_free(&finder.scopes);
+  array_free(&finder.paths);
+  map_free(&finder.path_by_name);
+  return rc;
+}

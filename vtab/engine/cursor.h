@@ -1,0 +1,20 @@
+/* The half of the virtual-table module that carries out a plan and gives its rows. */
+#pragma once
+
+#include "vtab/engine/table.h"
+
+typedef struct {
+  sqlite3_vtab base;
+  sqlite3 *db;
+  int column_count;
+  bool is_open;
+  Rows rows; /* without arguments; holds a reference to the dataset */
+} VirtualTable;
+
+int cursor_open(sqlite3_vtab *base, sqlite3_vtab_cursor **out);
+int cursor_close(sqlite3_vtab_cursor *base);
+int cursor_filter(sqlite3_vtab_cursor *base, int direction, const char *plan, int argc, sqlite3_value **argv);
+int cursor_next(sqlite3_vtab_cursor *base);
+int cursor_eof(sqlite3_vtab_cursor *base);
+int cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid);
+int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int number);

@@ -1,0 +1,117 @@
+#include "vtab/engine/module.h"
+
+#include "vtab/engine/cursor.h"
+#include "vtab/engine/plan.h"
+#include "vtab/engine/rows.h"
+
+static int declare(sqlite3 *db, const Table *table, Job *job) {
+  sqlite3_str *text = sqlite3_str_new(db);
+  for (const Column *column = table->columns; column->name; column++) {
+    sqlite3_str_appendf(text, "%s\"%w\" %s", column == table->columns ? "CREATE TABLE x(" : ",", column->name,
+                        column->type);
+  }
+  for (const char *const *argument = table->arguments; *argument; argument++) {
+    sqlite3_str_appendf(text, ",\"%w\" HIDDEN", *argument);
+  }
+  sqlite3_str_appendall(text, ")");
+  char *sql = sqlite3_str_finish(text);
+  int rc = sql ? job_adopt_error(job, sqlite3_declare_vtab(db, sql)) : SQLITE_NOMEM;
+  sqlite3_free(sql);
+  return rc;
+}
+
+static int connect_table(const TableModule *module, int count, const char *const *words, sqlite3_vtab **out, Job *job) {
+  Rows rows = {module->function, module->dataset, module->host};
+  if (!rows.table) TRY(module->find(&rows, count, words, job));
+  if (!rows.table) return job_fail(job, "the table '%s' was not made by perfsql on this connection", words[2]);
+  table_retain(rows.table);
+  int rc = rows.table->declare ? rows.table->declare(rows.dataset.data, &rows.table, job) : SQLITE_OK;
+  if (!rc) rc = declare(job->db, rows.table, job);
+  if (!rc)
+    rc = sqlite3_vtab_config(job->db, rows.table->is_direct_only ? SQLITE_VTAB_DIRECTONLY : SQLITE_VTAB_INNOCUOUS);
+  VirtualTable *table = rc ? NULL : sqlite3_malloc(sizeof *table);
+  if (!table) {
+    table_release(rows.table);
+    return rc ? rc : SQLITE_NOMEM;
+  }
+  *table = (VirtualTable){.db = job->db, .column_count = table_column_count(rows.table), .rows = rows};
+  if (rows.dataset.kind) rows.dataset.kind->retain(rows.dataset.data);
+  *out = &table->base;
+  return SQLITE_OK;
+}
+
+static int table_connect(sqlite3 *db, void *module, int argc, const char *const *argv, sqlite3_vtab **out,
+                         char **message) {
+  Job job = {db};
+  int rc = connect_table(module, argc, argv, out, &job);
+  *message = job.message;
+  return rc;
+}
+
+/* Not table_connect itself, which would make the module a table under its own name. */
+static int table_create(sqlite3 *db, void *module, int argc, const char *const *argv, sqlite3_vtab **out,
+                        char **message) {
+  return table_connect(db, module, argc, argv, out, message);
+}
+
+static int table_refuse_creation(sqlite3 *db, void *module, int argc, const char *const *argv, sqlite3_vtab **out,
+                                 char **message) {
+  (void)db, (void)argc, (void)argv, (void)out;
+  *message = sqlite3_mprintf("perfsql: %s", ((const TableModule *)module)->instead_of_creating);
+  return SQLITE_ERROR;
+}
+
+static int table_refuse_drop(sqlite3_vtab *base) {
+  (void)base;
+  return SQLITE_READONLY;
+}
+
+static int table_refuse_rename(sqlite3_vtab *base, const char *name) {
+  (void)name;
+  return table_refuse_drop(base);
+}
+
+static int table_disconnect(sqlite3_vtab *base) {
+  VirtualTable *table = (VirtualTable *)base;
+  rows_close(&table->rows);
+  table_release(table->rows.table);
+  if (table->rows.dataset.kind) table->rows.dataset.kind->release(table->rows.dataset.data);
+  sqlite3_free(table);
+  return SQLITE_OK;
+}
+
+static int table_best_index(sqlite3_vtab *base, sqlite3_index_info *info) {
+  const VirtualTable *table = (VirtualTable *)base;
+  return plan_choose(table->rows.table, table->is_open ? table->rows.count : table->rows.table->typical_rows, info);
+}
+
+#define SHARED_METHODS                                                                                              \
+  .xConnect = table_connect, .xBestIndex = table_best_index, .xDisconnect = table_disconnect, .xOpen = cursor_open, \
+  .xClose = cursor_close, .xFilter = cursor_filter, .xNext = cursor_next, .xEof = cursor_eof,                       \
+  .xColumn = cursor_column, .xRowid = cursor_rowid
+
+static const sqlite3_module fixed_methods = {SHARED_METHODS, .xCreate = table_refuse_creation,
+                                             .xDestroy = table_refuse_drop, .xRename = table_refuse_rename};
+static const sqlite3_module creatable_methods = {SHARED_METHODS, .xCreate = table_create, .xDestroy = table_disconnect};
+static const sqlite3_module function_methods = {SHARED_METHODS}; /* without xCreate, it exists under its own name */
+
+static void module_free(void *pointer) {
+  TableModule *module = pointer;
+  table_release(module->function);
+  if (module->release) module->release(module->host);
+  sqlite3_free(module);
+}
+
+int table_module_register(sqlite3 *db, const char *name, TableModule module) {
+  TableModule *kept = sqlite3_malloc(sizeof *kept);
+  if (!kept) {
+    if (module.release) module.release(module.host);
+    return SQLITE_NOMEM;
+  }
+  *kept = module;
+  table_retain(module.function);
+  const sqlite3_module *methods = module.function              ? &function_methods
+                                  : module.instead_of_creating ? &fixed_methods
+                                                               : &creatable_methods;
+  return sqlite3_create_module_v2(db, name, methods, kept, module_free);
+}

@@ -1,0 +1,52 @@
+/* An importer is the only code that knows a file format. It drives the model's builder in two steps: it describes each
+ * file from its header, and later reads the contents of all its files at once. */
+#pragma once
+
+#include "vtab/binary/kernel_lookahead.h"
+#include "vtab/import/input.h"
+#include "vtab/import/options.h"
+#include "vtab/model/builder/builder.h"
+
+typedef struct Importer Importer;
+
+/* One file of a profile. */
+typedef struct {
+  Input input;
+  const Importer *importer; /* NULL until the file is opened */
+  void *state;              /* the importer's; zeroed before `describe` */
+  const char *refusal;      /* why salvage=1 passed over it, or NULL */
+} SourceFile;
+
+typedef struct {
+  Builder *builder;
+  const Options *options;
+  bool has_many_files;        /* then none may stay open while it is not being read */
+  KernelLookahead *lookahead; /* NULL unless symbols are wanted next, and a thread may be started for them */
+  Job *job;
+} Import;
+
+struct Importer {
+  bool (*recognizes)(const Input *input);
+  size_t state_size;
+
+  /* The input is open. A file that is refused with SQLITE_ERROR must have added nothing to the model. */
+  int (*describe)(SourceFile *file, const Import *import);
+
+  /* Files are in the order of their paths, and their inputs may be at rest. After a failure the model's contents are
+   * thrown away, and this may be called again. */
+  int (*read)(SourceFile *const *files, uint32_t count, const Import *import);
+
+  void (*clear)(void *state);
+};
+
+/* Whether a file that gave `rc` is to be left out, and the others read all the same. */
+static inline bool import_may_pass_over(const Import *import, int rc) {
+  return rc == SQLITE_ERROR && import->options->salvage && import->has_many_files;
+}
+
+/* Takes the job's message as the file's `refusal`. */
+int import_pass_over(const Import *import, SourceFile *file);
+
+static inline SymbolSources symbol_sources(const Options *options, Strings *strings, FileNotes *notes, Job *job) {
+  return (SymbolSources){options->symfs, options->kallsyms, options->debuginfod, strings, notes, job};
+}

@@ -1,0 +1,84 @@
+#include "vtab/import/options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "vtab/base/file.h"
+
+static int set_flag(bool *flag, const char *name, const char *value, Job *job) {
+  *flag = !strcmp(value, "1");
+  if (*flag || !strcmp(value, "0")) return SQLITE_OK;
+  return job_fail(job, "option %s takes 0 or 1, not '%s'; write %s=1", name, value, name);
+}
+
+static int set_count(uint32_t *count, const char *name, const char *value, Job *job) {
+  unsigned long number = value[strspn(value, "0123456789")] ? 0 : strtoul(value, NULL, 10);
+  *count = (uint32_t)MIN(number, UINT32_MAX);
+  return number ? SQLITE_OK : job_fail(job, "option %s takes a whole number from 1 up, not '%s'", name, value);
+}
+
+/* A mistyped path would otherwise show only as unknown symbols. */
+static int set_path(char **path, bool is_folder, const char *name, const char *value, Job *job) {
+  struct stat status;
+  if (stat(value, &status) || access(value, is_folder ? X_OK : R_OK)) {
+    return job_fail(job, "option %s: cannot open '%s': %s; check the path", name, value, errno_text(errno));
+  }
+  if (is_folder ? !S_ISDIR(status.st_mode) : !S_ISREG(status.st_mode)) {
+    return job_fail(job, "option %s: '%s' is not a %s; give one", name, value, is_folder ? "folder" : "regular file");
+  }
+  sqlite3_free(*path);
+  *path = path_absolute(value);
+  return *path ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+int options_set(Options *options, const char *name, const char *value, Job *job) {
+  if (!strcmp(name, "symfs")) return set_path(&options->symfs, true, name, value, job);
+  if (!strcmp(name, "kallsyms")) return set_path(&options->kallsyms, false, name, value, job);
+  if (!strcmp(name, "salvage")) return set_flag(&options->salvage, name, value, job);
+  if (!strcmp(name, "inlines")) return set_flag(&options->inlines, name, value, job);
+  if (!strcmp(name, "debuginfod")) return set_flag(&options->debuginfod, name, value, job);
+  if (!strcmp(name, "progress")) return set_flag(&options->progress, name, value, job);
+  if (!strcmp(name, "merge")) return set_flag(&options->merge, name, value, job);
+  if (!strcmp(name, "readonly")) return set_flag(&options->readonly, name, value, job);
+  if (!strcmp(name, "threads")) return set_count(&options->threads, name, value, job);
+  return job_fail(
+      job,
+      "unknown option '%s'; the options are symfs, kallsyms, salvage, inlines, debuginfod, progress, threads, "
+      "merge and readonly",
+      name);
+}
+
+static char *unescape(char *text) {
+  char *out = text;
+  for (const char *in = text; *in; in++) {
+    if (in[0] == '%' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2])) {
+      *out++ = (char)strtol((char[]){in[1], in[2], '\0'}, NULL, 16);
+      in += 2;
+    } else {
+      *out++ = *in;
+    }
+  }
+  *out = '\0';
+  return text;
+}
+
+int options_parse(Options *options, const char *query, Job *job) {
+  char *copy = sqlite3_mprintf("%s", query);
+  int rc = copy ? SQLITE_OK : SQLITE_NOMEM;
+  for (char *rest = copy; !rc && rest;) {
+    char *value = strsep(&rest, "&");
+    if (!*value) continue;
+    char *name = strsep(&value, "=");
+    rc = options_set(options, unescape(name), value ? unescape(value) : "", job);
+  }
+  sqlite3_free(copy);
+  return rc;
+}
+
+void options_free(Options *options) {
+  sqlite3_free(options->symfs);
+  sqlite3_free(options->kallsyms);
+}

@@ -1,0 +1,89 @@
+#include "vtab/import/perf/anomalies.h"
+
+#include <math.h>
+
+#include "vtab/base/file.h"
+
+int anomalies_count_skipped(Anomalies *anomalies, SkipReason reason, uint32_t type) {
+  uint32_t id;
+  Key key = {reason == SKIP_TYPE ? type : 0, reason};
+  TRY(map_intern(&anomalies->skipped_by_reason, key, &anomalies->skipped, &id, (Skipped){reason, type}));
+  anomalies->skipped.items[id].records++;
+  return SQLITE_OK;
+}
+
+int anomalies_count_throttle(Anomalies *anomalies, uint32_t event) {
+  while (anomalies->throttles.count <= event) TRY(array_push(&anomalies->throttles, 0));
+  anomalies->throttles.items[event]++;
+  return SQLITE_OK;
+}
+
+/* perf may report one overflow both as lost records and as lost samples, so the two are never added. */
+static int report_losses(const Anomalies *anomalies, Builder *builder) {
+  uint64_t larger = MAX(anomalies->lost_records, anomalies->lost_samples);
+  int64_t lost = (int64_t)MIN(larger, INT64_MAX);
+  if (!lost) return SQLITE_OK;
+  double pct = 100.0 * (double)lost / ((double)lost + (double)anomalies->samples);
+  return builder_add_finding(builder, (Finding){"lost", .samples = lost, .pct = pct},
+                             "The kernel dropped data that perf did not collect in time (%" PRIu64 " records, %" PRIu64
+                             " samples). Record with a larger buffer (-m) or a lower rate (-F, -c).",
+                             anomalies->lost_records, anomalies->lost_samples);
+}
+
+static int report_throttles(const Anomalies *anomalies, Builder *builder) {
+  for (uint32_t i = 0; i < anomalies->throttles.count; i++) {
+    if (!anomalies->throttles.items[i]) continue;
+    TRY(builder_add_finding(
+        builder, (Finding){"throttled", builder->model->events.items[i].label, .samples = NO_VALUE, .pct = NAN},
+        "The kernel paused this event %" PRId64
+        " times for firing too often, and nothing counts the samples "
+        "missed. Record at a lower rate (-F, -c), or raise kernel.perf_event_max_sample_rate.",
+        anomalies->throttles.items[i]));
+  }
+  return SQLITE_OK;
+}
+
+static int report_skipped(const Skipped *skipped, Builder *builder) {
+  Finding finding = {"skipped", skipped->reason == SKIP_AUX_DATA ? "aux data" : "unknown event id",
+                     .samples = skipped->records, .pct = NAN};
+  if (skipped->reason == SKIP_TYPE)
+    TRY(strings_format(builder->model->strings, &finding.subject, "record type %u", skipped->type));
+  return builder_add_finding(builder, finding,
+                             "%" PRId64
+                             " records were skipped, since perfsql does not decode them. If you need them, see perf "
+                             "report -D or, for a hardware trace, turn it into samples with perf inject --itrace.",
+                             skipped->records);
+}
+
+int anomalies_report(const Anomalies *anomalies, Builder *builder) {
+  TRY(report_losses(anomalies, builder));
+  TRY(report_throttles(anomalies, builder));
+  for (uint32_t i = 0; i < anomalies->skipped.count; i++) TRY(report_skipped(&anomalies->skipped.items[i], builder));
+  if (anomalies->unknown_readings) {
+    TRY(builder_add_finding(
+        builder, (Finding){"counter", "unknown event id", .samples = anomalies->unknown_readings, .pct = NAN},
+        "These values belong to no event that the file describes, and were skipped. Record again."));
+  }
+  for (uint32_t i = 0; i < anomalies->notes.list.count; i++) {
+    const FileNote *note = &anomalies->notes.list.items[i];
+    TRY(builder_add_finding(builder, (Finding){"symbols", path_base_name(note->path), .samples = NO_VALUE, .pct = NAN},
+                            "%s %s", note->path, problem_advice(note->problem)));
+  }
+  return SQLITE_OK;
+}
+
+int damage_report(const Recording *recording, Builder *builder) {
+  if (!recording->damage.fault) return SQLITE_OK;
+  return builder_add_finding(
+      builder,
+      (Finding){"truncated", builder->model->files.items[recording->file].path, .samples = NO_VALUE, .pct = NAN},
+      "The file %s. What is whole was read and %" PRIu64 " bytes were dropped. For all of it, %s.",
+      recording->damage.fault, recording->damage.dropped_bytes, recording->damage.remedy);
+}
+
+void anomalies_free(Anomalies *anomalies) {
+  array_free(&anomalies->throttles);
+  array_free(&anomalies->skipped);
+  map_free(&anomalies->skipped_by_reason);
+  file_notes_free(&anomalies->notes);
+}

@@ -1,0 +1,33 @@
+/* What the records say that is no sample but bears on trust in them. */
+#pragma once
+
+#include "vtab/binary/sources.h"
+#include "vtab/import/perf/format/recording.h"
+#include "vtab/model/builder/builder.h"
+
+typedef enum { SKIP_TYPE, SKIP_AUX_DATA, SKIP_UNKNOWN_EVENT } SkipReason;
+
+typedef struct {
+  SkipReason reason;
+  uint32_t type;
+  int64_t records;
+} Skipped;
+
+/* Of all the files together. Zero-initialise to start empty. */
+typedef struct {
+  uint64_t samples, lost_records, lost_samples;
+  ARRAY(int64_t) throttles; /* by the model's event */
+  ARRAY(Skipped) skipped;
+  Map skipped_by_reason;
+  int64_t unknown_readings; /* of counters that their file does not describe */
+  FileNotes notes;
+} Anomalies;
+
+int anomalies_count_skipped(Anomalies *anomalies, SkipReason reason, uint32_t type);
+int anomalies_count_throttle(Anomalies *anomalies, uint32_t event);
+
+/* These add findings to the model. */
+int anomalies_report(const Anomalies *anomalies, Builder *builder);
+int damage_report(const Recording *recording, Builder *builder);
+
+void anomalies_free(Anomalies *anomalies);

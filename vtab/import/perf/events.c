@@ -1,0 +1,140 @@
+#include "vtab/import/perf/events.h"
+
+#include "vtab/import/perf/format/sample.h"
+#include "vtab/model/event_name.h"
+
+enum { DEFAULT_MAX_STACK = 127 };
+
+/* For an event that its file does not name. */
+static int name_from_attr(Strings *strings, const Attr *attr, const char **name) {
+  static const char *const hardware[] = {
+      "cycles",        "instructions", "cache-references",        "cache-misses",           "branches",
+      "branch-misses", "bus-cycles",   "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles"};
+  static const char *const software[] = {"cpu-clock",        "task-clock",   "page-faults",  "context-switches",
+                                         "cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
+                                         "emulation-faults", "dummy",        "bpf-output",   "cgroup-switches"};
+  static const char *const caches[] = {"L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "branch", "node"};
+  static const char *const accesses[][2] = {
+      {"loads", "load-misses"}, {"stores", "store-misses"}, {"prefetches", "prefetch-misses"}};
+  uint32_t generic = (uint32_t)attr->config; /* a hybrid CPU's PMU is in the upper half */
+  uint32_t cache = generic & 0xff, access = generic >> 8 & 0xff, missed = generic >> 16;
+  if (attr->type == TYPE_HARDWARE && generic < COUNT_OF(hardware)) {
+    return strings_format(strings, name, "%s", hardware[generic]);
+  }
+  if (attr->type == TYPE_SOFTWARE && generic < COUNT_OF(software)) {
+    return strings_format(strings, name, "%s", software[generic]);
+  }
+  if (attr->type == TYPE_HW_CACHE && cache < COUNT_OF(caches) && access < COUNT_OF(accesses) && missed < 2) {
+    return strings_format(strings, name, "%s-%s", caches[cache], accesses[access][missed]);
+  }
+  if (attr->type == TYPE_RAW) return strings_format(strings, name, "r%" PRIx64, attr->config);
+  if (attr->type == TYPE_TRACEPOINT) return strings_format(strings, name, "tracepoint-%" PRIu64, attr->config);
+  return strings_format(strings, name, "type%u-0x%" PRIx64, attr->type, attr->config);
+}
+
+static bool counts_time(const Attr *attr, const char *name) {
+  static const char *const timed_tracepoints[] = {"sched:sched_stat_runtime", "sched:sched_stat_wait",
+                                                  "sched:sched_stat_sleep", "sched:sched_stat_iowait",
+                                                  "sched:sched_stat_blocked"};
+  for (size_t i = 0; i < COUNT_OF(timed_tracepoints); i++) {
+    if (text_starts_with(name, timed_tracepoints[i])) return attr->sample_type & SAMPLE_PERIOD;
+  }
+  return attr->type == TYPE_SOFTWARE && attr->config <= SOFTWARE_TASK_CLOCK;
+}
+
+/* The kernel numbers tracepoints and most PMUs as it finds them, so those are known by name. */
+static int identify(Strings *strings, const Attr *attr, Event *event) {
+  uint64_t settings[] = {attr->type, attr->config, attr->config1, attr->config2, attr->exclusions};
+  EventNameParts parts;
+  TRY(event_name_split(strings, event->name, event->is_tracepoint, &parts));
+  event->variant = event->is_tracepoint || attr->type > TYPE_BREAKPOINT ? hash_of_bytes(settings, sizeof settings) : 0;
+  if (attr->type == TYPE_TRACEPOINT) return strings_format(strings, &event->identity, "%s", parts.plain);
+  if (attr->type > TYPE_BREAKPOINT) {
+    return strings_format(strings, &event->identity, "%s/%s,config=%" PRIx64 ",exclude=%x", parts.pmu, parts.plain,
+                          attr->config, attr->exclusions);
+  }
+  return strings_format(strings, &event->identity, "type=%u,config=%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",exclude=%x",
+                        attr->type, attr->config, attr->config1, attr->config2, attr->exclusions);
+}
+
+/* NULL unless the event is a tracepoint that the file describes. */
+static const TraceFormat *format_of(const Recording *recording, const Attr *attr) {
+  return attr->type == TYPE_TRACEPOINT ? trace_format_find(&recording->trace_formats, attr->config) : NULL;
+}
+
+static int describe_event(const Recording *recording, const RecordedEvent *recorded, Event *event) {
+  const Attr *attr = &recorded->attr;
+  *event = (Event){
+      .name = recorded->name,
+      .cgroup = recorded->cgroup,
+      .cmdline = recording->facts.cmdline,
+      .type = attr->type,
+      .config = attr->config,
+      .rate = attr->sample_period,
+      .group = recorded->group,
+      .is_frequency = attr->freq,
+      .is_leader = recorded->is_leader,
+      .is_tracepoint = attr->type == TYPE_TRACEPOINT,
+      .has_history = attr->sample_type & SAMPLE_BRANCH_STACK && !(attr->branch_sample_type & BRANCH_CALL_STACK)};
+  const TraceFormat *format = format_of(recording, attr);
+  if (!event->name && format) event->name = format->name;
+  if (!event->name || !*event->name) TRY(name_from_attr(recording->strings, attr, &event->name));
+  event->counts_time = counts_time(attr, event->name);
+  return identify(recording->strings, attr, event);
+}
+
+/* Where a file does not describe groups, a follower is known by coming after its leader and taking no samples. */
+static void mark_read_events(const Recording *recording, Events *events) {
+  const RecordedEvent *reader = NULL;
+  for (uint32_t i = 0; i < recording->events.count; i++) {
+    const RecordedEvent *event = &recording->events.items[i];
+    bool follows = reader && reader->attr.read_format & READ_GROUP && event->group == reader->group &&
+                   (event->group != NO_ID || !event->attr.sample_period);
+    if (!follows) reader = event->attr.sample_type & SAMPLE_READ ? event : NULL;
+    events->items[i].is_read = reader;
+  }
+}
+
+static int add_events(Recording *recording, Builder *builder, Events *events, uint32_t *ids) {
+  TRY(array_reserve(events, recording->events.count));
+  for (; events->count < recording->events.count; events->count++)
+    TRY(describe_event(recording, &recording->events.items[events->count], &events->items[events->count]));
+  mark_read_events(recording, events);
+  TRY(builder_add_events(builder, events, ids));
+  for (uint32_t i = 0; i < events->count; i++) recording->events.items[i].id = ids[i];
+  return SQLITE_OK;
+}
+
+int events_describe(Recording *recording, Builder *builder) {
+  Events events = {0};
+  uint32_t *ids = items_new(recording->events.count, sizeof *ids);
+  int rc = ids ? add_events(recording, builder, &events, ids) : SQLITE_NOMEM;
+  sqlite3_free(ids);
+  array_free(&events);
+  return rc;
+}
+
+static uint16_t stack_limit(const Attr *attr) {
+  if (!(attr->sample_type & SAMPLE_CALLCHAIN) || attr->exclude_callchain_user || attr->sample_type & SAMPLE_STACK_USER)
+    return 0;
+  return attr->sample_max_stack ? attr->sample_max_stack : DEFAULT_MAX_STACK;
+}
+
+int events_find_samplers(Recording *recording, Builder *builder) {
+  for (uint32_t i = 0; i < recording->events.count; i++) {
+    RecordedEvent *event = &recording->events.items[i];
+    const Attr *attr = &event->attr;
+    Sampler sampler = {event->id, event->fields = fields_of_type(attr->sample_type),
+                       attr->sample_type & SAMPLE_PERIOD ? 0 : attr->sample_period, .stack_limit = stack_limit(attr),
+                       .has_ip = attr->sample_type & SAMPLE_IP};
+    const TraceFormat *found = format_of(recording, attr);
+    if (found) {
+      TraceFormat format = *found;
+      format.swap = recording->swap;
+      TRY(builder_keep_format(builder, &format, &sampler.format));
+    }
+    event->has_format = found;
+    TRY(builder_find_sampler(builder, sampler, &event->sampler));
+  }
+  return SQLITE_OK;
+}

@@ -1,0 +1,43 @@
+#include "vtab/import/perf/format/attr.h"
+
+enum {
+  FLAG_INHERIT = 1,
+  FLAG_FREQ = 10,
+  FLAG_SAMPLE_ID_ALL = 18,
+  FLAG_EXCLUDE_CALLCHAIN_USER = 22,
+  FLAG_USE_CLOCKID = 25
+};
+
+static const int exclusion_flags[] = {4 /* user */, 5 /* kernel */, 6 /* hv */, 7 /* idle */, 19 /* host */};
+
+Attr attr_parse(Bytes stored) {
+  Bytes *in = &stored;
+  Attr attr = {0};
+  attr.type = bytes_u32(in);
+  bytes_skip(in, 4); /* size */
+  attr.config = bytes_u64(in);
+  attr.sample_period = bytes_u64(in);
+  attr.sample_type = bytes_u64(in);
+  attr.read_format = bytes_u64(in);
+  uint64_t flags = bytes_u64(in);
+  bytes_skip(in, 8); /* wakeup_events, bp_type */
+  attr.config1 = bytes_u64(in);
+  attr.config2 = bytes_u64(in);
+  attr.branch_sample_type = bytes_u64(in);
+  attr.sample_regs_user = bytes_u64(in);
+  bytes_skip(in, 4); /* sample_stack_user */
+  attr.clockid = (int32_t)bytes_u32(in);
+  attr.sample_regs_intr = bytes_u64(in);
+  bytes_skip(in, 4); /* aux_watermark */
+  attr.sample_max_stack = bytes_u16(in);
+
+  for (size_t i = 0; i < COUNT_OF(exclusion_flags); i++) {
+    attr.exclusions |= (uint32_t)bit_field(flags, in->swap, exclusion_flags[i], 1) << i;
+  }
+  attr.inherit = bit_field(flags, in->swap, FLAG_INHERIT, 1);
+  attr.freq = bit_field(flags, in->swap, FLAG_FREQ, 1);
+  attr.sample_id_all = bit_field(flags, in->swap, FLAG_SAMPLE_ID_ALL, 1);
+  attr.exclude_callchain_user = bit_field(flags, in->swap, FLAG_EXCLUDE_CALLCHAIN_USER, 1);
+  attr.use_clockid = bit_field(flags, in->swap, FLAG_USE_CLOCKID, 1);
+  return attr;
+}

@@ -1,0 +1,107 @@
+#include "vtab/import/perf/format/cgroup_option.h"
+
+typedef struct {
+  Recording *recording;
+  uint32_t events_named, cgroups_named;
+  uint32_t shared_by; /* events that were named when a lone cgroup was, all of which it then applies to */
+  bool has_later_events;
+} Pairing;
+
+/* Commas part events, in a {group} too, but not within /terms/. */
+static uint32_t count_events(const char *list) {
+  uint32_t count = 1;
+  for (bool in_terms = false; *list; list++) {
+    in_terms ^= *list == '/';
+    count += *list == ',' && !in_terms;
+  }
+  return count;
+}
+
+static int note_option(Pairing *pairing, char letter, const char *value) {
+  Recording *recording = pairing->recording;
+  if (letter == 'e') {
+    pairing->events_named += count_events(value);
+    pairing->has_later_events = pairing->cgroups_named > 0;
+  }
+  if (letter != 'G') return SQLITE_OK;
+  for (size_t size;; value += size + 1) {
+    size = strcspn(value, ",");
+    uint32_t event = pairing->cgroups_named++;
+    if (size && event < recording->events.count)
+      TRY(strings_intern(recording->strings, value, size, &recording->events.items[event].cgroup));
+    if (!value[size]) break;
+  }
+  if (pairing->cgroups_named == 1) pairing->shared_by = pairing->events_named;
+  return SQLITE_OK;
+}
+
+/* The letter of an option that takes a value, '?' if that does not matter here, or 0 if it takes none. *value is the
+ * value if the word holds it too. */
+static char parse_option(const char *word, const char **value) {
+  static const char *const with_value[] = {"affinity",
+                                           "branch-filter",
+                                           "call-graph",
+                                           "clang-opt",
+                                           "clang-path",
+                                           "clockid",
+                                           "control",
+                                           "count",
+                                           "cpu",
+                                           "delay",
+                                           "filter",
+                                           "freq",
+                                           "max-size",
+                                           "mmap-flush",
+                                           "mmap-pages",
+                                           "num-thread-synthesize",
+                                           "off-cpu-thresh",
+                                           "output",
+                                           "pfm-events",
+                                           "pid",
+                                           "proc-map-timeout",
+                                           "realtime",
+                                           "setup-filter",
+                                           "switch-max-files",
+                                           "switch-output-event",
+                                           "synth",
+                                           "tid",
+                                           "uid",
+                                           "vmlinux",
+                                           NULL};
+  if (word[1] == '-') {
+    const char *name = word + 2, *equals = strchr(name, '=');
+    size_t size = strcspn(name, "=");
+    *value = equals ? equals + 1 : NULL;
+    if (size == strlen("event") && text_starts_with(name, "event")) return 'e';
+    if (size == strlen("cgroup") && text_starts_with(name, "cgroup")) return 'G';
+    return text_is_one_of(name, with_value) ? '?' : 0;
+  }
+  const char *letter = strpbrk(word, "cCDeFGjkmoprtuISz"); /* the last three take a value only in the same word */
+  *value = letter && (letter[1] || strchr("ISz", *letter)) ? letter + 1 : NULL;
+  return letter ? *letter : 0;
+}
+
+static bool is_dummy(const RecordedEvent *event) {
+  return event->attr.type == TYPE_SOFTWARE && event->attr.config == SOFTWARE_DUMMY;
+}
+
+int cgroup_option_apply(Recording *recording) {
+  const char **words = recording->arguments.items;
+  uint32_t count = recording->arguments.count, at = 0;
+  Pairing pairing = {recording};
+  while (at < count && strcmp(words[at], "record") != 0) at++;
+  /* The first word that is no option starts the workload's own command line. */
+  for (at++; at < count && words[at][0] == '-' && strcmp(words[at], "--") != 0; at++) {
+    const char *value;
+    char letter = parse_option(words[at], &value);
+    if (letter && !value && at + 1 < count) value = words[++at];
+    if (letter && value) TRY(note_option(&pairing, letter, value));
+  }
+  /* A wildcard names more events than can be counted here, so the count is used only where it must be. */
+  uint32_t shared_by = pairing.shared_by && !pairing.has_later_events ? MAX_EVENTS : pairing.shared_by;
+  for (uint32_t i = 1; i < MIN(shared_by, recording->events.count); i++) {
+    RecordedEvent *event = &recording->events.items[i];
+    if (!event->cgroup && !is_dummy(event)) event->cgroup = recording->events.items[0].cgroup;
+  }
+  return SQLITE_OK;
+}

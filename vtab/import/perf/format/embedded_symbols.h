@@ -1,0 +1,24 @@
+/* The symbols that simpleperf stores in its recordings, one list for each binary that was hit. */
+#pragma once
+
+#include "vtab/base/bytes.h"
+#include "vtab/base/code.h"
+
+typedef struct {
+  uint32_t kind; /* a ListKind */
+  uint64_t first_address;
+  int64_t first_offset; /* of that address, in the file or for a module in memory; NO_VALUE if not stored */
+  uint32_t first_symbol, end_symbol;
+  const SymbolList *kept; /* the model's copy, once a mapping has needed it */
+} EmbeddedFile;
+
+/* Zero-initialise to start empty. */
+typedef struct {
+  ARRAY(EmbeddedFile) files;
+  Map file_by_path;
+  ARRAY(ListedSymbol) symbols;
+} Embedded;
+
+/* The older feature has plain structs, and the newer one protocol buffers. Leaves *in failed if it is damaged. */
+int embedded_parse(Embedded *embedded, Bytes *in, bool is_protobuf, Strings *strings);
+void embedded_free(Embedded *embedded);

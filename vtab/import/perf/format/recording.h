@@ -1,0 +1,94 @@
+/* A perf.data file's description of itself, and where its records are. */
+#pragma once
+
+#include "vtab/base/string_pool.h"
+#include "vtab/import/input.h"
+#include "vtab/import/perf/format/attr.h"
+#include "vtab/import/perf/format/embedded_symbols.h"
+#include "vtab/import/perf/format/format.h"
+#include "vtab/import/perf/format/tracing_data.h"
+#include "vtab/model/model.h"
+
+typedef struct {
+  Attr attr;
+  const char *name; /* NULL if the file has none */
+  uint32_t group;   /* NO_ID outside a {a,b} group */
+  bool is_leader;
+  const char *cgroup; /* given to -G, or NULL */
+
+  /* Its place in the model. */
+  uint32_t id;
+  uint16_t sampler;
+  FieldSet fields;
+  bool has_format;
+} RecordedEvent;
+
+/* A stretch of records. The first is in the Input, and a directory recording's others are its files data.0 and on. */
+typedef struct {
+  uint64_t start, end;
+  uint64_t whole_end; /* `end` before salvaging moved it */
+} Part;
+
+typedef struct {
+  const char *path, *build_id;
+} FileBuildId;
+
+/* Text is NULL and numbers are 0 where the file does not say. */
+typedef struct {
+  const char *hostname, *release, *perf_version, *arch, *cpu_model, *cpu_id, *cmdline;
+  uint32_t cpus_online;
+  uint64_t memory_kb;
+  uint64_t wall_clock_ns, sample_clock_ns; /* one moment, on both clocks */
+} HeaderFacts;
+
+/* The first fault that was passed over, and what all of them cost. */
+typedef struct {
+  const char *fault, *remedy; /* NULL if there was none */
+  uint64_t dropped_bytes;
+} Damage;
+
+typedef struct {
+  Input *input;
+  Strings *strings; /* holds all text */
+  bool salvage;
+  bool swap, is_pipe, has_part_files;
+  ARRAY(Part) parts;
+  ARRAY(RecordedEvent) events;
+  Map event_by_id;
+  Key events_key; /* of their attrs and ids */
+  ARRAY(FileBuildId) build_ids;
+  Map build_id_by_path;
+  ARRAY(const char *) arguments; /* perf's command line */
+  HeaderFacts facts;
+  TraceFormats trace_formats;
+  Embedded embedded;
+  Damage damage, header_damage;
+  uint32_t file; /* in the model */
+} Recording;
+
+/* Reads everything but the data records. The caller has set `input`, `strings` and `salvage` and zeroed the rest, and
+ * calls recording_free whatever happens. */
+int recording_open(Recording *recording, Job *job);
+void recording_free(Recording *recording);
+
+/* Forgets what an earlier reading of the records found. */
+void recording_rewind(Recording *recording);
+
+/* Whether perf was told to write one file after another. */
+bool recording_rotates(const Recording *recording);
+
+/* Opens a part after the first, for the caller to close. Sets *fd to -1 if there is no such file. */
+int recording_open_part(const Recording *recording, uint32_t part, int *fd, Job *job);
+
+/* Adds an event, with the array of 64-bit ids under which its records appear. */
+int recording_add_event(Recording *recording, Bytes attr, Bytes ids, Job *job);
+
+/* Reports a fault that costs part of the file: an error, or with `salvage` a note. The text completes "'path' ...". */
+__attribute__((format(printf, 4, 5))) int recording_damaged(Recording *recording, Job *job, uint64_t dropped_bytes,
+                                                            const char *format, ...);
+
+/* Notes a loss that is no reason to refuse the file. `fault` must outlive the recording. */
+void recording_note_damage(Recording *recording, const char *fault, uint64_t dropped_bytes);
+
+/* Reads exactly `size` bytes of a file of the recording. */
+int recording_read(const Recording *recording, int fd, void *into, size_t size, uint64_t offset, Job *job);

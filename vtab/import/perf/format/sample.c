@@ -1,0 +1,158 @@
+#include "vtab/import/perf/format/sample.h"
+
+/* The bytes of as many 64-bit fields as `mask` has bits. */
+static inline size_t fields_size(uint64_t mask) {
+  size_t size = 0;
+  for (; mask; mask &= mask - 1) size += 8;
+  return size;
+}
+
+/* All events keep their id in the same place, `offset` bytes into the body. Id 0 marks a record that perf made up. */
+static inline ParseResult find_event(const Recording *recording, Bytes body, size_t offset, uint32_t *event) {
+  *event = 0;
+  if (recording->events.count == 1) return PARSED;
+  if (!(recording->events.items[0].attr.sample_type & (SAMPLE_ID | SAMPLE_IDENTIFIER))) return PARSED;
+  bytes_skip(&body, offset);
+  uint64_t id = bytes_u64(&body);
+  if (body.failed) return PARSE_TOO_SHORT;
+  if (id) *event = map_get(&recording->event_by_id, (Key){id, 0});
+  return *event == NO_ID ? PARSE_UNKNOWN_EVENT : PARSED;
+}
+
+static inline void parse_task_and_time(Bytes *in, uint64_t type, Origin *origin) {
+  origin->pid = type & SAMPLE_TID ? (int32_t)bytes_u32(in) : 0;
+  origin->tid = type & SAMPLE_TID ? (int32_t)bytes_u32(in) : 0;
+  origin->time = type & SAMPLE_TIME ? time_of(bytes_u64(in)) : NO_VALUE;
+}
+
+static inline void parse_ids_and_cpu(Bytes *in, uint64_t type, Origin *origin) {
+  if (type & SAMPLE_ID) origin->id = bytes_u64(in);
+  if (type & SAMPLE_STREAM_ID) bytes_skip(in, 8);
+  origin->cpu = NO_ID;
+  if (type & SAMPLE_CPU) {
+    origin->cpu = bytes_u32(in);
+    bytes_skip(in, 4);
+  }
+}
+
+static inline void skip_readings(Bytes *in, uint64_t format) {
+  uint64_t count = format & READ_GROUP ? bytes_u64(in) : 1;
+  bytes_skip(in, fields_size(format & (READ_TIME_ENABLED | READ_TIME_RUNNING)));
+  bytes_take(in, count, 8 + fields_size(format & (READ_ID | READ_LOST)));
+}
+
+static Bytes take_branches(Bytes *in, uint64_t branch_type) {
+  uint64_t count = bytes_u64(in);
+  if (branch_type & BRANCH_HW_INDEX) bytes_skip(in, 8);
+  Bytes entries = bytes_take(in, count, BRANCH_ENTRY_SIZE);
+  if (branch_type & BRANCH_COUNTERS) bytes_take(in, count, 8);
+  return entries;
+}
+
+BranchRecord branch_parse(Bytes *entries) {
+  enum { EXTENDED_TYPE = 15 };
+  BranchRecord branch = {.from = bytes_u64(entries)};
+  branch.to = bytes_u64(entries);
+  uint64_t flags = bytes_u64(entries);
+  branch.cycles = (uint16_t)bit_field(flags, entries->swap, 4, 16);
+  branch.mispredicted = bit_field(flags, entries->swap, 0, 1) ? 1 : bit_field(flags, entries->swap, 1, 1) ? 0 : -1;
+  branch.type = (uint8_t)bit_field(flags, entries->swap, 20, 4);
+  if (branch.type == EXTENDED_TYPE) branch.type += bit_field(flags, entries->swap, 26, 4);
+  return branch;
+}
+
+static Bytes take_registers(Bytes *in, uint64_t mask, uint64_t *abi) {
+  *abi = bytes_u64(in);
+  return bytes_take(in, *abi ? fields_size(mask) : 0, 1);
+}
+
+static Bytes take_stack(Bytes *in) {
+  Bytes stack = bytes_take(in, bytes_u64(in), 1);
+  uint64_t valid = stack.left ? bytes_u64(in) : 0;
+  stack.left = MIN(stack.left, valid);
+  return stack;
+}
+
+#define WORD_OF(sample, flag) ((sample)->words[__builtin_ctzll(flag)])
+
+/* Takes a word for each of these bits, lowest first. */
+static void take_words(Bytes *in, uint64_t bits, Sample *sample) {
+  for (; bits; bits &= bits - 1) WORD_OF(sample, bits) = bytes_u64(in);
+}
+
+/* The kernel puts each newer word after the last, so those of SAMPLE_FIELDS need no code here. */
+static void parse_rare_fields(Bytes *in, const Attr *attr, Sample *sample) {
+#define SAMPLE_FIELD_BIT(id, name, bit, ...) | UINT64_C(1) << (bit)
+  const uint64_t listed = 0 SAMPLE_FIELDS(SAMPLE_FIELD_BIT);
+  const uint64_t last_words = listed & -((uint64_t)SAMPLE_REGS_INTR << 1) & ~(uint64_t)SAMPLE_WEIGHT_STRUCT;
+  uint64_t type = attr->sample_type;
+  if (type & SAMPLE_BRANCH_STACK) sample->branches = take_branches(in, attr->branch_sample_type);
+  if (type & SAMPLE_REGS_USER) sample->registers = take_registers(in, attr->sample_regs_user, &sample->register_abi);
+  if (type & SAMPLE_STACK_USER) sample->stack = take_stack(in);
+  if (type & SAMPLE_WEIGHT_STRUCT) { /* three weights in the place of one */
+    WORD_OF(sample, SAMPLE_WEIGHT_STRUCT) = bytes_u64(in);
+    WORD_OF(sample, SAMPLE_WEIGHT) = (uint32_t)WORD_OF(sample, SAMPLE_WEIGHT_STRUCT);
+  } else {
+    take_words(in, type & SAMPLE_WEIGHT, sample);
+  }
+  take_words(in, type & (SAMPLE_DATA_SRC | SAMPLE_TRANSACTION), sample);
+  if (type & SAMPLE_REGS_INTR) take_registers(in, attr->sample_regs_intr, &(uint64_t){0});
+  take_words(in, type & last_words, sample);
+}
+
+FieldSet fields_of_type(uint64_t type) {
+  if (type & SAMPLE_WEIGHT_STRUCT) type |= SAMPLE_WEIGHT;
+  FieldSet fields = 0;
+  for (int field = 0; field < FIELD_COUNT; field++) fields |= (FieldSet)(type >> sample_fields[field].bit & 1) << field;
+  return fields;
+}
+
+/* Inlined where the build allows, each pass computes only the fields that it uses. */
+__attribute__((always_inline)) inline ParseResult sample_parse(const Recording *recording, const Record *record,
+                                                               Sample *sample) {
+  Bytes in = record->body;
+  uint64_t type = recording->events.items[0].attr.sample_type;
+  uint64_t before_id = type & SAMPLE_IDENTIFIER ? 0 : type & (SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR);
+  ParseResult found = find_event(recording, in, fields_size(before_id), &sample->origin.event);
+  if (found != PARSED) return found;
+  const Attr *attr = &recording->events.items[sample->origin.event].attr;
+  type = attr->sample_type;
+
+  sample->origin.id = type & SAMPLE_IDENTIFIER ? bytes_u64(&in) : 0;
+  sample->ip = type & SAMPLE_IP ? bytes_u64(&in) : 0;
+  parse_task_and_time(&in, type, &sample->origin);
+  if (type & SAMPLE_ADDR) WORD_OF(sample, SAMPLE_ADDR) = bytes_u64(&in);
+  parse_ids_and_cpu(&in, type, &sample->origin);
+  if (type & SAMPLE_PERIOD) WORD_OF(sample, SAMPLE_PERIOD) = bytes_u64(&in);
+  sample->readings = in;
+  if (type & SAMPLE_READ) skip_readings(&in, attr->read_format);
+  sample->readings.left -= in.left;
+  sample->chain = bytes_take(&in, type & SAMPLE_CALLCHAIN ? bytes_u64(&in) : 0, 8);
+  sample->raw = bytes_take(&in, type & SAMPLE_RAW ? bytes_u32(&in) : 0, 1);
+  if ((type & ~(uint64_t)SAMPLE_IDENTIFIER) >= SAMPLE_BRANCH_STACK) {
+    Bytes rest = in; /* a copy, so that `in` can stay in registers */
+    parse_rare_fields(&rest, attr, sample);
+    in.failed = rest.failed;
+  }
+  return in.failed ? PARSE_TOO_SHORT : PARSED;
+}
+
+ParseResult trailer_parse(const Recording *recording, Bytes *body, Origin *origin) {
+  *origin = (Origin){.cpu = NO_ID, .time = NO_VALUE};
+  const Attr *first = &recording->events.items[0].attr;
+  if (!first->sample_id_all) return PARSED;
+  uint64_t type = first->sample_type;
+  size_t from_end = 8 + (type & SAMPLE_IDENTIFIER ? 0 : fields_size(type & (SAMPLE_CPU | SAMPLE_STREAM_ID)));
+  ParseResult found = find_event(recording, *body, body->left - MIN(from_end, body->left), &origin->event);
+  if (found != PARSED) return found;
+  type = recording->events.items[origin->event].attr.sample_type;
+
+  size_t size =
+      fields_size(type & (SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER));
+  if (size > body->left) return PARSE_TOO_SHORT;
+  body->left -= size;
+  Bytes in = {body->at + body->left, size, body->swap, false};
+  parse_task_and_time(&in, type, origin);
+  parse_ids_and_cpu(&in, type, origin);
+  return PARSED;
+}

@@ -1,0 +1,33 @@
+/* The records that change what a tid or an address means from then on. */
+#pragma once
+
+#include "vtab/import/perf/format/records.h"
+
+typedef enum {
+  CHANGE_FORK,
+  CHANGE_EXIT,
+  CHANGE_NAME,
+  CHANGE_EXEC,
+  CHANGE_MAP, /* this and those after it map something */
+  CHANGE_KERNEL_SYMBOL,
+  CHANGE_JIT_CODE
+} ChangeKind;
+
+typedef struct {
+  ChangeKind kind;
+  CpuMode mode;
+  int32_t pid, tid, parent_pid, parent_tid;
+  bool synthesized; /* a fork that perf made up for a task that was already running */
+  int64_t time;     /* NO_VALUE if the record has none */
+  const char *name; /* of the thread or kernel symbol, or the mapped path; pooled */
+  const char *build_id;
+  const char *symbol; /* of JIT code */
+  uint64_t start, size, pgoff;
+  uint64_t device, inode;
+  uint32_t protection;
+} TaskChange;
+
+bool record_is_task_change(uint32_t type);
+
+/* `body` is the record's without its trailer, and is left failed if it is too short. `time` is the trailer's. */
+int task_change_parse(const Record *record, Bytes *body, int64_t time, Strings *strings, TaskChange *change);

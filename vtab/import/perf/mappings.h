@@ -1,0 +1,27 @@
+/* Turns MMAP records and their kin into binaries and mappings. */
+#pragma once
+
+#include "vtab/import/perf/format/task_change.h"
+#include "vtab/model/builder/builder.h"
+
+/* What a run's mappings have in common. Start with only `builder` set. */
+typedef struct {
+  Builder *builder;
+  uint32_t run;
+  const Host *host;
+  ARRAY(const char *) build_ids; /* of all its files, since each lists only the binaries that it has samples in */
+  Map build_id_by_path;
+} Mapper;
+
+bool change_maps_kernel(const TaskChange *change);
+
+/* `kernel` is the change that maps it, or has a NULL name. */
+int host_describe(const Mapper *mapper, const Recording *recording, const TaskChange *kernel, Host *host);
+
+int mapper_add_build_ids(Mapper *mapper, const Recording *recording);
+
+/* Adds the run to the model. `recording` is its first file. */
+int mapper_begin_run(Mapper *mapper, Recording *recording, const TaskChange *kernel, bool follows_tasks);
+
+int mapper_apply(Mapper *mapper, Recording *recording, const TaskChange *change);
+void mapper_free(Mapper *mapper);

@@ -1,0 +1,194 @@
+#include "vtab/import/perf/survey.h"
+
+#include "vtab/import/perf/format/features.h"
+#include "vtab/import/perf/mappings.h"
+
+static SurveyedFile *file_at_hand(const Survey *survey) { return array_last(&survey->files); }
+
+static int skip_unparsed(Survey *survey, ParseResult result, const Record *record, Job *job) {
+  if (result == PARSE_UNKNOWN_EVENT)
+    return anomalies_count_skipped(survey->anomalies, SKIP_UNKNOWN_EVENT, record->type);
+  return record_damaged(file_at_hand(survey)->recording, record, job);
+}
+
+static int64_t order_of(Survey *survey, int64_t time) {
+  if (time != NO_VALUE) survey->last_time = time;
+  return survey->last_time;
+}
+
+static int look_ahead(Survey *survey, const SurveyedFile *file) {
+  Host host;
+  survey->awaits_kernel_sample = false;
+  TRY(host_describe(&(Mapper){0}, file->recording, &file->kernel, &host));
+  kernel_lookahead_start(survey->import->lookahead, survey->sources, &host);
+  return SQLITE_OK;
+}
+
+static int note_sample(Survey *survey, const Recording *recording, const Record *record, Job *job) {
+  Sample sample;
+  ParseResult result = sample_parse(recording, record, &sample);
+  if (result != PARSED) return skip_unparsed(survey, result, record, job);
+  if (survey->order.count == MAX_SAMPLES)
+    return builder_refuse_samples(survey->import->builder, recording->input->path);
+  SurveyedFile *file = file_at_hand(survey);
+  if (survey->awaits_kernel_sample && record_mode(record) == MODE_KERNEL) TRY(look_ahead(survey, file));
+  const Origin *origin = &sample.origin;
+  Sampled sampled = {origin->pid, origin->tid, recording->file,
+                     recording->events.items[origin->event].attr.sample_type & SAMPLE_TID, origin->time != NO_VALUE};
+  if (sampled.has_time) file->first_ts = MIN(file->first_ts, origin->time);
+  file->last_ts = MAX(file->last_ts, origin->time);
+  Key task = {(uint64_t)(uint32_t)sampled.pid << 32 | (uint32_t)sampled.tid, sampled.has_tid * 2U + sampled.has_time};
+  uint32_t id;
+  if (survey->sampled_by_task.count && task.wide == survey->last_task.wide && task.narrow == survey->last_task.narrow) {
+    id = *array_last(&survey->sampled_ids);
+  } else {
+    TRY(map_intern(&survey->sampled_by_task, task, &survey->sampled, &id, sampled));
+    survey->last_task = task;
+  }
+  TRY(array_push(&survey->sampled_ids, id));
+  return array_push(&survey->order, order_of(survey, origin->time));
+}
+
+static int note_change(Survey *survey, const Record *record, Bytes *body, const Origin *origin) {
+  SurveyedFile *file = file_at_hand(survey);
+  OrderedChange ordered = {.recording = file->recording, .samples_before = survey->order.count};
+  const TaskChange *change = &ordered.change;
+  TRY(task_change_parse(record, body, origin->time, file->recording->strings, &ordered.change));
+  ordered.order = order_of(survey, change->time);
+  if (body->failed) return SQLITE_OK;
+  if (!file->kernel.name && change_maps_kernel(change)) {
+    file->kernel = *change;
+    survey->awaits_kernel_sample = survey->import->lookahead;
+  }
+  file->starts_workload |= change->kind == CHANGE_NAME && !strcmp(change->name, "perf-exec");
+  return array_push(&survey->changes, ordered);
+}
+
+static int note_user_chain(Survey *survey, Bytes *body, const Origin *origin) {
+  UserChain user = {bytes_u64(body), origin->tid};
+  user.chain = bytes_take(body, bytes_u64(body), 8);
+  user.chain.at = arena_copy(&survey->user_chain_bytes, user.chain.at, user.chain.left);
+  return user.chain.at ? array_push(&survey->user_chains, user) : SQLITE_NOMEM;
+}
+
+static int note_cgroup(Survey *survey, Bytes *body) {
+  Cgroup cgroup = {bytes_u64(body)};
+  TRY(strings_intern(survey->sources->strings, (const char *)body->at, body->left, &cgroup.path));
+  return array_push(&survey->cgroups, cgroup);
+}
+
+static int note_switch(Survey *survey, const Record *record, Bytes *body, const Origin *origin) {
+  SwitchRecord entry = {origin->time, origin->tid, .cpu = (uint16_t)MIN(origin->cpu, NO_CPU), .kind = SWITCH_LOST};
+  if (record->type != RECORD_LOST) {
+    entry.kind = !(record->misc & MISC_SWITCH_OUT)      ? SWITCH_IN
+                 : record->misc & MISC_SWITCH_PREEMPTED ? SWITCH_PREEMPTED
+                                                        : SWITCH_OUT;
+  }
+  if (record->type == RECORD_SWITCH_CPU_WIDE && entry.kind != SWITCH_IN) {
+    bytes_skip(body, 4); /* pid */
+    entry.next_tid = (int32_t)bytes_u32(body);
+    entry.has_next = true;
+  }
+  return origin->time == NO_VALUE || body->failed ? SQLITE_OK
+                                                  : builder_append_chunked(survey->import->builder, switches, entry);
+}
+
+static int note_body(Survey *survey, const Record *record, Bytes *body, const Origin *origin) {
+  switch (record->type) {
+    case RECORD_LOST:
+      bytes_skip(body, 8); /* id */
+      survey->anomalies->lost_records += bytes_u64(body);
+      return note_switch(survey, record, body, origin);
+    case RECORD_SWITCH:
+    case RECORD_SWITCH_CPU_WIDE:
+      return note_switch(survey, record, body, origin);
+    case RECORD_LOST_SAMPLES:
+      if (!(record->misc & MISC_LOST_BY_FILTER)) survey->anomalies->lost_samples += bytes_u64(body);
+      return SQLITE_OK;
+    case RECORD_THROTTLE:
+      return anomalies_count_throttle(survey->anomalies,
+                                      file_at_hand(survey)->recording->events.items[origin->event].id);
+    case RECORD_CGROUP:
+      return note_cgroup(survey, body);
+    case RECORD_CALLCHAIN_DEFERRED:
+      return note_user_chain(survey, body, origin);
+    default:
+      return record_is_task_change(record->type) ? note_change(survey, record, body, origin) : SQLITE_OK;
+  }
+}
+
+static int note_kernel_record(Survey *survey, Recording *recording, const Record *record, Job *job) {
+  Bytes body = record->body;
+  Origin origin;
+  ParseResult result = trailer_parse(recording, &body, &origin);
+  if (result != PARSED) return skip_unparsed(survey, result, record, job);
+  TRY(note_body(survey, record, &body, &origin));
+  return body.failed ? record_damaged(recording, record, job) : SQLITE_OK;
+}
+
+/* simpleperf lists the ids of events that it opens during the recording. */
+static int note_event_ids(Recording *recording, Bytes body) {
+  for (uint64_t left = bytes_u64(&body); left && body.left >= 16; left--) {
+    uint64_t event = bytes_u64(&body);
+    Key id = {bytes_u64(&body), 0};
+    if (event < recording->events.count) TRY(map_put(&recording->event_by_id, id, (uint32_t)event));
+  }
+  return SQLITE_OK;
+}
+
+static int note_placements(Survey *survey, Bytes body) {
+  for (uint64_t left = bytes_u64(&body); left && body.left >= 32; left--) {
+    Key id = {bytes_u64(&body), 0};
+    bytes_skip(&body, 8); /* the ring buffer */
+    uint32_t cpu = (uint32_t)bytes_u64(&body), index;
+    Placement placement = {cpu, (int32_t)bytes_u64(&body)};
+    TRY(map_intern(&survey->placement_by_id, id, &survey->placements, &index, placement));
+  }
+  return SQLITE_OK;
+}
+
+static int visit(void *context, Recording *recording, const Record *record, Job *job) {
+  Survey *survey = context;
+  uint32_t type = record->type;
+  if (type == RECORD_SAMPLE) return note_sample(survey, recording, record, job);
+  if (type >= RECORD_MMAP && type <= RECORD_LAST_OF_KERNEL) return note_kernel_record(survey, recording, record, job);
+  if (type == RECORD_ID_INDEX) return note_placements(survey, record->body);
+  if (type == RECORD_SIMPLEPERF_TRACING_DATA || (type == RECORD_TRACING_DATA && !recording->is_pipe)) {
+    Bytes body = record->body;
+    return feature_parse(recording, FEATURE_TRACING_DATA, bytes_take(&body, bytes_u32(&body), 1), job);
+  }
+  if (type == RECORD_AUXTRACE) return anomalies_count_skipped(survey->anomalies, SKIP_AUX_DATA, type);
+  if (type == RECORD_SIMPLEPERF_EVENT_ID) return note_event_ids(recording, record->body);
+  return type >= RECORD_ATTR && type <= RECORD_LAST_OF_PERF
+             ? SQLITE_OK
+             : anomalies_count_skipped(survey->anomalies, SKIP_TYPE, type);
+}
+
+static SurveyMark mark_of(const Survey *survey) {
+  return (SurveyMark){survey->order.count, survey->sampled.count, survey->changes.count, survey->user_chains.count,
+                      survey->cgroups.count};
+}
+
+int survey_file(Survey *survey, RecordReader *reader, Recording *recording) {
+  map_free(&survey->sampled_by_task);
+  survey->awaits_kernel_sample = false;
+  TRY(array_push(&survey->files, (SurveyedFile){recording, mark_of(survey), .first_ts = INT64_MAX, NO_VALUE}));
+  TRY(records_visit(reader, recording, (Visitor){"reading events", visit, .context = survey}, survey->import->job));
+  file_at_hand(survey)->end = mark_of(survey);
+  return SQLITE_OK;
+}
+
+void survey_free(Survey *survey) {
+  array_free(&survey->order);
+  array_free(&survey->sampled_ids);
+  array_free(&survey->sampled);
+  map_free(&survey->sampled_by_task);
+  array_free(&survey->changes);
+  array_free(&survey->user_chains);
+  map_free(&survey->user_chain_by_cookie);
+  arena_free(&survey->user_chain_bytes);
+  array_free(&survey->files);
+  array_free(&survey->cgroups);
+  array_free(&survey->placements);
+  map_free(&survey->placement_by_id);
+}

@@ -1,0 +1,210 @@
+#include "vtab/import/perf/timeline.h"
+
+#include <time.h>
+
+#include "vtab/base/sort.h"
+#include "vtab/binary/jit_dump.h"
+#include "vtab/import/perf/mappings.h"
+
+/* Samples that are already in order in the file, as those of one ring buffer are. Merging these beats sorting. */
+typedef struct {
+  int64_t order; /* of `next` */
+  uint32_t next, end;
+} Stretch;
+
+/* The context of a Sampled, valid while no change has been applied. */
+typedef struct {
+  uint32_t context, changes_applied;
+} Recent;
+
+typedef struct {
+  Survey *survey;
+  Builder *builder;
+  Job *job;
+  SurveyMark start, end;
+  Mapper mapper;
+  ARRAY(Stretch) heap;
+  ARRAY(Keyed) changes; /* of the survey, in time order */
+  uint32_t changes_applied;
+  Recent *recent;
+  Map jit_dumps;
+  OrderedChange jit_dump; /* the mapping of the one being read */
+} Timeline;
+
+static inline bool stretch_precedes(const Stretch *a, const Stretch *b) {
+  return a->order < b->order || (a->order == b->order && a->next < b->next);
+}
+
+static inline void sift_down(Stretch *heap, uint32_t count, uint32_t at) {
+  Stretch stretch = heap[at];
+  for (uint32_t child; (child = 2 * at + 1) < count; at = child) {
+    child += child + 1 < count && stretch_precedes(&heap[child + 1], &heap[child]);
+    if (!stretch_precedes(&heap[child], &stretch)) break;
+    heap[at] = heap[child];
+  }
+  heap[at] = stretch;
+}
+
+static int find_stretches(Timeline *timeline) {
+  const int64_t *order = timeline->survey->order.items;
+  for (uint32_t start = timeline->start.samples, end = start + 1; end <= timeline->end.samples; end++) {
+    if (end < timeline->end.samples && order[end - 1] <= order[end]) continue;
+    TRY(array_push(&timeline->heap, (Stretch){order[start], start, end}));
+    start = end;
+  }
+  for (uint32_t at = timeline->heap.count / 2; at-- > 0;) sift_down(timeline->heap.items, timeline->heap.count, at);
+  return SQLITE_OK;
+}
+
+static int list_change(Timeline *timeline, uint32_t id) {
+  return array_push(&timeline->changes, (Keyed){sort_key_of(timeline->survey->changes.items[id].order), id});
+}
+
+static int note_jit_code(void *context, const JitCode *code) {
+  Timeline *timeline = context;
+  OrderedChange ordered = timeline->jit_dump;
+  ordered.change =
+      (TaskChange){CHANGE_JIT_CODE,      MODE_USER,   ordered.change.pid, .time = code->time, ordered.change.name,
+                   .symbol = code->name, code->start, code->size};
+  ordered.order = MAX(code->time, ordered.order);
+  TRY(array_push(&timeline->survey->changes, ordered));
+  return list_change(timeline, timeline->survey->changes.count - 1);
+}
+
+/* A runtime maps its jitdump file so that perf notes it. */
+static int read_jit_dumps(Timeline *timeline) {
+  for (uint32_t i = timeline->start.changes; i < timeline->end.changes; i++) {
+    const OrderedChange *mapped = &timeline->survey->changes.items[i];
+    const char *path = mapped->change.name;
+    Key key = {(uintptr_t)path, (uint32_t)mapped->change.pid};
+    if (mapped->change.kind != CHANGE_MAP || !path_is_jit_dump(path) || map_get(&timeline->jit_dumps, key) != NO_ID)
+      continue;
+    const Attr *attr = &mapped->recording->events.items[0].attr;
+    timeline->jit_dump = *mapped;
+    TRY(map_put(&timeline->jit_dumps, key, i));
+    TRY(jit_dump_visit(timeline->survey->sources, path, attr->use_clockid && attr->clockid == CLOCK_MONOTONIC,
+                       note_jit_code, timeline));
+  }
+  return SQLITE_OK;
+}
+
+/* perf starts each file with records of what is running, and gives them the time 0. In a later file of a run, they tell
+ * of the moment at which the one before it ended. */
+static void date_synthesized(Survey *survey, const SurveyedFile *file, int64_t ts) {
+  for (uint32_t i = file->start.changes; i < file->end.changes; i++) {
+    OrderedChange *ordered = &survey->changes.items[i];
+    if (ordered->order) continue;
+    ordered->order = ordered->change.time = ts;
+    ordered->change.synthesized = true;
+  }
+}
+
+static int order_changes(Timeline *timeline, const SurveyedFile *files, uint32_t count) {
+  int64_t latest_ts = 0;
+  for (uint32_t i = 1; i < count; i++)
+    date_synthesized(timeline->survey, &files[i], latest_ts = MAX(latest_ts, files[i - 1].last_ts));
+  for (uint32_t i = timeline->start.changes; i < timeline->end.changes; i++) TRY(list_change(timeline, i));
+  TRY(read_jit_dumps(timeline));
+  return keyed_sort(timeline->changes.items, timeline->changes.count);
+}
+
+static int apply_change(Timeline *timeline, const OrderedChange *ordered) {
+  const TaskChange *change = &ordered->change;
+  if (change->kind >= CHANGE_MAP) return mapper_apply(&timeline->mapper, ordered->recording, change);
+  if (change->tid == 0) return SQLITE_OK; /* also any task outside the recorder's pid namespace */
+  Task task = {timeline->mapper.run, change->pid, change->tid, change->time};
+  if (change->kind == CHANGE_EXIT) return builder_exit(timeline->builder, task);
+  if (change->kind != CHANGE_FORK)
+    return builder_rename(timeline->builder, task, change->name, change->kind == CHANGE_EXEC);
+  return builder_fork(timeline->builder, task, (Task){task.run, change->parent_pid, change->parent_tid},
+                      change->synthesized);
+}
+
+/* Applies the changes that precede the sample at this time and place in the survey. */
+static inline int apply_changes(Timeline *timeline, int64_t order, uint32_t position) {
+  for (; timeline->changes_applied < timeline->changes.count; timeline->changes_applied++) {
+    const OrderedChange *next = &timeline->survey->changes.items[timeline->changes.items[timeline->changes_applied].id];
+    if (next->order > order || (next->order == order && next->samples_before > position)) break;
+    TRY(job_poll_at(timeline->job, timeline->changes_applied));
+    TRY(apply_change(timeline, next));
+  }
+  return SQLITE_OK;
+}
+
+static int refresh_context(Timeline *timeline, const Sampled *sampled, int64_t time, Recent *recent) {
+  Task task = {timeline->mapper.run, sampled->pid, sampled->tid, time};
+  recent->changes_applied = timeline->changes_applied;
+  return builder_find_context(timeline->builder, sampled->file, sampled->has_tid ? &task : NULL, &recent->context);
+}
+
+static int replay(Timeline *timeline, uint32_t first_row) {
+  Survey *survey = timeline->survey;
+  TRY(find_stretches(timeline));
+
+  /* Samples without a time take the first rows, since NULL sorts first. */
+  uint32_t next_untimed = first_row, next_timed = first_row;
+  for (uint32_t i = timeline->start.samples; i < timeline->end.samples; i++)
+    next_timed += !survey->sampled.items[survey->sampled_ids.items[i]].has_time;
+
+  for (uint32_t step = 0; timeline->heap.count; step++) {
+    Stretch *stretch = timeline->heap.items;
+    TRY(job_poll_at(timeline->job, step));
+    TRY(apply_changes(timeline, stretch->order, stretch->next));
+    uint32_t *slot = &survey->sampled_ids.items[stretch->next];
+    const Sampled *sampled = &survey->sampled.items[*slot];
+    Recent *recent = &timeline->recent[*slot - timeline->start.sampled];
+    if (recent->changes_applied != timeline->changes_applied)
+      TRY(refresh_context(timeline, sampled, stretch->order, recent));
+    *slot = sampled->has_time ? next_timed++ : next_untimed++;
+    builder_set_moment(timeline->builder, *slot, sampled->has_time ? stretch->order : NO_VALUE, recent->context);
+    if (++stretch->next < stretch->end) {
+      stretch->order = survey->order.items[stretch->next];
+    } else {
+      *stretch = timeline->heap.items[--timeline->heap.count];
+    }
+    sift_down(timeline->heap.items, timeline->heap.count, 0);
+  }
+  return apply_changes(timeline, INT64_MAX, NO_ID);
+}
+
+static int begin_run(Timeline *timeline, const SurveyedFile *files, uint32_t count) {
+  Survey *survey = timeline->survey;
+  Mapper *mapper = &timeline->mapper;
+  const TaskChange *kernel = &files->kernel;
+  for (uint32_t i = 0; i < count; i++) {
+    if (count > 1) TRY(mapper_add_build_ids(mapper, files[i].recording));
+    if (!kernel->name) kernel = &files[i].kernel;
+  }
+  TRY(mapper_begin_run(mapper, files->recording, kernel,
+                       survey->placements.count && survey->placements.items[0].tid >= 0));
+  for (uint32_t i = 0; i < count; i++) builder_join_run(timeline->builder, files[i].recording->file, mapper->run);
+  for (uint32_t i = timeline->start.cgroups; i < timeline->end.cgroups; i++)
+    TRY(builder_add_cgroup(timeline->builder, mapper->run, survey->cgroups.items[i]));
+  for (uint32_t i = timeline->start.user_chains; i < timeline->end.user_chains; i++) {
+    const UserChain *chain = &survey->user_chains.items[i];
+    TRY(map_put(&survey->user_chain_by_cookie, key_of_user_chain(mapper->run, chain->tid, chain->cookie), i));
+  }
+  return builder_add_idle_task(timeline->builder, mapper->run);
+}
+
+static int play_run(Timeline *timeline, const SurveyedFile *files, uint32_t count) {
+  uint32_t first_row;
+  TRY(begin_run(timeline, files, count));
+  TRY(order_changes(timeline, files, count));
+  TRY(builder_add_samples(timeline->builder, timeline->end.samples - timeline->start.samples,
+                          files[count - 1].recording->input->path, &first_row));
+  return replay(timeline, first_row);
+}
+
+int timeline_replay(Survey *survey, const SurveyedFile *files, uint32_t count) {
+  Builder *builder = survey->import->builder;
+  Timeline timeline = {survey, builder, survey->import->job, files->start, files[count - 1].end, {builder}};
+  timeline.recent = items_new_filled(timeline.end.sampled - timeline.start.sampled, sizeof(Recent), FILL_NO_ID);
+  int rc = timeline.recent ? play_run(&timeline, files, count) : SQLITE_NOMEM;
+  mapper_free(&timeline.mapper);
+  array_free(&timeline.heap);
+  array_free(&timeline.changes);
+  map_free(&timeline.jit_dumps);
+  sqlite3_free(timeline.recent);
+  return rc;
+}

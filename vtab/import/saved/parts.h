@@ -1,0 +1,12 @@
+/* The parts of a saved file, each in the file of its name. A part may refer to those before it. */
+#pragma once
+
+#include "vtab/import/saved/scan.h"
+
+/* With `path`, a file that was saved from one recording goes by that path rather than the recording's. */
+int description_restore(Restorer *restorer, const char *path);
+
+int tasks_restore(Restorer *restorer);
+int code_restore(Restorer *restorer);
+int samples_restore(Restorer *restorer, const char *path);
+int schedule_restore(Restorer *restorer);

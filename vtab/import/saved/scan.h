@@ -1,0 +1,103 @@
+/* Reading the tables of a saved file. It may be anyone's, so every id is checked. */
+#pragma once
+
+#include "vtab/import/importer.h"
+
+typedef struct {
+  sqlite3 *db;
+  const char *schema;
+  bool is_borrowed; /* the connection is the user's */
+  int format;
+  bool has_inlines;
+  uint32_t first_file, file_count; /* in the model */
+  IdArray events;                  /* the model's id for each */
+} SavedFile;
+
+/* The ids in a file count from 0, and in the model from here. */
+typedef struct {
+  uint32_t first, count;
+} IdSpan;
+
+/* One reading of a file. Start with only the first three set. */
+typedef struct {
+  SavedFile *file;
+  Builder *builder;
+  Job job;   /* on the file's connection */
+  int fault; /* the first: SQLITE_CORRUPT for a value that cannot be right, or SQLITE_NOMEM */
+  IdSpan processes, threads, functions, mappings, lines, frames, callsites, counters, samples;
+} Restorer;
+
+typedef struct {
+  Restorer *restorer;
+  sqlite3_stmt *statement;
+  bool has_row;
+  uint32_t number; /* of the row */
+} Scan;
+
+/* Moves to the first row. In `query`, @ stands for the schema. The caller closes the scan whatever happens. */
+int scan_open(Scan *scan, Restorer *restorer, const char *query);
+
+/* Gives the restorer's fault, if it has one. */
+int scan_next(Scan *scan);
+void scan_close(Scan *scan);
+
+/* Calls `restore` for each row. */
+int scan_all(Restorer *restorer, const char *query, int (*restore)(Scan *row, void *context), void *context);
+
+/* Sets *number to the query's first value, or to 0 if it gives none. */
+int scan_one(Restorer *restorer, const char *query, int64_t *number);
+
+/* Notes a fault unless the condition holds. Gives the restorer's fault. */
+static inline int require(const Scan *row, bool condition) {
+  if (!condition && !row->restorer->fault) row->restorer->fault = SQLITE_CORRUPT;
+  return row->restorer->fault;
+}
+
+/* SQLite's column functions each take a lock and look for an error, so one call fetches the value. */
+static inline sqlite3_value *scan_value(const Scan *row, int column) {
+  return sqlite3_column_value(row->statement, column);
+}
+
+/* 0 for NULL. */
+static inline int64_t scan_number(const Scan *row, int column) { return sqlite3_value_int64(scan_value(row, column)); }
+
+static inline int64_t scan_number_or(const Scan *row, int column, int64_t fallback) {
+  sqlite3_value *value = scan_value(row, column);
+  int64_t number = sqlite3_value_int64(value);
+  return number || sqlite3_value_type(value) != SQLITE_NULL ? number : fallback;
+}
+
+/* The 64 bits of a value that SQL has as an INTEGER, or above 63 bits as a REAL. */
+uint64_t value_bits(sqlite3_value *value);
+
+/* The model's id for the file's. These give NO_ID after a fault, and the first also for NULL. */
+static inline uint32_t scan_optional_id(const Scan *row, int column, IdSpan span) {
+  int64_t id = scan_number_or(row, column, NO_VALUE);
+  return id == NO_VALUE || require(row, (uint64_t)id < span.count) ? NO_ID : span.first + (uint32_t)id;
+}
+
+static inline uint32_t scan_id(const Scan *row, int column, IdSpan span) {
+  uint32_t id = scan_optional_id(row, column, span);
+  require(row, id != NO_ID);
+  return id;
+}
+
+static inline uint32_t scan_event(const Scan *row, int column) {
+  const IdArray *events = &row->restorer->file->events;
+  uint32_t id = scan_id(row, column, (IdSpan){0, events->count});
+  return id == NO_ID ? NO_ID : events->items[id];
+}
+
+/* Ids must count the rows, in the first column. Makes the span one longer. */
+static inline int scan_count(const Scan *row, IdSpan *span) {
+  return require(row, scan_number(row, 0) == span->count++);
+}
+
+/* Whether the scan is at a row whose first column is `id`. */
+static inline bool scan_is_at(const Scan *scan, uint32_t id) { return scan->has_row && scan_number(scan, 0) == id; }
+
+/* Valid until the next row; NULL for NULL. */
+const char *scan_chars(const Scan *row, int column);
+
+/* The same, pooled. */
+const char *scan_text(const Scan *row, int column);

@@ -1,0 +1,175 @@
+/* The one way to add to a model. An importer first describes each of its files, and later adds their contents.
+ *
+ * Contents come in two ways, which may be mixed. A source that tells of changes (forks, mappings) and of addresses uses
+ * the calls that follow them. One that has finished rows, perhaps with names and no addresses, appends those. */
+#pragma once
+
+#include "vtab/base/job.h"
+#include "vtab/model/model.h"
+
+typedef struct {
+  uint32_t space, jit_space;
+} ProcessMemory;
+
+typedef struct {
+  Binary kernel; /* stands in if the run never maps one */
+  uint32_t kernel_space;
+} RunMemory;
+
+/* Start with only `model` and `job` set. What it has beside them serves only to find rows that are already there. */
+typedef struct {
+  Model *model;
+  Job *job;
+  Map samplers, hosts, formats, binaries, mappings, frames, callsites;
+  Map thread_by_tid, process_by_pid; /* the last owners */
+  Map spaces;                        /* from a space and a mapping to the space that has both */
+  Map cgroups;                       /* by run and recorded id */
+  bool has_renumbered_cgroups, has_bounds;
+  ARRAY(const void *) kept; /* hosts and formats */
+  ARRAY(ProcessMemory) processes;
+  ARRAY(RunMemory) runs;
+} Builder;
+
+void builder_free(Builder *builder);
+
+/* ---- The description (description.c) */
+
+int builder_add_file(Builder *builder, File file, uint32_t *id);
+
+/* Adds a file's events, of which those that count the same as earlier ones become those. Fills `ids`. */
+int builder_add_events(Builder *builder, const Events *events, uint32_t *ids);
+
+/* A fact on which files disagree is left without a value. */
+int builder_add_fact(Builder *builder, Fact fact);
+
+int builder_end_description(Builder *builder);
+
+/* ---- Runs, and what they share (runs.c) */
+
+/* `kernel` is used only if run.host is set. */
+int builder_add_run(Builder *builder, Run run, Binary kernel, uint32_t *id);
+
+static inline void builder_join_run(Builder *builder, uint32_t file, uint32_t run) {
+  builder->model->files.items[file].run = run;
+}
+
+/* These give the model's own copy, which is the same for equal ones. */
+int builder_keep_host(Builder *builder, Host host, const Host **kept);
+int builder_keep_format(Builder *builder, const TraceFormat *format, const TraceFormat **kept);
+
+/* The model's own copy of the list and its symbols. */
+int builder_keep_symbols(Builder *builder, SymbolList list, const SymbolList **kept);
+
+int builder_add_cgroup(Builder *builder, uint32_t run, Cgroup cgroup);
+
+/* The format is sqlite3_mprintf's. */
+__attribute__((format(printf, 3, 4))) int builder_add_finding(Builder *builder, Finding finding, const char *advice,
+                                                              ...);
+
+/* Makes the profile's time span reach to `ts`, which may be NO_VALUE. Samples and switches do so by themselves. */
+void builder_widen(Builder *builder, int64_t ts);
+
+/* ---- Threads over time (tasks.c). Within a run, calls must come in time order. */
+
+typedef struct {
+  uint32_t run;
+  int32_t pid, tid;
+  int64_t time; /* 0 or NO_VALUE for what was so before the recording */
+} Task;
+
+/* Must be a run's first thread. */
+int builder_add_idle_task(Builder *builder, uint32_t run);
+
+/* With `was_running`, the task is not new, and this only tells its parent. */
+int builder_fork(Builder *builder, Task task, Task parent, bool was_running);
+int builder_rename(Builder *builder, Task task, const char *name, bool is_exec);
+int builder_exit(Builder *builder, Task task);
+
+/* The process that has the task's pid now, made if nothing has introduced it. */
+int builder_find_process(Builder *builder, Task task, uint32_t *upid);
+
+/* Sets *context to the task's state now; `task` is NULL for samples that name none. An earlier context in *context is
+ * kept if it still holds, and may be NO_ID. */
+int builder_find_context(Builder *builder, uint32_t file, const Task *task, uint32_t *context);
+
+/* ---- What is mapped where (memory.c) */
+
+typedef enum { LAYER_PROCESS, LAYER_JIT, LAYER_KERNEL_MODULES, LAYER_KERNEL_IMAGE } MemoryLayer;
+
+/* Sets the mapping's `binary` and the binary's `printable_path`. */
+int builder_map(Builder *builder, Task task, MemoryLayer layer, Binary binary, Mapping mapping);
+
+/* Like model_find, but addresses outside all mappings get one of their own with an empty name. */
+int builder_locate(Builder *builder, const Context *context, CpuMode mode, uint64_t address, Region *region);
+
+/* ---- Stacks from addresses (stacks.c). With builder_locate, these may run on one other thread while samples are set,
+ * as long as nothing else uses the model's strings. */
+
+typedef struct {
+  uint64_t address;
+  CpuMode mode;
+  uint32_t mapping; /* these two are set by builder_place_stack */
+  Key path;         /* of the stack down to here */
+} Step;
+
+typedef ARRAY(Step) Steps; /* leaf first */
+
+int builder_find_frame(Builder *builder, uint32_t mapping, uint64_t address, uint32_t *frame);
+
+/* A stack takes two calls, so that the memory for one arrives while the one before is added. */
+int builder_place_stack(Builder *builder, const Context *context, Steps *steps);
+int builder_find_callsite(Builder *builder, const Steps *steps, uint32_t *callsite);
+
+/* ---- Samples (samples.c) */
+
+int builder_find_sampler(Builder *builder, Sampler sampler, uint16_t *id);
+
+/* The error for a file whose samples pass the limit. */
+int builder_refuse_samples(Builder *builder, const char *path);
+
+/* Makes room for samples, in any order of time, whose ids start at *first. Each must then be given its moment, its
+ * source, its callsite and the fields of its sampler; different threads may do that for different samples. `path` is
+ * for the message. */
+int builder_add_samples(Builder *builder, uint64_t count, const char *path, uint32_t *first);
+
+static inline void builder_set_moment(Builder *builder, uint32_t sample, int64_t ts, uint32_t context) {
+  *chunked_at(&builder->model->samples.ts, sample) = ts;
+  *chunked_at(&builder->model->samples.context, sample) = context;
+}
+
+static inline void builder_set_source(Builder *builder, uint32_t sample, uint16_t sampler, uint32_t cpu, CpuMode mode) {
+  Samples *samples = &builder->model->samples;
+  *chunked_at(&samples->sampler, sample) = sampler;
+  *chunked_at(&samples->cpu, sample) = (uint16_t)MIN(cpu, NO_CPU);
+  *chunked_at(&samples->mode, sample) = mode;
+}
+
+static inline void builder_set_callsite(Builder *builder, uint32_t sample, uint32_t callsite) {
+  *chunked_at(&builder->model->samples.callsite, sample) = callsite;
+}
+
+static inline void builder_set_field(Builder *builder, uint32_t sample, SampleField field, uint64_t value) {
+  *chunked_at(&builder->model->samples.fields[field], sample) = value;
+}
+
+/* These are optional, and for one thread at a time. The bytes are copied. */
+int builder_set_unwind_error(Builder *builder, uint32_t sample, uint8_t error);
+int builder_set_payload(Builder *builder, uint32_t sample, Bytes payload);
+int builder_set_branches(Builder *builder, uint32_t sample, const Buffer *branches);
+int builder_set_readings(Builder *builder, uint32_t sample, const Buffer *readings);
+
+/* Puts the samples in order, which gives them their ids. */
+int builder_end_contents(Builder *builder);
+
+/* ---- Finished rows. The caller has checked the ids in them. */
+
+/* `table` is a plain array of the Model, such as `threads`; the second is for a chunked one, such as `switches`. */
+#define builder_append(builder, table, ...) array_push(&(builder)->model->table, __VA_ARGS__)
+#define builder_append_chunked(builder, table, ...) chunked_push(&(builder)->model->table, __VA_ARGS__)
+
+static inline void builder_name_line(Builder *builder, uint32_t line, uint32_t function) {
+  builder->model->function_of_line.items[line] = function;
+}
+
+/* Takes over the schedule. Only the source of a profile's one file may give it, with its samples in order. */
+void builder_adopt_schedule(Builder *builder, Schedule *schedule);

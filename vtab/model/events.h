@@ -1,0 +1,34 @@
+/* What was counted or sampled. All text is pooled. */
+#pragma once
+
+#include "vtab/base/matching.h"
+#include "vtab/base/string_pool.h"
+
+enum { MAX_EVENTS = 65535 };
+
+typedef struct {
+  const char *name;
+  const char *identity; /* what it counts, in words that are the same on any machine; saved files keep it */
+  uint64_t variant;     /* tells apart events of one file that have the same identity and count different things */
+  const char *cgroup, *cmdline;
+  uint32_t type; /* these two are the kernel's numbers for it */
+  uint64_t config;
+  uint64_t rate;  /* the period that was asked for, or with `is_frequency` the samples in a second */
+  uint32_t group; /* NO_ID outside a {a,b} group */
+  bool is_frequency, is_leader, is_tracepoint;
+  bool counts_time; /* periods are nanoseconds */
+  bool has_history; /* samples have the last branches */
+  bool is_read;     /* samples may hold its value */
+
+  /* A source may leave these to events_label. */
+  const char *label, *column_name;
+  uint32_t column; /* the first event with this column name */
+} Event;
+
+typedef ARRAY(Event) Events;
+
+/* Gives each event a label and a column name that tell it from the others. */
+int events_label(Events *events, Strings *strings);
+
+/* Finds the events of two lists that count the same thing. The caller frees the matching whatever happens. */
+int events_pair(const Events *old, const Events *new, Matching *matching);

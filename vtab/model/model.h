@@ -1,0 +1,244 @@
+/* What a profile is, whatever files it came from. Only a Builder adds to it, and nothing changes it afterwards. */
+#pragma once
+
+#include "vtab/base/address_space.h"
+#include "vtab/base/code.h"
+#include "vtab/model/events.h"
+#include "vtab/model/payloads.h"
+#include "vtab/model/sample_fields.h"
+#include "vtab/model/schedule.h"
+#include "vtab/model/trace_format.h"
+
+enum { MAX_SAMPLES = 250 * 1000 * 1000, NO_CPU = UINT16_MAX };
+
+/* The kernel writes this for the ids of a task in the last stage of its exit. */
+enum { EXITED_TID = -1 };
+
+/* The utid of the first run's idle task. */
+enum { IDLE_TASK = 0 };
+
+typedef enum {
+  MODE_UNKNOWN,
+  MODE_KERNEL,
+  MODE_USER,
+  MODE_HYPERVISOR,
+  MODE_GUEST_KERNEL,
+  MODE_GUEST_USER,
+  MODE_COUNT
+} CpuMode;
+
+extern const char *const cpu_mode_names[MODE_COUNT];
+
+typedef struct {
+  const char *path, *hostname;
+  uint64_t wall_clock_ns, sample_clock_ns; /* one moment, on both clocks; 0 if not recorded */
+  bool has_inlines;                        /* inlined functions are to be frames of their own */
+  bool is_refused;                         /* not even its header could be read */
+  bool is_checked;                         /* Model.findings has all that is wrong with its samples */
+  uint32_t run;                            /* known with the contents; NO_ID if the file could not be read */
+} File;
+
+/* A row of the table metadata. It has either a text or a number, or neither where the files disagree. */
+typedef struct {
+  const char *name, *text;
+  int64_t number;
+} Fact;
+
+/* One recording session. Its files continue each other, and it shares no thread with another. */
+typedef struct {
+  const Host *host;      /* NULL if the source names all its code */
+  uint32_t kernel_image; /* the mapping that lies under the kernel's modules, or NO_ID */
+  bool follows_tasks;    /* it saw some tasks only, not whole CPUs */
+} Run;
+
+/* How samples were taken. An event has several samplers if its files were recorded differently. */
+typedef struct {
+  uint32_t event;
+  FieldSet fields;
+  uint64_t period;           /* of samples that lack that field */
+  const TraceFormat *format; /* of the payloads; NULL if they are JSON text */
+  uint16_t stack_limit;      /* the most frames, where the kernel followed frame pointers; otherwise 0 */
+  bool has_ip;               /* the leaf frame is the sampled instruction */
+} Sampler;
+
+/* What was true of a thread at the moment of a sample. Most samples share their predecessor's. */
+typedef struct {
+  uint32_t utid, file;
+  uint32_t user_space, jit_space, kernel_space; /* in Model.spaces */
+  const char *comm;
+} Context;
+
+/* In the order of their times, and then of their files. */
+typedef struct {
+  uint32_t count;
+  CHUNKED(int64_t) ts;
+  IdColumn context, callsite;
+  CHUNKED(uint16_t) sampler, cpu;
+  CHUNKED(uint8_t) mode;
+  CHUNKED(uint64_t) fields[FIELD_COUNT]; /* set only where the sampler has the field */
+  CHUNKED(uint8_t) unwind_error;         /* empty until a sample has one */
+  Payloads payloads, branches, readings;
+} Samples;
+
+typedef struct {
+  int32_t tid;
+  uint32_t upid;    /* NO_ID if only the scheduler's events name it */
+  const char *name; /* the last */
+  int64_t start_ts, end_ts;
+  int64_t owner_since; /* when the tid became this thread's */
+  bool is_idle;
+  bool is_outsider; /* the tid is of another pid namespace than the samples' */
+} Thread;
+
+typedef struct {
+  int32_t pid;
+  uint32_t parent_upid;
+  const char *name;
+  int64_t start_ts, end_ts;
+} Process;
+
+/* A symbol, or all that is unresolved in a module. */
+typedef struct {
+  const char *name; /* NULL if unresolved */
+  const char *module, *file, *symbol;
+  uint32_t binary;     /* NO_ID if no frame is in its own code */
+  uint32_t twin;       /* how many functions of its source with the very same names come before it */
+  uint64_t start, end; /* in the binary's own addresses; both 0 if not known */
+} Function;
+
+typedef ARRAY(Function) Functions;
+
+static inline Key key_of_function_names(const Function *function) {
+  const char *const names[] = {function->name, function->module, function->file, function->symbol};
+  return key_of_bytes(names, sizeof names);
+}
+
+typedef struct {
+  uint64_t rel_pc; /* the file offset, or the address where there is no file; in a caller, that of the call */
+  uint32_t mapping;
+  uint32_t function, first_line; /* NO_ID unless the binary `is_named`; the line may be NO_ID even then */
+} Frame;
+
+/* A node of the tree of stacks. A parent's id is below its children's. */
+typedef struct {
+  uint32_t parent, frame, depth;
+} Callsite;
+
+/* An event's counter on one CPU or thread, whose values samples hold. */
+typedef struct {
+  uint32_t event, cpu, utid;
+} Counter;
+
+typedef struct {
+  uint64_t id;
+  const char *path;
+} Cgroup;
+
+/* A reason to distrust the numbers, and what to do about it. */
+typedef struct {
+  const char *topic, *subject, *advice;
+  int64_t samples; /* or NO_VALUE */
+  double pct;      /* or NaN */
+} Finding;
+
+typedef ARRAY(Finding) Findings;
+
+/* Start with only `strings` set. */
+typedef struct {
+  Strings *strings; /* holds all text; analyses put theirs there too, so that equal texts are equal pointers */
+
+  /* The description, which the files' headers give. */
+  ARRAY(File) files;
+  ARRAY(Fact) facts;
+  Events events;
+  bool has_readings, has_inlines;
+
+  /* The contents. */
+  ARRAY(Run) runs;
+  ARRAY(Sampler) samplers;
+  Samples samples;
+  CHUNKED(Context) contexts;
+  ARRAY(Thread) threads;
+  ARRAY(Process) processes;
+  Spaces spaces;
+  ARRAY(Binary) binaries;
+  ARRAY(Mapping) mappings;
+  ARRAY(Frame) frames;
+  ARRAY(Callsite) callsites;
+  ARRAY(Counter) counters;
+  ARRAY(Cgroup) cgroups;
+  Map cgroup_by_id;
+  CHUNKED(SwitchRecord) switches;
+  Findings findings;
+  int64_t start_ts, end_ts; /* of samples and switches; both 0 if none has a time */
+  Arena kept;               /* what the rows above point to */
+
+  /* What a source may give ready-made, and analyses otherwise work out. */
+  Functions functions;
+  SourceLines lines;
+  IdArray function_of_line;
+  Schedule schedule;
+  bool has_schedule;
+} Model;
+
+/* Leaves the description. */
+void model_free_contents(Model *model);
+void model_free(Model *model);
+
+/* What was mapped at the address in that context. The region's mapping is NO_ID if nothing was. */
+Region model_find(const Model *model, const Context *context, CpuMode mode, uint64_t address);
+
+static inline int64_t sample_ts(const Model *model, uint32_t sample) { return *chunked_at(&model->samples.ts, sample); }
+static inline uint16_t sample_cpu(const Model *model, uint32_t sample) {
+  return *chunked_at(&model->samples.cpu, sample);
+}
+
+/* NO_ID for a sample without a stack. */
+static inline uint32_t sample_callsite(const Model *model, uint32_t sample) {
+  return *chunked_at(&model->samples.callsite, sample);
+}
+
+static inline const Sampler *sample_sampler(const Model *model, uint32_t sample) {
+  return &model->samplers.items[*chunked_at(&model->samples.sampler, sample)];
+}
+
+static inline uint32_t sample_event(const Model *model, uint32_t sample) {
+  return sample_sampler(model, sample)->event;
+}
+
+static inline const Context *sample_context(const Model *model, uint32_t sample) {
+  uint32_t context = *chunked_at(&model->samples.context, sample);
+  return chunked_at(&model->contexts, context);
+}
+
+static inline const File *sample_file(const Model *model, uint32_t sample) {
+  return &model->files.items[sample_context(model, sample)->file];
+}
+
+/* NULL if it was not recorded. */
+static inline const uint64_t *sample_field(const Model *model, uint32_t sample, SampleField field) {
+  return sample_sampler(model, sample)->fields >> field & 1 ? chunked_at(&model->samples.fields[field], sample) : NULL;
+}
+
+static inline uint64_t sample_period(const Model *model, uint32_t sample) {
+  const uint64_t *period = sample_field(model, sample, FIELD_PERIOD);
+  return period ? *period : sample_sampler(model, sample)->period;
+}
+
+/* An UnwindError. */
+static inline uint8_t sample_unwind_error(const Model *model, uint32_t sample) {
+  return sample < model->samples.unwind_error.count ? *chunked_at(&model->samples.unwind_error, sample) : 0;
+}
+
+static inline const Mapping *frame_mapping(const Model *model, uint32_t frame) {
+  return &model->mappings.items[model->frames.items[frame].mapping];
+}
+
+static inline const Binary *frame_binary(const Model *model, uint32_t frame) {
+  return &model->binaries.items[frame_mapping(model, frame)->binary];
+}
+
+static inline uint64_t frame_address(const Model *model, uint32_t frame) {
+  const Mapping *mapping = frame_mapping(model, frame);
+  return model->frames.items[frame].rel_pc - mapping->offset + mapping->start;
+}

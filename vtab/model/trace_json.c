@@ -1,0 +1,48 @@
+#include "vtab/model/trace_json.h"
+
+#include "vtab/base/utf8.h"
+
+static int append(Buffer *json, const char *text) { return buffer_append(json, text, strlen(text)); }
+
+static int append_string(Buffer *json, const char *text, size_t size) {
+  TRY(append(json, "\""));
+  size_t plain = 0;
+  for (size_t at = 0; at < size; at++) {
+    if ((uint8_t)text[at] >= ' ' && text[at] != '"' && text[at] != '\\') continue;
+    TRY(utf8_append(json, text + plain, at - plain));
+    TRY(append(json, sqlite3_snprintf(8, (char[8]){0}, "\\u%04x", text[at])));
+    plain = at + 1;
+  }
+  TRY(utf8_append(json, text + plain, size - plain));
+  return append(json, "\"");
+}
+
+/* Signed even where the field is not, since SQLite would round a larger number. */
+static int append_number(Buffer *json, Bytes *in, size_t size, bool is_signed) {
+  return append(json, sqlite3_snprintf(24, (char[24]){0}, "%lld", (long long)trace_number(in, size, is_signed)));
+}
+
+static int append_value(Buffer *json, const TraceField *field, Bytes value) {
+  if (value.failed) return append(json, "null");
+  if (field->is_text) return append_string(json, (const char *)value.at, strnlen((const char *)value.at, value.left));
+  if (!field->item_size) return append_number(json, &value, field->size, field->is_signed);
+  TRY(append(json, "["));
+  while (value.left >= field->item_size) {
+    TRY(append_number(json, &value, field->item_size, field->is_signed));
+    if (value.left >= field->item_size) TRY(append(json, ","));
+  }
+  return append(json, "]");
+}
+
+int trace_json(const TraceFormat *format, Bytes payload, Buffer *json) {
+  json->count = 0;
+  TRY(append(json, "{"));
+  for (uint32_t i = 0; i < format->fields.count; i++) {
+    const TraceField *field = &format->fields.items[i];
+    if (i) TRY(append(json, ","));
+    TRY(append_string(json, field->name, strlen(field->name)));
+    TRY(append(json, ":"));
+    TRY(append_value(json, field, trace_field_bytes(field, payload)));
+  }
+  return append(json, "}");
+}

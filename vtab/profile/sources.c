@@ -1,0 +1,159 @@
+#include "vtab/profile/sources.h"
+
+#include <math.h>
+
+#include "vtab/import/perf/importer.h"
+#include "vtab/import/saved/importer.h"
+#include "vtab/profile/patterns.h"
+
+/* The last also gets the files that none recognizes, and says what is wrong with them. */
+static const Importer *const importers[] = {&saved_importer, &perf_importer};
+
+static int add_file(Sources *sources, const char *path) {
+  TRY(array_push(sources, (SourceFile){0}));
+  return input_init(&array_last(sources)->input, path);
+}
+
+int sources_add(Sources *sources, const char *path, const Options *options, Job *job) {
+  if (!options->merge) return add_file(sources, path);
+  Matches matches = {0};
+  int rc = patterns_match(path, &matches, job);
+  for (uint32_t i = 0; !rc && i < matches.count; i++) rc = add_file(sources, matches.items[i].path);
+  matches_free(&matches);
+  return rc;
+}
+
+int sources_add_schema(Sources *sources, const char *schema, Job *job) {
+  TRY(add_file(sources, ""));
+  return saved_use_schema(array_last(sources), job->db, schema);
+}
+
+static const Importer *importer_of(const Input *input) {
+  size_t i = 0;
+  while (i + 1 < COUNT_OF(importers) && !importers[i]->recognizes(input)) i++;
+  return importers[i];
+}
+
+static bool is_recognized(const Input *input) { return importer_of(input)->recognizes(input); }
+
+static int describe_file(SourceFile *file, const Import *import) {
+  if (!file->importer) {
+    TRY(input_open(&file->input, is_recognized, import->job));
+    const Importer *importer = importer_of(&file->input);
+    if (!(file->state = items_new_filled(1, importer->state_size, 0))) return SQLITE_NOMEM;
+    file->importer = importer;
+  }
+  return file->importer->describe(file, import);
+}
+
+static int pass_over_file(SourceFile *file, const Import *import) {
+  File refused = {.is_refused = true};
+  TRY(import_pass_over(import, file));
+  TRY(strings_intern(import->builder->model->strings, file->input.path, SIZE_MAX, &refused.path));
+  return builder_add_file(import->builder, refused, &(uint32_t){0});
+}
+
+static uint32_t readable_count(const Sources *sources) {
+  uint32_t count = 0;
+  for (uint32_t i = 0; i < sources->count; i++) count += !sources->items[i].refusal;
+  return count;
+}
+
+static int require_readable(const Sources *sources, Job *job) {
+  return readable_count(sources) ? SQLITE_OK
+                                 : job_fail(job, "none of the files can be read: %s", sources->items[0].refusal);
+}
+
+static int describe_files(Sources *sources, const Import *import) {
+  for (uint32_t i = 0; i < sources->count; i++) {
+    SourceFile *file = &sources->items[i];
+    TRY(job_poll(import->job));
+    if (import->has_many_files) progress_show(import->job->progress, "opening files", i, sources->count);
+    int rc = describe_file(file, import);
+    if (import->has_many_files) input_rest(&file->input);
+    TRY(import_may_pass_over(import, rc) ? pass_over_file(file, import) : rc);
+  }
+  TRY(require_readable(sources, import->job));
+  return builder_end_description(import->builder);
+}
+
+int sources_describe(Sources *sources, Model *model, const Options *options, Job *job) {
+  Builder builder = {model, job};
+  int rc = describe_files(sources, &(Import){&builder, options, sources->count > 1, .job = job});
+  builder_free(&builder);
+  return rc;
+}
+
+static int report_refusals(const Sources *sources, Builder *builder) {
+  for (const SourceFile *file = sources->items; file < sources->items + sources->count; file++) {
+    if (!file->refusal) continue;
+    Finding finding = {"truncated", .samples = NO_VALUE, .pct = NAN};
+    TRY(strings_intern(builder->model->strings, file->input.path, SIZE_MAX, &finding.subject));
+    TRY(builder_add_finding(builder, finding, "The whole file was left out: %s.", file->refusal));
+  }
+  return SQLITE_OK;
+}
+
+/* Stops early if an importer passes over a file, since part of that may be in the model. */
+static int read_files(Sources *sources, const Import *import, SourceFile **own) {
+  uint32_t readable = readable_count(sources);
+  for (size_t i = 0; i < COUNT_OF(importers); i++) {
+    uint32_t count = 0;
+    for (SourceFile *file = sources->items; file < sources->items + sources->count; file++) {
+      if (file->importer == importers[i] && !file->refusal) own[count++] = file;
+    }
+    if (count) TRY(importers[i]->read(own, count, import));
+    if (readable_count(sources) < readable) return SQLITE_OK;
+  }
+  TRY(report_refusals(sources, import->builder));
+  return builder_end_contents(import->builder);
+}
+
+static void release_importer(SourceFile *file) {
+  if (file->importer) file->importer->clear(file->state);
+  sqlite3_free(file->state);
+  file->importer = file->state = NULL;
+}
+
+int sources_read(Sources *sources, Model *model, const Options *options, KernelLookahead *lookahead, Job *job) {
+  for (uint32_t readable = NO_ID; readable != readable_count(sources);) {
+    readable = readable_count(sources);
+    model_free_contents(model);
+    TRY(require_readable(sources, job));
+    Builder builder = {model, job};
+    SourceFile **own = items_new(sources->count, sizeof *own);
+    int rc = own ? read_files(sources, &(Import){&builder, options, readable > 1, lookahead, job}, own) : SQLITE_NOMEM;
+    sqlite3_free(own);
+    builder_free(&builder);
+    TRY(rc);
+  }
+  for (uint32_t i = 0; i < sources->count; i++) {
+    release_importer(&sources->items[i]);
+    input_close(&sources->items[i].input);
+  }
+  return SQLITE_OK;
+}
+
+mode_t sources_permissions(const Sources *sources) {
+  mode_t permissions = DEFFILEMODE;
+  for (uint32_t i = 0; i < sources->count; i++) {
+    if (!sources->items[i].refusal) permissions &= sources->items[i].input.status.st_mode;
+  }
+  return permissions;
+}
+
+void sources_forget(Sources *sources) {
+  for (uint32_t i = 0; i < sources->count; i++) {
+    release_importer(&sources->items[i]);
+    sources->items[i].refusal = NULL;
+  }
+}
+
+void sources_free(Sources *sources) {
+  sources_forget(sources);
+  for (uint32_t i = 0; i < sources->count; i++) {
+    input_close(&sources->items[i].input);
+    sqlite3_free(sources->items[i].input.path);
+  }
+  array_free(sources);
+}

@@ -95,7 +95,8 @@ static int load_and_mount(Call *call, Profile *profile, const char *path, const 
     return attach_saved(call, first, schema);
   TRY(profile_need(profile, STAGE_STACKS, &call->job));
   TRY(mount(call->connection, profile, schema, &call->job));
-  TRY(job_exec(&call->job, "SELECT 1 FROM \"%w\".perf_event WHERE 0", schema)); /* the first query need not read the schema */
+  TRY(job_exec(&call->job, "SELECT 1 FROM \"%w\".perf_event WHERE 0",
+               schema)); /* the first query need not read the schema */
   sqlite3_result_int64(call->context, profile->model.samples.count);
   return SQLITE_OK;
 }

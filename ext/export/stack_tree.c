@@ -2,23 +2,38 @@
 
 #include <float.h>
 
-static int descend(StackTree *tree, uint32_t *node, const char *name, size_t size) {
-  StackNode child = {.parent = *node};
-  Key key = key_join((Key){*node}, key_of_bytes(name, size));
-  if ((*node = map_get(&tree->by_parent_and_name, key)) != NO_ID) return SQLITE_OK;
-  TRY(strings_intern(&tree->strings, size ? name : UNKNOWN_NAME, size ? size : SIZE_MAX, &child.name));
-  return map_intern(&tree->by_parent_and_name, key, &tree->nodes, node, child);
+static int split(StackTree *tree, const char *stack, size_t size) {
+  Key path = {0};
+  tree->path.count = 0;
+  for (const char *end = stack + size, *stop; stack <= end; stack = stop + 1) {
+    if (!(stop = memchr(stack, ';', (size_t)(end - stack)))) stop = end;
+    path = key_join(path, key_of_bytes(stack, (size_t)(stop - stack)));
+    TRY(array_push(&tree->path, (PathStep){path, stack, (size_t)(stop - stack)}));
+  }
+  return SQLITE_OK;
+}
+
+/* A new stack shares most of its path with known ones, so the search for that starts at the leaf. */
+static int add_stack(StackTree *tree, uint32_t *node) {
+  const PathStep *steps = tree->path.items;
+  uint32_t known = tree->path.count;
+  while (known && (*node = map_get(&tree->by_path, steps[known - 1].path)) == NO_ID) known--;
+  if (!known) *node = TREE_ROOT;
+  for (const PathStep *step = steps + known; step < steps + tree->path.count; step++) {
+    StackNode child = {.parent = *node};
+    TRY(strings_intern(&tree->strings, step->size ? step->name : UNKNOWN_NAME, step->size ? step->size : SIZE_MAX,
+                       &child.name));
+    TRY(map_intern(&tree->by_path, step->path, &tree->nodes, node, child));
+  }
+  return SQLITE_OK;
 }
 
 static int find_node(StackTree *tree, const char *stack, size_t size, uint32_t *node) {
   Key key = key_of_bytes(stack, size);
   if ((*node = map_get(&tree->by_stack, key)) != NO_ID) return SQLITE_OK;
   if (!tree->nodes.count) TRY(array_push(&tree->nodes, (StackNode){.name = "all", .parent = NO_ID}));
-  *node = TREE_ROOT;
-  for (const char *end = stack + size, *stop; stack <= end; stack = stop + 1) {
-    if (!(stop = memchr(stack, ';', (size_t)(end - stack)))) stop = end;
-    TRY(descend(tree, node, stack, (size_t)(stop - stack)));
-  }
+  TRY(split(tree, stack, size));
+  TRY(add_stack(tree, node));
   return map_put(&tree->by_stack, key, *node);
 }
 
@@ -60,6 +75,7 @@ void stack_tree_clear(void *state) {
   StackTree *tree = state;
   array_free(&tree->nodes);
   map_free(&tree->by_stack);
-  map_free(&tree->by_parent_and_name);
+  map_free(&tree->by_path);
+  array_free(&tree->path);
   strings_free(&tree->strings);
 }

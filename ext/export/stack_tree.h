@@ -14,8 +14,15 @@ typedef struct {
 } StackNode;
 
 typedef struct {
+  Key path;
+  const char *name;
+  size_t size;
+} PathStep;
+
+typedef struct {
   ARRAY(StackNode) nodes; /* empty, or TREE_ROOT first */
-  Map by_stack, by_parent_and_name;
+  Map by_stack, by_path;  /* from the hash of a stack's text, and from that of its names one after another */
+  ARRAY(PathStep) path;   /* of the stack at hand */
   Strings strings;
   const char *label; /* the first title or unit that was not NULL */
 } StackTree;

@@ -45,9 +45,9 @@ Cell get_callsite_user_function(const At *at) {
 }
 
 Cell get_callsite_stack(const At *at) {
-  Bytes text;
+  StackText text;
   if (stack_text(at->rows->state, &profile_at(at)->stacks, at->row, &text)) return cell_no_memory();
-  return (Cell){CELL_SIZED_TEXT, (uint32_t)text.left, .text = (const char *)text.at};
+  return text.is_kept ? cell_text(text.chars) : (Cell){CELL_SIZED_TEXT, text.size, .text = text.chars};
 }
 
 Cell get_callsite_stack_hash(const At *at) {

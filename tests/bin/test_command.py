@@ -40,6 +40,8 @@ def perfsql(*arguments, input=""):
     ([f"--symfs={ODD} root", TOP], "merge_segments\n"), (["--symfs", f"{ODD} root", "--inlines", TOP], "burn\n"),
     (["perf.data", "new.data", "SELECT count(*) FROM old.perf_sample", "SELECT count(*) FROM new.perf_sample"],
      "282\n2300\n"),
+    (["--merge", "perf.data", ODD, "new.data", COUNT], f"{282 + 282 + 2300}\n"),
+    (["--merge", "*.data", "SELECT samples FROM perf_file"], "2300\n282\n"), (["--merge", COUNT], "282\n"),
     (["--version"], f"perfsql {(ROOT / 'VERSION').read_text()}")])
 def test_arguments(arguments, output):
     assert perfsql(*arguments) == (0, output, "")
@@ -61,13 +63,15 @@ def test_a_script(tmp_path):
 def test_a_saved_file():
     assert perfsql("SELECT perf_save('saved.db')") == (0, "282\n", "")
     assert perfsql("saved.db", "new.data", "SELECT sum(old_samples) FROM perf_diff('old', 'new')") == (0, "282\n", "")
+    selected = "SELECT sum(self_samples) FROM perf_report((SELECT perf_selection(id) FROM perf_sample WHERE id < 9))"
+    assert perfsql("--readonly=1", "saved.db", selected) == (0, "9\n", "")
 
 
 @pytest.mark.parametrize("arguments, input, message", [
     (["gone.data", "SELECT 1"], "", "gone.data"), (["perf.data", "gone now.data"], "SELECT 1;", "gone now.data"),
     (["SELECT nothing FROM perf_sample"], "", "nothing"), ([], "SELECT * FROM gone;\nSELECT 1;\n", "gone"),
     (["-f", "gone.sql"], "", "gone.sql"), (["-f"], "", "needs a value"), (["--colour=1"], "", "unknown option"),
-    (["perf.data"] * 3, "", "two files"),
+    (["perf.data"] * 3, "", "two files"), (["--merge", "perf.data", "gone*", "SELECT 1"], "", "gone*"),
     (["--colour"], "", "unknown option"), (["--threads=0"], "", "whole number"), (["-f", "perf.data"], "", "NUL")])
 def test_errors(arguments, input, message):
     status, output, errors = perfsql(*arguments, input=input)

@@ -24,7 +24,7 @@ typedef struct {
   Map thread_by_tid, process_by_pid; /* the last owners */
   Map spaces;                        /* from a space and a mapping to the space that has both */
   Map cgroups;                       /* by run and recorded id */
-  bool has_renumbered_cgroups, has_bounds;
+  bool has_bounds;
   ARRAY(const void *) kept; /* hosts and formats */
   ARRAY(ProcessMemory) processes;
   ARRAY(RunMemory) runs;
@@ -59,6 +59,11 @@ int builder_keep_format(Builder *builder, const TraceFormat *format, const Trace
 
 /* The model's own copy of the list and its symbols. */
 int builder_keep_symbols(Builder *builder, SymbolList list, const SymbolList **kept);
+
+/* For a cgroup whose id another run has used. Kernels number them from 1 up, so ids from 2^62 on are free. */
+static inline uint64_t cgroup_spare_id(Cgroup cgroup) {
+  return UINT64_C(1) << 62 | key_join((Key){cgroup.id}, key_of_text(cgroup.path)).wide >> 2;
+}
 
 int builder_add_cgroup(Builder *builder, uint32_t run, Cgroup cgroup);
 

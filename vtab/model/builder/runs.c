@@ -2,9 +2,6 @@
 
 #include "vtab/model/builder/builder.h"
 
-/* Kernels number cgroups from 1 up, so ids from here on are free. */
-#define FIRST_SPARE_CGROUP (UINT64_C(1) << 62)
-
 void builder_free(Builder *builder) {
   Map *maps[] = {&builder->samplers,       &builder->hosts,  &builder->formats,   &builder->binaries,
                  &builder->mappings,       &builder->frames, &builder->callsites, &builder->thread_by_tid,
@@ -74,10 +71,7 @@ int builder_add_cgroup(Builder *builder, uint32_t run, Cgroup cgroup) {
   Key recorded = {cgroup.id, run};
   if (map_get(&builder->cgroups, recorded) != NO_ID) return SQLITE_OK;
   uint32_t row = map_get(&model->cgroup_by_id, (Key){cgroup.id});
-  if (row != NO_ID && model->cgroups.items[row].path != cgroup.path) {
-    cgroup.id = FIRST_SPARE_CGROUP | key_join((Key){cgroup.id}, key_of_text(cgroup.path)).wide >> 2;
-    builder->has_renumbered_cgroups = true;
-  }
+  if (row != NO_ID && model->cgroups.items[row].path != cgroup.path) cgroup.id = cgroup_spare_id(cgroup);
   TRY(map_intern(&model->cgroup_by_id, (Key){cgroup.id}, &model->cgroups, &row, cgroup));
   return map_put(&builder->cgroups, recorded, row);
 }

@@ -146,8 +146,13 @@ static int renumber_cgroups(Builder *builder) {
   for (uint32_t i = 0; i < model->samples.count; i++) {
     TRY(job_poll_at(builder->job, i));
     const uint64_t *recorded = sample_field(model, i, FIELD_CGROUP);
-    uint32_t row = recorded ? map_get(&builder->cgroups, (Key){*recorded, sample_file(model, i)->run}) : NO_ID;
-    if (row != NO_ID) builder_set_field(builder, i, FIELD_CGROUP, model->cgroups.items[row].id);
+    if (!recorded) continue;
+    uint32_t row = map_get(&builder->cgroups, (Key){*recorded, sample_file(model, i)->run});
+    if (row != NO_ID) {
+      builder_set_field(builder, i, FIELD_CGROUP, model->cgroups.items[row].id);
+    } else if (map_get(&model->cgroup_by_id, (Key){*recorded}) != NO_ID) { /* only another run names it */
+      builder_set_field(builder, i, FIELD_CGROUP, cgroup_spare_id((Cgroup){*recorded}));
+    }
   }
   return SQLITE_OK;
 }
@@ -169,5 +174,5 @@ static void find_bounds(Builder *builder) {
 int builder_end_contents(Builder *builder) {
   TRY(put_in_order(builder->model, builder->job));
   find_bounds(builder);
-  return builder->has_renumbered_cgroups ? renumber_cgroups(builder) : SQLITE_OK;
+  return builder->model->runs.count > 1 && builder->model->cgroups.count ? renumber_cgroups(builder) : SQLITE_OK;
 }

@@ -37,6 +37,9 @@ struct Importer {
   int (*read)(SourceFile *const *files, uint32_t count, const Import *import);
 
   void (*clear)(void *state);
+
+  /* May be NULL. Follows the last `describe`, for what a file can learn only from the others. */
+  int (*end_description)(SourceFile *const *files, uint32_t count, const Import *import);
 };
 
 /* Whether a file that gave `rc` is to be left out, and the others read all the same. */

@@ -64,6 +64,26 @@ static int require_readable(const Sources *sources, Job *job) {
                                  : job_fail(job, "none of the files can be read: %s", sources->items[0].refusal);
 }
 
+/* Fills `own` with the importer's files, and counts them. */
+static uint32_t files_of(const Sources *sources, const Importer *importer, SourceFile **own) {
+  uint32_t count = 0;
+  for (SourceFile *file = sources->items; file < sources->items + sources->count; file++) {
+    if (file->importer == importer && !file->refusal) own[count++] = file;
+  }
+  return count;
+}
+
+static int end_descriptions(const Sources *sources, const Import *import) {
+  SourceFile **own = items_new(sources->count, sizeof *own);
+  int rc = own ? SQLITE_OK : SQLITE_NOMEM;
+  for (size_t i = 0; !rc && i < COUNT_OF(importers); i++) {
+    if (importers[i]->end_description)
+      rc = importers[i]->end_description(own, files_of(sources, importers[i], own), import);
+  }
+  sqlite3_free(own);
+  return rc;
+}
+
 static int describe_files(Sources *sources, const Import *import) {
   for (uint32_t i = 0; i < sources->count; i++) {
     SourceFile *file = &sources->items[i];
@@ -74,6 +94,7 @@ static int describe_files(Sources *sources, const Import *import) {
     TRY(import_may_pass_over(import, rc) ? pass_over_file(file, import) : rc);
   }
   TRY(require_readable(sources, import->job));
+  TRY(end_descriptions(sources, import));
   return builder_end_description(import->builder);
 }
 
@@ -98,10 +119,7 @@ static int report_refusals(const Sources *sources, Builder *builder) {
 static int read_files(Sources *sources, const Import *import, SourceFile **own) {
   uint32_t readable = readable_count(sources);
   for (size_t i = 0; i < COUNT_OF(importers); i++) {
-    uint32_t count = 0;
-    for (SourceFile *file = sources->items; file < sources->items + sources->count; file++) {
-      if (file->importer == importers[i] && !file->refusal) own[count++] = file;
-    }
+    uint32_t count = files_of(sources, importers[i], own);
     if (count) TRY(importers[i]->read(own, count, import));
     if (readable_count(sources) < readable) return SQLITE_OK;
   }

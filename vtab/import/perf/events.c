@@ -59,7 +59,8 @@ static int identify(Strings *strings, const Attr *attr, Event *event) {
 
 /* NULL unless the event is a tracepoint that the file describes. */
 static const TraceFormat *format_of(const Recording *recording, const Attr *attr) {
-  return attr->type == TYPE_TRACEPOINT ? trace_format_find(&recording->trace_formats, attr->config) : NULL;
+  if (attr->type != TYPE_TRACEPOINT) return NULL;
+  return trace_format_find(&recording_described_by(recording)->trace_formats, attr->config);
 }
 
 static int describe_event(const Recording *recording, const RecordedEvent *recorded, Event *event) {

@@ -3,6 +3,7 @@
 #include "vtab/import/perf/events.h"
 #include "vtab/import/perf/format/file_header.h"
 #include "vtab/import/perf/load.h"
+#include "vtab/import/perf/runs.h"
 
 static bool recognizes(const Input *input) { return magic_is_perf(input->start); }
 
@@ -46,11 +47,22 @@ static int describe(SourceFile *source, const Import *import) {
   const HeaderFacts *header = &recording->facts;
   File file = {NULL, header->hostname, header->wall_clock_ns, header->sample_clock_ns, import->options->inlines};
   TRY(strings_intern(recording->strings, source->input.path, SIZE_MAX, &file.path));
-  TRY(events_describe(recording, builder));
+  if (!recording_lacks_features(recording)) TRY(events_describe(recording, builder));
   TRY(builder_add_file(builder, file, &recording->file));
   return add_facts(recording, &file, builder);
 }
 
+static int end_description(SourceFile *const *files, uint32_t count, const Import *import) {
+  TRY(siblings_find(files, count));
+  for (uint32_t i = 0; i < count; i++) {
+    Recording *recording = files[i]->state;
+    if (!recording_lacks_features(recording)) continue;
+    if (recording->sibling) recording_copy_features(recording);
+    TRY(events_describe(recording, import->builder));
+  }
+  return SQLITE_OK;
+}
+
 static void clear(void *state) { recording_free(state); }
 
-const Importer perf_importer = {recognizes, sizeof(Recording), describe, recordings_load, clear};
+const Importer perf_importer = {recognizes, sizeof(Recording), describe, recordings_load, clear, end_description};

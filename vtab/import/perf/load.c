@@ -64,11 +64,31 @@ static bool may_build_stacks_aside(const Import *import, const Recording *record
   return !import->options->salvage && options_allow_threads(import->options, import->lookahead ? 3 : 2);
 }
 
-/* A file that is alone in its family stays open between the passes. */
-static int survey_family(Loader *loader, Recording **family, uint32_t count) {
+static int ignore_record(void *context, Recording *recording, const Record *record, Job *job) {
+  (void)context, (void)recording, (void)record, (void)job;
+  return SQLITE_OK;
+}
+
+/* Data that goes on from a missing file may yield false records before that shows. Salvaging must keep none of them. */
+static int find_cut_off_files(Loader *loader, Recording **family, uint32_t count) {
+  Job *job = loader->import->job;
+  for (uint32_t i = 0; i < count; i++) recording_rewind(family[i]);
   records_begin(&loader->reader, family, count);
   for (uint32_t i = 0; i < count; i++) {
-    recording_rewind(family[i]);
+    TRY(input_resume(family[i]->input, job));
+    int rc = records_visit(&loader->reader, family[i], (Visitor){"checking files", ignore_record}, job);
+    input_rest(family[i]->input);
+    TRY(rc);
+  }
+  return SQLITE_OK;
+}
+
+/* A file that is alone in its family stays open between the passes. */
+static int survey_family(Loader *loader, Recording **family, uint32_t count) {
+  if (count > 1 && loader->import->options->salvage) TRY(find_cut_off_files(loader, family, count));
+  for (uint32_t i = 0; i < count; i++) recording_rewind(family[i]);
+  records_begin(&loader->reader, family, count);
+  for (uint32_t i = 0; i < count; i++) {
     TRY(input_resume(family[i]->input, loader->import->job));
     int rc = survey_file(&loader->survey, &loader->reader, family[i]);
     if (count > 1) input_rest(family[i]->input);
@@ -102,6 +122,7 @@ static int load_family(Loader *loader, Recording **family, uint32_t count) {
     size = run_size(&survey->files.items[first], count - first);
     TRY(timeline_replay(survey, &survey->files.items[first], size));
   }
+  TRY(gaps_report(survey));
   loader->anomalies.samples += survey->order.count;
   array_free(&survey->order); /* before the peak */
   array_free(&survey->changes);

@@ -35,8 +35,9 @@ bool change_maps_kernel(const TaskChange *change) {
 int host_describe(const Mapper *mapper, const Recording *recording, const TaskChange *kernel, Host *host) {
   const char *path;
   TRY(strings_intern(recording->strings, KERNEL_NAME, SIZE_MAX, &path));
-  *host = (Host){recording->facts.hostname,
-                 recording->facts.release,
+  const HeaderFacts *facts = &recording_described_by(recording)->facts;
+  *host = (Host){facts->hostname,
+                 facts->release,
                  kernel->build_id ? kernel->build_id : build_id_of(mapper, recording, path),
                  kernel->name ? kernel->name + strlen(KERNEL_NAME) : "",
                  kernel->pgoff,

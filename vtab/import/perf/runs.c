@@ -1,21 +1,45 @@
 #include "vtab/import/perf/runs.h"
 
+#include <math.h>
+
 #include "vtab/base/sort.h"
 
+enum { PAUSE_INTERVALS = 4 };
+
+/* perf writes to NAME, which it renames to NAME.TIME when it is whole. So the last file's path comes first. */
+static bool is_left_open(const Recording *recording) {
+  return recording->sibling && text_starts_with(recording->sibling->input->path, recording->input->path);
+}
+
+static int note_sibling(SourceFile *const *files, uint32_t place, Map *nearest) {
+  Recording *recording = files[place]->state;
+  if (!recording_lacks_features(recording)) return map_put(nearest, recording->events_key, place);
+  uint32_t found = map_get(nearest, recording->events_key);
+  if (found != NO_ID && !is_left_open(recording)) recording->sibling = files[found]->state;
+  return SQLITE_OK;
+}
+
+int siblings_find(SourceFile *const *files, uint32_t count) {
+  Map after = {0}, before = {0};
+  int rc = SQLITE_OK;
+  for (uint32_t i = count; !rc && i-- > 0;) rc = note_sibling(files, i, &after);
+  for (uint32_t i = 0; !rc && i < count; i++) rc = note_sibling(files, i, &before);
+  map_free(&after);
+  map_free(&before);
+  return rc;
+}
+
 typedef struct {
-  Map by_origin, last_by_events;
-  Keyed *order; /* by the first file of each one's family */
+  Map by_origin;
+  Keyed *order; /* by the first file of each one's family, and then by whether it was left open */
 } FamilySearch;
 
-/* An unfinished file names neither its host nor its command line, so it goes with the last that has its events. */
 static int find_family(FamilySearch *search, const Recording *recording, uint32_t place) {
-  const HeaderFacts *facts = &recording->facts;
+  const HeaderFacts *facts = &recording_described_by(recording)->facts;
   Key origin = key_join(recording->events_key, key_join(key_of_text(facts->hostname), key_of_text(facts->cmdline)));
-  uint32_t family =
-      facts->hostname ? map_get(&search->by_origin, origin) : map_get(&search->last_by_events, recording->events_key);
-  search->order[place] = (Keyed){family = MIN(family, place), place};
-  TRY(map_put(&search->by_origin, origin, family));
-  return map_put(&search->last_by_events, recording->events_key, family);
+  uint32_t family = MIN(map_get(&search->by_origin, origin), place);
+  search->order[place] = (Keyed){(uint64_t)family * 2 + is_left_open(recording), place};
+  return map_put(&search->by_origin, origin, family);
 }
 
 static int list_families(FamilySearch *search, SourceFile *const *files, uint32_t count, Families *families) {
@@ -23,7 +47,8 @@ static int list_families(FamilySearch *search, SourceFile *const *files, uint32_
   TRY(keyed_sort(search->order, count));
   for (uint32_t i = 0; i < count; i++) {
     TRY(array_push(&families->recordings, files[search->order[i].id]->state));
-    if (i + 1 == count || search->order[i + 1].key != search->order[i].key) TRY(array_push(&families->ends, i + 1));
+    if (i + 1 == count || search->order[i + 1].key / 2 != search->order[i].key / 2)
+      TRY(array_push(&families->ends, i + 1));
   }
   return SQLITE_OK;
 }
@@ -33,7 +58,6 @@ int families_find(SourceFile *const *files, uint32_t count, Families *families) 
   int rc = search.order ? list_families(&search, files, count, families) : SQLITE_NOMEM;
   sqlite3_free(search.order);
   map_free(&search.by_origin);
-  map_free(&search.last_by_events);
   return rc;
 }
 
@@ -61,6 +85,7 @@ static bool repeats_any(const SurveyedFile *first, const SurveyedFile *file) {
 /* `latest_ts` is that of the files from `first` up to this one. */
 static bool continues(const SurveyedFile *first, const SurveyedFile *file, int64_t latest_ts) {
   if (first->kernel.name && file->kernel.name && first->kernel.start != file->kernel.start) return false;
+  if (first->starts_workload && file->starts_workload) return false;
   bool follows = has_times(file) && middle_of(file) > latest_ts;
   if (recording_rotates(first->recording)) return follows || !has_times(file) || !repeats_any(first, file);
   /* Without that option, files are one run only if something cut a recording into pieces. */
@@ -73,4 +98,42 @@ uint32_t run_size(const SurveyedFile *first, uint32_t available) {
   for (int64_t latest_ts = first->last_ts; size < available && continues(first, first + size, latest_ts); size++)
     latest_ts = MAX(latest_ts, first[size].last_ts);
   return size;
+}
+
+static int64_t span_of(const SurveyedFile *file) { return file->last_ts - file->first_ts; }
+
+/* After a gap in the data, the first samples may copy their times from the file before, so the jump can come later. */
+static int64_t longest_pause(const Survey *survey, const SurveyedFile *previous, const SurveyedFile *file) {
+  int64_t longest = 0, latest = previous->last_ts;
+  for (uint32_t i = file->start.samples; i < file->end.samples; i++) {
+    if (survey->order.items[i] <= latest) continue;
+    longest = MAX(longest, survey->order.items[i] - latest);
+    latest = survey->order.items[i];
+  }
+  return longest;
+}
+
+/* Long beside the two files, and beside the time between their samples. */
+static bool could_hold_file(int64_t pause, const SurveyedFile *previous, const SurveyedFile *file) {
+  int64_t interval = span_of(previous) / (previous->end.samples - previous->start.samples);
+  return pause > MIN(span_of(previous), span_of(file)) / 2 && pause / PAUSE_INTERVALS > interval;
+}
+
+int gaps_report(const Survey *survey) {
+  Builder *builder = survey->import->builder;
+  const SurveyedFile *previous = NULL;
+  for (const SurveyedFile *file = survey->files.items; file <= array_last(&survey->files); file++) {
+    if (!has_times(file)) continue;
+    int64_t pause = previous && file->recording->continues_frame ? longest_pause(survey, previous, file) : 0;
+    if (pause && could_hold_file(pause, previous, file)) {
+      const char *path = builder->model->files.items[file->recording->file].path;
+      return builder_add_finding(builder, (Finding){"truncated", path, .samples = NO_VALUE, .pct = NAN},
+                                 "No sample was taken for %.1f ms before or in this file. If the program was not idle, "
+                                 "a file is missing, and the samples from here on may be wrong, since perf record -z "
+                                 "compresses each file against those before. Merge all of the run's files.",
+                                 (double)pause / 1e6);
+    }
+    previous = file;
+  }
+  return SQLITE_OK;
 }

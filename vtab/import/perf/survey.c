@@ -60,7 +60,7 @@ static int note_change(Survey *survey, const Record *record, Bytes *body, const 
     file->kernel = *change;
     survey->awaits_kernel_sample = survey->import->lookahead;
   }
-  file->starts_workload |= change->kind == CHANGE_NAME && !strcmp(change->name, "perf-exec");
+  file->starts_workload |= change->kind == CHANGE_NAME && change->time <= 0 && !strcmp(change->name, "perf-exec");
   return array_push(&survey->changes, ordered);
 }
 

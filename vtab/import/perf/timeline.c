@@ -99,10 +99,19 @@ static void date_synthesized(Survey *survey, const SurveyedFile *file, int64_t t
   }
 }
 
+/* A task may be forked or renamed after a file's last sample. */
+static int64_t end_of(const Survey *survey, const SurveyedFile *file) {
+  int64_t ts = file->last_ts;
+  for (uint32_t i = file->start.changes; i < file->end.changes; i++) ts = MAX(ts, survey->changes.items[i].order);
+  return ts;
+}
+
 static int order_changes(Timeline *timeline, const SurveyedFile *files, uint32_t count) {
   int64_t latest_ts = 0;
-  for (uint32_t i = 1; i < count; i++)
-    date_synthesized(timeline->survey, &files[i], latest_ts = MAX(latest_ts, files[i - 1].last_ts));
+  for (uint32_t i = 1; i < count; i++) {
+    latest_ts = MAX(latest_ts, end_of(timeline->survey, &files[i - 1]));
+    date_synthesized(timeline->survey, &files[i], latest_ts);
+  }
   for (uint32_t i = timeline->start.changes; i < timeline->end.changes; i++) TRY(list_change(timeline, i));
   TRY(read_jit_dumps(timeline));
   return keyed_sort(timeline->changes.items, timeline->changes.count);

@@ -5,7 +5,8 @@ enum {
   FLAG_FREQ = 10,
   FLAG_SAMPLE_ID_ALL = 18,
   FLAG_EXCLUDE_CALLCHAIN_USER = 22,
-  FLAG_USE_CLOCKID = 25
+  FLAG_USE_CLOCKID = 25,
+  FLAG_WRITE_BACKWARD = 27
 };
 
 static const int exclusion_flags[] = {4 /* user */, 5 /* kernel */, 6 /* hv */, 7 /* idle */, 19 /* host */};
@@ -34,6 +35,7 @@ Attr attr_parse(Bytes stored) {
   for (size_t i = 0; i < COUNT_OF(exclusion_flags); i++) {
     attr.exclusions |= (uint32_t)bit_field(flags, in->swap, exclusion_flags[i], 1) << i;
   }
+  attr.write_backward = bit_field(flags, in->swap, FLAG_WRITE_BACKWARD, 1);
   attr.inherit = bit_field(flags, in->swap, FLAG_INHERIT, 1);
   attr.freq = bit_field(flags, in->swap, FLAG_FREQ, 1);
   attr.sample_id_all = bit_field(flags, in->swap, FLAG_SAMPLE_ID_ALL, 1);

@@ -103,7 +103,17 @@ void recording_rewind(Recording *recording) {
   for (uint32_t i = 0; i < recording->embedded.files.count; i++) recording->embedded.files.items[i].kept = NULL;
 }
 
+void recording_copy_features(Recording *recording) {
+  const Recording *sibling = recording->sibling;
+  for (uint32_t i = 0; i < MIN(recording->events.count, sibling->events.count); i++) {
+    const RecordedEvent *known = &sibling->events.items[i];
+    RecordedEvent *event = &recording->events.items[i];
+    *event = (RecordedEvent){event->attr, known->name, known->group, known->is_leader, known->cgroup};
+  }
+}
+
 bool recording_rotates(const Recording *recording) {
+  recording = recording_described_by(recording);
   for (uint32_t i = 0; i < recording->arguments.count; i++) {
     if (text_starts_with(recording->arguments.items[i], "--switch-o")) return true;
   }

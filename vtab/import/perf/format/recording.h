@@ -47,7 +47,7 @@ typedef struct {
   uint64_t dropped_bytes;
 } Damage;
 
-typedef struct {
+typedef struct Recording {
   Input *input;
   Strings *strings; /* holds all text */
   bool salvage;
@@ -63,7 +63,10 @@ typedef struct {
   TraceFormats trace_formats;
   Embedded embedded;
   Damage damage, header_damage;
-  uint32_t file; /* in the model */
+  const struct Recording *sibling; /* if this lacks its features, a file of the same run that has them; or NULL */
+  bool continues_frame;            /* its compressed data goes on from an earlier file's */
+  bool is_cut_off;                 /* that file is missing or damaged; a rewind keeps this */
+  uint32_t file;                   /* in the model */
 } Recording;
 
 /* Reads everything but the data records. The caller has set `input`, `strings` and `salvage` and zeroed the rest, and
@@ -73,6 +76,19 @@ void recording_free(Recording *recording);
 
 /* Forgets what an earlier reading of the records found. */
 void recording_rewind(Recording *recording);
+
+/* perf writes them last, so an unfinished or truncated file names neither its host nor its events. */
+static inline bool recording_lacks_features(const Recording *recording) {
+  return recording->header_damage.fault && !recording->facts.hostname;
+}
+
+/* Takes the events' names and groups from the sibling. */
+void recording_copy_features(Recording *recording);
+
+/* The file whose features hold for this one. */
+static inline const Recording *recording_described_by(const Recording *recording) {
+  return recording->sibling ? recording->sibling : recording;
+}
 
 /* Whether perf was told to write one file after another. */
 bool recording_rotates(const Recording *recording);

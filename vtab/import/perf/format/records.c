@@ -4,6 +4,7 @@
 #include <zstd_errors.h>
 
 #include "vtab/base/file.h"
+#include "vtab/import/perf/format/garbling.h"
 
 /* Small enough to stay in the CPU's cache between the kernel's copy and our reading. */
 enum { WINDOW_SIZE = 256 << 10 };
@@ -21,6 +22,7 @@ typedef struct {
   Part *part;
   int fd;
   bool has_unpacked;
+  Garbling garbling;
 } Pass;
 
 int record_damaged(Recording *recording, const Record *record, Job *job) {
@@ -74,6 +76,10 @@ static int flush(const Pass *pass) {
 static int visit_unpacked(Pass *pass, uint64_t offset, Cut *cut) {
   Record record = {.offset = offset};
   while ((*cut = window_cut(&pass->reader->unpacked, pass->recording->swap, &record)) == CUT_RECORD) {
+    if (pass->recording->continues_frame && garbling_shows(&pass->garbling, pass->recording, &record)) {
+      *cut = CUT_BAD_SIZE; /* nothing after this is a record either */
+      break;
+    }
     pass->reader->unpacked_records++;
     TRY(pass->visitor.visit(pass->visitor.context, pass->recording, &record, pass->job));
   }
@@ -97,6 +103,7 @@ static int stop_as_continued(Pass *pass, uint64_t offset) {
   const char *remedy = "give all of the run's files from its first on, and each whole, with merge=1";
   if (!recording->salvage) return job_fail(pass->job, "'%s' %s; %s", recording->input->path, fault, remedy);
   recording->damage = (Damage){fault, remedy, recording->damage.dropped_bytes + pass->part->end - offset};
+  recording->is_cut_off = true;
   pass->part->end = offset;
   return SQLITE_OK;
 }
@@ -104,8 +111,15 @@ static int stop_as_continued(Pass *pass, uint64_t offset) {
 /* For a part's first compressed record. Says whether it starts a frame, or goes on with one that is whole so far. */
 static bool join_frame(Pass *pass, Bytes payload) {
   RecordReader *reader = pass->reader;
-  if (payload.left >= 4 && memcmp(payload.at, "\x28\xb5\x2f\xfd", 4) != 0)
-    return reader->packer && reader->packer != pass->recording && !reader->packer->damage.fault;
+  Recording *recording = pass->recording;
+  recording->continues_frame = payload.left >= 4 && memcmp(payload.at, "\x28\xb5\x2f\xfd", 4) != 0;
+  if (recording->continues_frame) {
+    if (reader->packer && reader->packer != recording && !reader->packer->damage.fault && !recording->is_cut_off)
+      return true;
+    reader->unpacked.size = 0;
+    reader->packer = NULL;
+    return false;
+  }
   records_end(reader);
   ZSTD_DCtx_reset(reader->zstd, ZSTD_reset_session_only);
   return true;
@@ -122,6 +136,7 @@ static int unpack(Pass *pass, const Record *record) {
   if (!pass->has_unpacked && !join_frame(pass, payload)) return stop_as_continued(pass, record->offset);
   pass->has_unpacked = true;
   pass->reader->packer = pass->recording;
+  pass->garbling = (Garbling){0};
   ZSTD_inBuffer in = {payload.at, payload.left, 0};
   bool broken = payload.failed, filled = true;
   while (!broken && (in.pos < in.size || filled)) {
@@ -135,6 +150,7 @@ static int unpack(Pass *pass, const Record *record) {
     broken = ZSTD_isError(status) || cut == CUT_BAD_SIZE;
   }
   if (!broken) return SQLITE_OK;
+  if (pass->recording->continues_frame) return stop_as_continued(pass, record->offset);
   return stop_at(pass, record->offset + RECORD_HEADER_SIZE + record->body.left, "damaged",
                  "follows compressed data that does not unpack to records");
 }
@@ -227,8 +243,11 @@ void records_begin(RecordReader *reader, Recording *const *recordings, uint32_t 
 
 /* perf can exit with its last bytes still inside the compressor, so this much loss is no reason to refuse. */
 void records_end(RecordReader *reader) {
-  if (reader->unpacked.size && !reader->packer->damage.fault)
+  if (reader->unpacked.size && !reader->packer->damage.fault) {
     recording_note_damage(reader->packer, "has compressed data that ends within a record", reader->unpacked.size);
+    if (reader->packer->continues_frame)
+      reader->packer->damage.remedy = "merge all of the run's files; if a file is missing, later samples may be wrong";
+  }
   reader->unpacked.size = 0;
   reader->packer = NULL;
 }

@@ -19,10 +19,10 @@ VERSION := $(shell cat VERSION)
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wno-missing-field-initializers -Wno-format-nonliteral
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFSQL_VERSION='"$(VERSION)"' -I.
 LIBRARIES := -ldw -lelf -lzstd -llzma -lz -liberty -lm -pthread
-# Builds with a sanitizer have small chunks, so that small fixtures cross the boundaries between them.
-SMALL_CHUNKS := -DCHUNK_BITS=8
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer $(SMALL_CHUNKS)
-SANITIZE_THREADS := -O0 -g -fsanitize=thread $(SMALL_CHUNKS)
+# Builds with a sanitizer have small chunks and poll often, so that small fixtures reach both boundaries and polls.
+SMALL_STEPS := -DCHUNK_BITS=8 -DPOLL_BITS=2
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer $(SMALL_STEPS)
+SANITIZE_THREADS := -O0 -g -fsanitize=thread $(SMALL_STEPS)
 
 SOURCES := $(sort $(shell find ext vtab -name '*.c'))
 EMBEDDED := $(sort $(shell find sql ext -name '*.sql' -o -name '*.js' -o -name '*.css'))

@@ -1,8 +1,10 @@
 """Isolates the tests from the user's environment, and checks that each gives back its memory and descriptors."""
+import contextlib
 import ctypes
 import faulthandler
 import functools
 import gc
+import hashlib
 import os
 
 import pytest
@@ -10,7 +12,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support import RECORDINGS, ROOT, TESTS, sweeps, world  # noqa: E402
-from support.database import EXTENSION, PRELOAD, Database, shell  # noqa: E402
+from support.database import EXTENSION, PRELOAD, Database  # noqa: E402
 from support.perffile import file_bytes  # noqa: E402
 from support.programs import TIMEOUT, exclusive, run  # noqa: E402
 
@@ -19,6 +21,18 @@ STDERR = pytest.StashKey()
 
 def pytest_configure(config):
     config.stash[STDERR] = os.dup(2)  # while a test runs, descriptor 2 is captured
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m looks at the marks
+def pytest_collection_modifyitems(items):
+    """Saving costs more than most tests do, so a test's cases on saved copies are a sweep."""
+    on_copies = {}
+    for item in items:
+        if hasattr(item, "callspec") and item.callspec.params.get("either_source") == "saved":
+            item.add_marker("sweep")
+            on_copies.setdefault(item.function, []).append(item)
+    left_out = {item for cases in on_copies.values() for item in set(cases) - set(sweeps.some(cases, 4))}
+    items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.fixture(autouse=True)
@@ -85,26 +99,57 @@ def db(connect):
     return connect()
 
 
+@pytest.fixture(params=["recording", "saved"])
+def either_source(request):
+    """A test that uses this runs twice. The second time, `load` and `bundled` serve a saved copy of the recording."""
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def saved_copy(tmp_path_factory):
+    """Gives the path of a recording's saved copy, which tests share and so must not change."""
+    folder = tmp_path_factory.mktemp("saved")
+
+    def save(path, **options):
+        copy = folder / hashlib.sha256(path.read_bytes() + repr(options).encode()).hexdigest()
+        if not copy.exists():
+            with contextlib.closing(Database()) as database:
+                database.attach(path, **options)
+                database.save(copy)
+        return copy
+
+    return save
+
+
 @pytest.fixture
-def load(connect, tmp_path):
+def serve(request, connect, saved_copy):
+    """Attaches a file as `perf` in a new connection."""
+    def serve_file(path, **options):
+        if "either_source" in request.fixturenames and request.getfixturevalue("either_source") == "saved":
+            path, options = saved_copy(path, **options), {"readonly": 1}
+        database = connect()
+        database.attach(path, **options)
+        return database
+
+    return serve_file
+
+
+@pytest.fixture
+def load(serve, tmp_path):
     """Attaches a Recording, or a file's bytes, as `perf` in a new connection."""
     def load_recording(recording, **options):
         path = tmp_path / f"perf{len(list(tmp_path.glob('*.data')))}.data"
         path.write_bytes(recording if isinstance(recording, bytes) else file_bytes(recording))
-        database = connect()
-        database.attach(path, **options)
-        return database
+        return serve(path, **options)
 
     return load_recording
 
 
 @pytest.fixture
-def bundled(connect):
+def bundled(serve):
     """Attaches a file of recordings/, with its symbols, as `perf` in a new connection."""
     def load_bundled(name, **options):
-        database = connect()
-        database.attach(RECORDINGS / name, symfs=RECORDINGS / "symfs", kallsyms=RECORDINGS / "kallsyms.txt", **options)
-        return database
+        return serve(RECORDINGS / name, symfs=RECORDINGS / "symfs", kallsyms=RECORDINGS / "kallsyms.txt", **options)
 
     return load_bundled
 
@@ -128,10 +173,8 @@ def compare(db, tmp_path):
 
 @pytest.fixture(scope="session")
 def small_world(tmp_path_factory):
-    """The folder of support/world.py, with perf.data saved as kept.db."""
-    folder = world.write(tmp_path_factory.mktemp("world"))
-    shell(world.attach(), "SELECT perf_save('kept.db')", cwd=folder)
-    return folder
+    """The folder of support/world.py, with its saved files."""
+    return world.write(tmp_path_factory.mktemp("world"))
 
 
 @pytest.fixture(scope="session")

@@ -11,16 +11,17 @@ from support import RECORDINGS, sweeps, world
 from support.database import EXTENSION, host_environment, shell
 from support.programs import run
 
-# These parse much SQL, so to try each of their allocations takes minutes. PERFSQL_EXHAUSTIVE=1 does so.
-MOSTLY_SQLITES = ["save", "modules"]
+# These parse much SQL or read several files, so to try each of their allocations takes minutes.
+# PERFSQL_EXHAUSTIVE=1 does so.
+LONG = ["save", "modules", "attach saved", "saved schedule", "merge"]
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("name", [pytest.param(name, marks=pytest.mark.long_sweep) if name in MOSTLY_SQLITES else name
+@pytest.mark.parametrize("name", [pytest.param(name, marks=pytest.mark.long_sweep) if name in LONG else name
                                   for name in world.QUERIES])
 def test_each_allocation_may_fail(small_world, build_host, tmp_path, name):
     """A whole sweep is split among the cores. Each part has its own folder, where it looks for files left behind."""
-    trials = sweeps.size(500 if name in MOSTLY_SQLITES and not sweeps.EXHAUSTIVE else 10**9, quick=12)
+    trials = sweeps.size(500 if name in LONG and not sweeps.EXHAUSTIVE else 10**9, quick=12)
     host, parts = build_host("failing_allocator"), sweeps.size(len(os.sched_getaffinity(0)), quick=1)
 
     def run_part(part):

@@ -71,6 +71,57 @@ static void read_profile(const char *path, const char *more_options) {
 static void fuzz_recording(Bytes input) { read_profile("input.data", input.left % 2 ? "inlines=1&salvage=1" : ""); }
 static void fuzz_symbols(Bytes input) { read_profile("perf.data", input.left % 2 ? "inlines=1" : ""); }
 
+enum { EDIT_SIZE = 12, MOST_EDITS = 8 };
+
+/* An edit is a column, a kind of change, a choice of rows and a number. `columns` gives the table, the column and the
+ * table's first column. Changed bytes of a file, or of SQL, would seldom get past SQLite. */
+static void edit_saved(Job *job, sqlite3_stmt *columns, Bytes edit) {
+  static const char *const values[] = {"%lld",       "%lld %% 20",          "NULL", "\"%s\" + %lld %% 3", "%lld * 1e3",
+                                       "char(%lld)", "CAST(x'ff' AS TEXT)", ""};
+  sqlite3_bind_int(columns, 1, bytes_u16(&edit));
+  uint16_t how = bytes_u16(&edit);
+  long long number = (long long)bytes_u64(&edit);
+  if (sqlite3_step(columns) == SQLITE_ROW) {
+    const char *table = (const char *)sqlite3_column_text(columns, 0);
+    const char *column = (const char *)sqlite3_column_text(columns, 1);
+    const char *key = (const char *)sqlite3_column_text(columns, 2), *format = values[how % COUNT_OF(values)];
+    char value[200], rows[200];
+    if (strstr(format, "%s")) {
+      sqlite3_snprintf(sizeof value, value, format, column, number);
+    } else {
+      sqlite3_snprintf(sizeof value, value, format, number);
+    }
+    sqlite3_snprintf(sizeof rows, rows, "\"%w\" %% %d = %d", key, 1 + how / 8 % 32, how / 256 % (1 + how / 8 % 32));
+    (void)(*value ? job_exec(job, "UPDATE OR REPLACE %s SET \"%w\" = %s WHERE %s", table, column, value, rows)
+                  : job_exec(job, "DELETE FROM %s WHERE %s", table, rows));
+  }
+  sqlite3_reset(columns);
+}
+
+/* A byte that picks one of the saved files that run.py prepared, then edits of it. */
+static void fuzz_saved(Bytes input) {
+  Job job = {0};
+  char name[20];
+  sqlite3_snprintf(sizeof name, name, "original-%d.db", bytes_u8(&input) % 4);
+  require(!sqlite3_open(name, &job.db), "the original opens");
+  sqlite3_int64 size;
+  uint8_t *image = sqlite3_serialize(job.db, "main", &size, 0);
+  require(image && !sqlite3_close(job.db), "the original is read");
+  replace_file("input.db", (Bytes){image, (size_t)size});
+  sqlite3_free(image);
+  sqlite3_stmt *columns;
+  require(
+      !sqlite3_open("input.db", &job.db) && !job_exec(&job, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF") &&
+          !job_prepare(&job, &columns, "SELECT * FROM editable WHERE rowid = 1 + ? %% (SELECT count(*) FROM editable)"),
+      "the copy opens");
+  for (int i = 0; i < MOST_EDITS && input.left >= EDIT_SIZE; i++)
+    edit_saved(&job, columns, bytes_take(&input, EDIT_SIZE, 1));
+  sqlite3_finalize(columns);
+  sqlite3_close(job.db);
+  sqlite3_free(job.message);
+  read_profile("input.db", "");
+}
+
 /* Takes the bytes up to the next separator, or all. */
 static Bytes take_part(Bytes *input) {
   const uint8_t *end = input->left ? memmem(input->at, input->left, SEPARATOR, strlen(SEPARATOR)) : NULL;
@@ -159,6 +210,7 @@ typedef struct {
 
 static const Target targets[] = {
     {"recording", fuzz_recording, "input.data"},
+    {"saved", fuzz_saved},
     {"kallsyms", fuzz_symbols, "kallsyms.txt"},
     {"jit_map", fuzz_symbols, "symfs/perf-100.map"},
     {"jit_dump", fuzz_symbols, "symfs/jit-100.dump"},

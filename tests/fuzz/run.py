@@ -7,6 +7,7 @@ import contextlib
 import os
 import re
 import shutil
+import struct
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -16,10 +17,14 @@ from support import RECORDINGS, ROOT, TESTS, layouts, world
 from support.database import Database
 from support.perfabi import Feature
 from support.perffile import file_bytes, pipe_bytes
+from support.saved import TO_FORMAT_1, edited
 from support.tracepoints import Tracepoint, traced
 
 SEPARATOR = b"\n----\n"
 LONGEST_INPUT = 20000
+LIST_COLUMNS = """CREATE TABLE editable AS
+  SELECT t.name AS owner, c.name, first.name AS key FROM sqlite_schema t, pragma_table_info(t.name) c,
+    pragma_table_info(t.name) first WHERE t.type = 'table' AND t.name != 'editable' AND first.cid = 0"""
 
 
 def recordings(folder):
@@ -28,6 +33,18 @@ def recordings(folder):
     recording = layouts.known_recording(layouts.EVERY_FIELD, layouts.FULL_EVENT)
     del recording.records[9:]
     yield from (file_bytes(recording), pipe_bytes(recording), pipe_bytes(world.schedule()))
+
+
+def saved(folder):
+    """Prepares the files that this target edits, each with a list of its columns. The seeds change one column each."""
+    with contextlib.closing(Database()) as db:
+        db.attach(folder / "perf.data", symfs=folder / "symfs", kallsyms=folder / "kallsyms.txt", inlines=1)
+        inlined = db.save(folder / "kept-inlines.db")
+    schedule = folder / "kept-sched.db"
+    for number, (path, script) in enumerate([(inlined, ""), (schedule, ""), (folder / "kept.db", TO_FORMAT_1),
+                                             (schedule, TO_FORMAT_1)]):
+        edited(path, folder / f"original-{number}.db", script + LIST_COLUMNS)
+        yield from (struct.pack("<BHHq", number, column, column % 8, 1) for column in range(number // 2, 220, 2))
 
 
 def tracepoints(_):
@@ -57,8 +74,8 @@ def file_named(pattern):
     return lambda folder: [path.read_bytes() for path in folder.glob(pattern)]
 
 
-SEEDS = {"recording": recordings, "perfettosql": scripts, "values": values, "tracepoints": tracepoints,
-         "kallsyms": file_named("kallsyms.txt"), "jit_map": file_named("symfs/*.map"),
+SEEDS = {"recording": recordings, "saved": saved, "perfettosql": scripts, "values": values,
+         "tracepoints": tracepoints, "kallsyms": file_named("kallsyms.txt"), "jit_map": file_named("symfs/*.map"),
          "jit_dump": file_named("symfs/*.dump")}
 
 

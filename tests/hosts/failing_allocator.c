@@ -1,7 +1,6 @@
 /* failing_allocator EXTENSION SETUP SQL TRIALS PART PARTS: runs SQL after SETUP once for each allocation that it makes,
  * and fails that allocation. Where they are more than TRIALS, some are passed over. PARTS processes share the trials,
  * and PART counts them from 0. Prints the number of allocations. SQL may write saved.db. */
-#include <dirent.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
@@ -24,18 +23,10 @@ static int spare_deserialize(unsigned event, void *unused, void *statement, void
   return 0;
 }
 
-static int count_entries(const char *path) {
-  DIR *folder = opendir(path);
-  int count = 0;
-  while (folder && readdir(folder)) count++;
-  if (folder) closedir(folder);
-  return count;
-}
-
 /* Gives the number of allocations. With n of 0 none fails, and *expected is set. */
 static long try_failing(char **argv, long n, uint64_t *expected) {
   const char *sql = argv[3];
-  int entries = count_entries("/proc/self/fd") + count_entries(".");
+  int entries = count_descriptors_and_files();
   sqlite3 *db = connect(argv[1]);
   if (sqlite3_libversion_number() < 3042000)
     sqlite3_trace_v2(db, SQLITE_TRACE_STMT | SQLITE_TRACE_PROFILE, spare_deserialize, NULL);
@@ -56,8 +47,7 @@ static long try_failing(char **argv, long n, uint64_t *expected) {
   if (rc || digest != *expected) (void)fprintf(stderr, "allocation %ld: %s\n", n, sqlite3_errmsg(db));
   require(!rc && digest == *expected, "wrong result, at once or on trying again", sql);
   unlink("saved.db");
-  bool is_clean =
-      !sqlite3_close(db) && !sqlite3_memory_used() && entries == count_entries("/proc/self/fd") + count_entries(".");
+  bool is_clean = !sqlite3_close(db) && !sqlite3_memory_used() && entries == count_descriptors_and_files();
   if (!is_clean) (void)fprintf(stderr, "allocation %ld\n", n);
   require(is_clean, "a statement, memory, a descriptor or a file is left", sql);
   return count;

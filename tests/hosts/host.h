@@ -1,6 +1,7 @@
 /* What the programs that embed SQLite for the tests share. */
 #pragma once
 
+#include <dirent.h>
 #include <sqlite3.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -20,6 +21,16 @@ static inline sqlite3 *connect(const char *extension) {
           "cannot load", extension);
   return db;
 }
+
+static inline int count_entries(const char *path) {
+  DIR *folder = opendir(path);
+  int count = 0;
+  while (folder && readdir(folder)) count++;
+  if (folder) closedir(folder);
+  return count;
+}
+
+static inline int count_descriptors_and_files(void) { return count_entries("/proc/self/fd") + count_entries("."); }
 
 static inline int digest_row(sqlite3_stmt *row, uint64_t *digest) {
   for (int i = 0; i < sqlite3_column_count(row); i++) {

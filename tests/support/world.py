@@ -3,6 +3,7 @@ import struct
 
 from . import WORKLOADS, jit
 from .binaries import compile_binary
+from .database import shell
 from .perfabi import CLOCK_MONOTONIC, Branch, Field, Flag, Read, Record, Type
 from .perfdata import KERNEL_TEXT, PID, Recording
 from .perfevent import BASIC_FIELDS, BASIC_FLAGS, BranchEntry, Event, Reading
@@ -15,7 +16,8 @@ JIT_CODE, MODULE, STACK = 0x10000, 0xffffffffc0000000, 0x7ffd00000000
 
 def programs(app, order="little"):
     flags = BASIC_FLAGS | Flag.USE_CLOCKID
-    plain = Event("cpu-clock", Type.SOFTWARE, fields=BASIC_FIELDS | Field.CGROUP, flags=flags, clockid=CLOCK_MONOTONIC)
+    plain = Event("cpu-clock", Type.SOFTWARE, fields=BASIC_FIELDS | Field.CGROUP | Field.DATA_SRC, flags=flags,
+                  clockid=CLOCK_MONOTONIC)
     branches = Event("branches:u", config=4, fields=BASIC_FIELDS | Field.BRANCH_STACK, branch_type=Branch.ANY)
     dwarf = Event("page-faults", Type.SOFTWARE, 2, BASIC_FIELDS | Field.REGS_USER | Field.STACK_USER,
                   regs_user_mask=0b111 << 6, stack_user_size=64)
@@ -36,7 +38,8 @@ def programs(app, order="little"):
     recording.fork(pid=101)
     main, leaf = app["main"] + 8, app["checksum"]
     for step in range(1, 4):
-        recording.sample([leaf + 16 * step, main], [MODULE + 4, KERNEL_TEXT + 0x104], cgroup=7, period=step)
+        recording.sample([leaf + 16 * step, main], [MODULE + 4, KERNEL_TEXT + 0x104], cgroup=7, period=step,
+                         data_src=step)
         recording.sample([JIT_CODE + 4, JIT_CODE + 0x104, main], pid=101 - step % 2)
         recording.sample([leaf], event=branches, branches=[BranchEntry(main, leaf, step)] * step)
         recording.sample(event=dwarf, ip=leaf, regs_user=[0, STACK, leaf], stack_user=struct.pack("<2Q", main, 0))
@@ -68,6 +71,8 @@ def write(folder):
     (folder / "perf.data").write_bytes(file_bytes(programs(app)))
     (folder / "packed.data").write_bytes(pipe_bytes(programs(app, "big"), Record.COMPRESSED))
     (folder / "sched.data").write_bytes(file_bytes(schedule()))
+    shell(attach(), attach("sched"), "SELECT perf_save('kept.db', 'perf'), perf_save('kept-sched.db', 'sched')",
+          cwd=folder)
     return folder
 
 
@@ -79,7 +84,8 @@ NUMBERS = "(SELECT column1 AS a, column2 AS b FROM (VALUES (1, 2), (1, 3), (3, 4
 SELECTION = "(SELECT perf_selection(id, 2) FROM perf_sample)"
 PROFILE_TABLES = """perf_sample perf_script stack_profile_callsite stack_profile_frame stack_profile_mapping
     stack_profile_symbol perf_stack perf_frame thread process perf_event perf_session metadata trace_bounds perf_health
-    perf_report perf_call counter perf_counter_track perf_sample_counters perf_cgroup perf_branch perf_stream""".split()
+    perf_report perf_call counter perf_counter_track perf_sample_counters perf_cgroup perf_branch perf_stream
+    perf_file""".split()
 
 
 def script(text):
@@ -91,6 +97,10 @@ QUERIES = {
     "attach": ("", attach() + "SELECT stack FROM perf_script"),
     "attach inlines": ("", attach("packed", "inlines=1&threads=1") + "SELECT stack FROM perf_script"),
     "attach by URI": (f"ATTACH 'file:sched.data?vfs=perf&{OPTIONS}' AS p", "SELECT * FROM perf_script"),
+    "attach saved": ("", "SELECT perf_attach('kept.db', 'perf', 'readonly=1'); SELECT stack FROM perf_script"),
+    "saved schedule": ("ATTACH 'file:kept-sched.db?vfs=perf' AS p", "SELECT * FROM perf_critical_path(1, 0, -1)"),
+    "merge": ("", f"SELECT perf_attach('pa*.data' || char(10) || 'sched.data', 'perf', '{OPTIONS}&merge=1');"
+                  "SELECT stack, perf_file_id(sample_id) FROM perf_script"),
     "detach": (attach(), "SELECT 1 FROM pragma_database_list WHERE CASE name WHEN 'perf' THEN perf_detach() END"),
     **{table: (attach(), f"SELECT * FROM {table}") for table in PROFILE_TABLES},
     **{table: (attach("sched"), f"SELECT * FROM {table}")
@@ -100,6 +110,7 @@ QUERIES = {
     "selection": (attach(), f"SELECT * FROM perf_report({SELECTION})"),
     "scalars": (attach(), "SELECT perf_utid(100, ts), perf_wall_time(ts), perfsql_version(), trace_start(), "
                           "trace_end(), trace_dur(), linux_perf_counter_for_sample(id, 'cycles'), "
+                          "perf_file_id(id), perf_sample_field(id, 'data_src'), "
                           "perf_delta(ts) OVER (ORDER BY id) FROM perf_sample"),
     "diff": (attach() + attach("packed"), "SELECT * FROM perf_diff('perf', 'packed')"),
     "stream diff": (attach() + attach("packed"), "SELECT * FROM perf_stream_diff('perf', 'packed')"),

@@ -22,9 +22,14 @@ const char *job_cause(const Job *job);
 /* SQLITE_INTERRUPT once the user has interrupted the connection. Costs about a microsecond. */
 int job_poll(const Job *job);
 
+/* Tests set it lower, so that small files reach the polls in loops. */
+#ifndef POLL_BITS
+#define POLL_BITS 16
+#endif
+
 /* For loops of cheap steps: polls once in 65,536 values of `step`. */
 static inline int job_poll_at(const Job *job, uint64_t step) {
-  return (uint16_t)(step + 1) ? SQLITE_OK : job_poll(job);
+  return (step + 1) % (1U << POLL_BITS) ? SQLITE_OK : job_poll(job);
 }
 
 /* Runs SQL built from a sqlite3_mprintf format; SQLite's message becomes the job's. */

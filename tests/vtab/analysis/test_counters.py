@@ -10,6 +10,8 @@ from support.perfabi import Field, Flag, Read
 from support.perfdata import Recording
 from support.perfevent import BASIC_FIELDS, BASIC_FLAGS, Event, Reading
 
+pytestmark = pytest.mark.usefixtures("either_source")
+
 WITH_READINGS = ["switch-counters", "two-groups-counters"]
 INCLUDE = "INCLUDE PERFETTO MODULE linux.perf.counters;"
 

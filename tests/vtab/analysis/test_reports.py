@@ -9,6 +9,8 @@ from support.binaries import BASE, functions, library
 from support.perfdata import KERNEL_TEXT, Recording
 from support.perfevent import Event
 
+pytestmark = pytest.mark.usefixtures("either_source")
+
 EVENTS = ["cycles", "instructions"]
 Place = namedtuple("Place", "function module is_kernel address")
 Sample = namedtuple("Sample", "event period stack")  # the stack is Places, outermost first

@@ -7,6 +7,8 @@ import pytest
 from support import perfabi as abi
 from support.tracepoints import HARD_IRQ, Schedule
 
+pytestmark = pytest.mark.usefixtures("either_source")
+
 CPUS, END = 3, 400
 STATES = "SELECT tid, ts, dur, state FROM thread_state JOIN thread USING (utid) WHERE tid = ? ORDER BY thread_state.id"
 

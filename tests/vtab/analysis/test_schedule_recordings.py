@@ -7,6 +7,8 @@ import pytest
 from support import RECORDINGS, TESTS, table
 from support.programs import run
 
+pytestmark = pytest.mark.usefixtures("either_source")
+
 PERF_TID = 220
 CLIENT = "(SELECT utid FROM thread WHERE name = 'client')"
 

@@ -41,10 +41,11 @@ static int restore_thread(Scan *row, void *context) {
 
 #define THREAD_COLUMNS "SELECT t.id, tid, upid, name, start_ts, end_ts, is_idle, "
 
-/* Format 1 lacks two facts. A thread that took over a tid without a fork did so by its first sample. And if a
- * tracepoint has another tid than its sample, threads that only tracepoints name are of another pid namespace. */
+/* Format 1 lacks two facts. A thread that took over a tid without a fork did so by its first sample; exiting
+ * threads share the tid -1, and take it from nobody. And if a tracepoint has another tid than its sample, threads that
+ * only tracepoints name are of another pid namespace. */
 static const char threads_of_format_1[] = THREAD_COLUMNS
-    "coalesce(start_ts, iif(EXISTS (SELECT 1 FROM @thread e WHERE e.tid = t.tid AND e.id < t.id),"
+    "coalesce(start_ts, iif(tid != -1 AND EXISTS (SELECT 1 FROM @thread e WHERE e.tid = t.tid AND e.id < t.id),"
     "    (SELECT coalesce(min(ts), t.end_ts) FROM @perf_sample WHERE utid = t.id), NULL)),"
     "  iif(upid IS NULL, EXISTS ("
     "    SELECT 1 FROM (SELECT sample_id AS sample, fields FROM @_shown WHERE fields NOT NULL LIMIT 1000)"

@@ -1,0 +1,61 @@
+"""perf_attach's schema refuses new objects, but not the statements that take in every schema."""
+import sqlite3
+
+import pytest
+
+from support import RECORDINGS
+
+CREATIONS = ["CREATE TABLE perf.mine(a)", "CREATE TABLE perf.mine AS SELECT * FROM perf_sample",
+             "CREATE VIEW perf.mine AS SELECT 1"]
+
+
+@pytest.fixture
+def user(connect, tmp_path):
+    db = connect(tmp_path / "user.db")
+    db.executescript("PRAGMA synchronous = OFF; CREATE TABLE work(a); CREATE INDEX work_by_a ON work(a)")
+    db.attach(RECORDINGS / "switch-events.data")
+    return db
+
+
+def check_unharmed(db):
+    assert db.rows("SELECT * FROM perf.sqlite_schema WHERE name = 'mine'") == []
+    assert db.value("SELECT count(*) FROM perf_sample") == 282
+    assert db.rows("PRAGMA integrity_check") == [("ok",)]
+
+
+@pytest.mark.parametrize("statement", CREATIONS)
+def test_a_creation_is_refused_at_once(user, statement):
+    for _ in range(2):
+        with pytest.raises(sqlite3.Error, match="readonly"):
+            user.execute(statement)
+        assert not user.in_transaction
+        check_unharmed(user)
+
+
+def test_an_index_is_refused(user):
+    with pytest.raises(sqlite3.Error, match="may not be indexed"):
+        user.execute("CREATE INDEX perf.mine ON perf_sample(ts)")
+    check_unharmed(user)
+
+
+@pytest.mark.parametrize("before", ["SELECT 1", "PRAGMA integrity_check", "ANALYZE"])
+@pytest.mark.parametrize("begin", ["BEGIN", "BEGIN IMMEDIATE"])
+@pytest.mark.parametrize("statement", CREATIONS[:2])
+def test_a_refused_table_keeps_the_transaction(user, statement, begin, before):
+    user.execute(begin)
+    user.rows(before)
+    user.execute("INSERT INTO work VALUES (1)")
+    with pytest.raises(sqlite3.Error, match="readonly"):
+        user.execute(statement)
+    assert user.in_transaction
+    user.execute("COMMIT")
+    assert user.column("SELECT a FROM work") == [1]
+    check_unharmed(user)
+
+
+@pytest.mark.parametrize("script", ["{}; ANALYZE; ANALYZE; ANALYZE perf", "BEGIN IMMEDIATE; {}; ANALYZE; COMMIT",
+                                    "BEGIN EXCLUSIVE; ANALYZE; ROLLBACK; {}; ANALYZE; PRAGMA optimize; VACUUM"])
+def test_statements_over_every_schema_work(user, script):
+    user.executescript(script.format("INSERT INTO work VALUES (1), (2)"))
+    assert user.rows("SELECT idx, stat FROM main.sqlite_stat1") == [("work_by_a", "2 1")]
+    check_unharmed(user)

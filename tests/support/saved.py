@@ -1,0 +1,13 @@
+"""Changes saved files as a SQLite without the extension can."""
+import contextlib
+import shutil
+import sqlite3
+
+NEW_IN_FORMAT_2 = "perf_file _sample _file _function_range _mapping _thread _creation".split()
+TO_FORMAT_1 = "".join(f"DROP TABLE IF EXISTS {table};" for table in NEW_IN_FORMAT_2) + "PRAGMA user_version = 1;"
+
+
+def edited(original, copy, script):
+    with contextlib.closing(sqlite3.connect(shutil.copy(original, copy))) as db:
+        db.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF;" + script)
+    return copy

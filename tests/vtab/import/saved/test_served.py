@@ -122,6 +122,18 @@ def test_a_file_that_the_first_release_saved(serve, tmp_path):
     check_same(serve(served.save(tmp_path / "new.db"), readonly=1), served)
 
 
+def test_a_file_of_format_2(serve, tmp_path):
+    (tmp_path / "old.db").write_bytes(lzma.decompress((RECORDINGS / "saved-version-2.db.xz").read_bytes()))
+    plain, served = serve(tmp_path / "old.db"), serve(tmp_path / "old.db", readonly=1)
+    assert plain.value("PRAGMA perf.user_version") == 2
+    for table in served.plain_tables():
+        sql = f"SELECT * FROM {table}"
+        assert sorted(map(repr, served.rows(sql))) == sorted(map(repr, plain.rows(sql))), table
+    recording = serve(RECORDINGS / "switch-events.data", symfs=RECORDINGS / "symfs")
+    for sql in *QUESTIONS, WALL_TIME:
+        assert answer(served, sql) == answer(recording, sql), sql
+
+
 @pytest.mark.parametrize("journal", ["DELETE", "WAL"])
 @pytest.mark.parametrize("attach", ["SELECT perf_attach('{}', 'perf', 'readonly=1')",
                                     "SELECT perf_attach('{}', 'perf', 'merge=1')", "ATTACH 'file:{}?vfs=perf' AS perf"])

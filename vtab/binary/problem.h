@@ -2,27 +2,15 @@
 #pragma once
 
 #include "vtab/base/code.h"
+#include "vtab/binary/debug_problems.h"
+#include "vtab/binary/file_problems.h"
+#include "vtab/binary/jit_problems.h"
 
-/* Why an address in a binary may have no name. */
-typedef enum {
-  PROBLEM_NO_SYMBOL,
-  PROBLEM_UNMAPPED,
-  PROBLEM_MISSING,
-  PROBLEM_UNREADABLE,
-  PROBLEM_DAMAGED,
-  PROBLEM_WRONG_BUILD_ID,
-  PROBLEM_STRIPPED,
-  PROBLEM_NO_JIT_MAP,
-  PROBLEM_KERNEL_HIDDEN,
-  PROBLEM_OTHER_KERNEL,
-  PROBLEM_NOT_IN_JIT_MAP,
-  PROBLEM_DAMAGED_JIT_FILE,
-  PROBLEM_JIT_CLOCK,
-  PROBLEM_DAMAGED_DEBUG_DATA,
-  PROBLEM_NO_SUPPLEMENT,
-  PROBLEM_NO_SERVER,
-  PROBLEM_SPLIT_DWARF,
-} Problem;
+/* Why an address in a binary may have no name: X(ID, the cause and the remedy). */
+#define PROBLEMS(X) FILE_PROBLEMS(X) DEBUG_PROBLEMS(X) JIT_PROBLEMS(X)
+
+#define PROBLEM_ID(id, advice) PROBLEM_##id,
+typedef enum { PROBLEMS(PROBLEM_ID) } Problem;
 
 typedef struct {
   Problem problem;

@@ -3,6 +3,9 @@
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 
+#include "vtab/binary/demangle_d.h"
+#include "vtab/binary/demangle_java.h"
+
 /* Back references let a short name stand for an exponentially long one. Such a name stays mangled. */
 enum { LONGEST_NAME = 64 << 10 };
 
@@ -28,20 +31,64 @@ static bool try_demangler(int (*demangler)(const char *, int, demangle_callbackr
   return demangler(name, DMGL_NO_OPTS, sink_append, &sink);
 }
 
+static int hex_digit(char c) {
+  int lower = c | ' ';
+  return c >= '0' && c <= '9' ? c - '0' : lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
+}
+
+/* A module's name, which is capitalised, follows "caml", and a separator follows that. A C function such as camlInit
+ * has none. */
+static bool is_ocaml(const char *name) {
+  if (!text_starts_with(name, "caml") || name[4] < 'A' || name[4] > 'Z') return false;
+  const char *dot = strchr(name, '.');
+  bool is_clone = dot && (!strcmp(dot, ".cold") || text_starts_with(dot, ".part.") || text_starts_with(dot, ".isra.") ||
+                          text_starts_with(dot, ".constprop."));
+  return strstr(name, "__") || strchr(name, '$') || (dot && !is_clone);
+}
+
+/* The number at the end stays, as in perf: nothing else tells one anonymous function from another. */
+static int demangle_ocaml(const char *name, Buffer *out) {
+  for (const char *at = name + strlen("caml"); *at; at++) {
+    int high = *at == '$' ? hex_digit(at[1]) : -1, low = high > 0 ? hex_digit(at[2]) : -1;
+    bool is_separator = text_starts_with(at, "__");
+    TRY(array_push(out, is_separator ? '.' : low >= 0 ? high << 4 | low : *at));
+    at += is_separator ? 1 : low >= 0 ? 2 : 0;
+  }
+  return SQLITE_OK;
+}
+
+/* Leaves `out` empty if the name is of no language that is known. */
+static int demangle_bare(const char *name, Buffer *out) {
+  out->count = 0;
+  if (is_ocaml(name)) return demangle_ocaml(name, out);
+  if (*name != '_') return demangle_java(name, out);
+  if (name[1] == 'D') {
+    TRY(demangle_d(name, out));
+    TRY(array_push(out, '\0'));
+    out->count = (uint32_t)size_without_parameters((const char *)out->items);
+    return SQLITE_OK;
+  }
+  /* Rust goes first, since its older mangling is valid C++ with a hash at the end. */
+  if (!try_demangler(rust_demangle_callback, name, out) && !try_demangler(cplus_demangle_v3_callback, name, out))
+    out->count = 0;
+  return SQLITE_OK;
+}
+
 int demangle(const char *symbol, Buffer *out) {
   size_t size = *symbol == '@' ? strlen(symbol) : strcspn(symbol, "@");
-  TRY(array_reserve(out, LONGEST_NAME + (uint64_t)size + 1));
-  char *bare = (char *)out->items + LONGEST_NAME;
-  memcpy(bare, symbol, size);
-  bare[size] = '\0';
-  /* Rust goes first, since its older mangling is valid C++ with a hash at the end. */
-  if (*bare != '_' ||
-      !(try_demangler(rust_demangle_callback, bare, out) || try_demangler(cplus_demangle_v3_callback, bare, out))) {
-    memmove(out->items, bare, size);
-    out->count = (uint32_t)size;
-  }
+  char *bare = symbol[size] ? sqlite3_mprintf("%.*s", (int)size, symbol) : NULL;
+  int rc = symbol[size] && !bare ? SQLITE_NOMEM : array_reserve(out, LONGEST_NAME);
+  if (!rc) rc = demangle_bare(bare ? bare : symbol, out);
+  sqlite3_free(bare);
+  TRY(rc);
+  if (!out->count) TRY(buffer_append(out, symbol, size));
   const char *suffix = text_ends_with(symbol + size, "@plt") ? "@plt" : "";
   return buffer_append(out, suffix, strlen(suffix) + 1);
+}
+
+int demangle_jit(const char *symbol, Buffer *out) {
+  TRY(demangle_java(symbol, out));
+  return out->count ? array_push(out, '\0') : buffer_append(out, symbol, strlen(symbol) + 1);
 }
 
 size_t size_without_parameters(const char *name) {

@@ -212,6 +212,7 @@ static int search_units(void *context) {
 
 int source_lines_find(const SymbolSources *search, const DwarfFile *file, const Keyed *addresses, uint32_t count,
                       SourceLines *sources, uint32_t *first_source) {
+  if (!file->dwarf) return SQLITE_OK;
   Finder finder = {search,
                    file->dwarf,
                    addresses,

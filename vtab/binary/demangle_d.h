@@ -1,0 +1,7 @@
+/* D's names, by way of libiberty. */
+#pragma once
+
+#include "vtab/base/array.h"
+
+/* Replaces `out` with the name and its parameters, without a NUL. Leaves it empty for a name that is not D's. */
+int demangle_d(const char *symbol, Buffer *out);

@@ -4,6 +4,7 @@
 #include "vtab/base/address_space.h"
 #include "vtab/base/code.h"
 #include "vtab/model/events.h"
+#include "vtab/model/findings.h"
 #include "vtab/model/payloads.h"
 #include "vtab/model/sample_fields.h"
 #include "vtab/model/schedule.h"
@@ -65,6 +66,7 @@ typedef struct {
 typedef struct {
   uint32_t utid, file;
   uint32_t user_space, jit_space, kernel_space; /* in Model.spaces */
+  bool lacks_mappings;                          /* the recorder gave up listing those of its process */
   const char *comm;
 } Context;
 
@@ -133,15 +135,6 @@ typedef struct {
   uint64_t id;
   const char *path;
 } Cgroup;
-
-/* A reason to distrust the numbers, and what to do about it. */
-typedef struct {
-  const char *topic, *subject, *advice;
-  int64_t samples; /* or NO_VALUE */
-  double pct;      /* or NaN */
-} Finding;
-
-typedef ARRAY(Finding) Findings;
 
 /* Start with only `strings` set. */
 typedef struct {

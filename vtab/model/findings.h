@@ -1,0 +1,24 @@
+/* The rows of perf_health. */
+#pragma once
+
+#include <math.h>
+
+#include "vtab/base/string_pool.h"
+
+/* A reason to distrust the numbers, and what to do about it. */
+typedef struct {
+  const char *topic, *subject, *advice;
+  int64_t samples; /* or NO_VALUE */
+  double pct;      /* or NaN */
+} Finding;
+
+typedef ARRAY(Finding) Findings;
+
+/* For the topics "stacks" and "symbols". Its `pct` is worked out once all of a profile's files are known. */
+static inline Finding finding_of_share(const char *topic, const char *subject, int64_t samples) {
+  return (Finding){topic, subject, .samples = samples};
+}
+
+/* The format is sqlite3_mprintf's. */
+__attribute__((format(printf, 4, 5))) int findings_add(Findings *findings, Strings *strings, Finding finding,
+                                                       const char *advice, ...);

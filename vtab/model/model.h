@@ -70,6 +70,20 @@ typedef struct {
   const char *comm;
 } Context;
 
+/* What an importer saw to be wrong with a sample's stack, beside an UnwindError. Only perf_health tells of it. */
+enum {
+  FLAW_DEPTH_LIMIT = 1 << 0,     /* the kernel stopped at its limit */
+  FLAW_LBR_FULL = 1 << 1,        /* the hardware kept no more calls */
+  FLAW_NO_USER_CHAIN = 1 << 2,   /* nothing looked for the callers of its user code */
+  FLAW_DEFERRED_LOST = 1 << 3,   /* its user frames were to follow, and did not */
+  FLAW_NO_FRAME_RECORD = 1 << 4, /* the innermost user function keeps no frame pointer, so its caller is skipped */
+  FLAW_LINK_UNRECORDED = 1 << 5, /* that function's return address was in a register that was not recorded */
+  FLAW_LINK_NEEDS_FILE = 1 << 6, /* only its missing binary could tell whether the link register holds its caller */
+  FLAW_CALLER_IN_DOUBT = 1 << 7, /* its binary is there, and does not tell where its return address is */
+};
+
+typedef uint8_t StackFlaws;
+
 /* In the order of their times, and then of their files. */
 typedef struct {
   uint32_t count;
@@ -79,6 +93,7 @@ typedef struct {
   CHUNKED(uint8_t) mode;
   CHUNKED(uint64_t) fields[FIELD_COUNT]; /* set only where the sampler has the field */
   CHUNKED(uint8_t) unwind_error;         /* empty until a sample has one */
+  CHUNKED(StackFlaws) stack_flaws;       /* the same */
   Payloads payloads, branches, readings;
 } Samples;
 
@@ -221,6 +236,10 @@ static inline uint64_t sample_period(const Model *model, uint32_t sample) {
 /* An UnwindError. */
 static inline uint8_t sample_unwind_error(const Model *model, uint32_t sample) {
   return sample < model->samples.unwind_error.count ? *chunked_at(&model->samples.unwind_error, sample) : 0;
+}
+
+static inline StackFlaws sample_stack_flaws(const Model *model, uint32_t sample) {
+  return sample < model->samples.stack_flaws.count ? *chunked_at(&model->samples.stack_flaws, sample) : 0;
 }
 
 static inline const Mapping *frame_mapping(const Model *model, uint32_t frame) {

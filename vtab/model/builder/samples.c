@@ -60,6 +60,14 @@ int builder_set_unwind_error(Builder *builder, uint32_t sample, uint8_t error) {
   return SQLITE_OK;
 }
 
+int builder_add_stack_flaws(Builder *builder, uint32_t sample, StackFlaws flaws) {
+  Samples *samples = &builder->model->samples;
+  if (!flaws) return SQLITE_OK;
+  TRY(chunked_extend(&samples->stack_flaws, samples->count, 0));
+  *chunked_at(&samples->stack_flaws, sample) |= flaws;
+  return SQLITE_OK;
+}
+
 static int put_payload(const Builder *builder, Payloads *payloads, uint32_t sample, const void *bytes, uint32_t size) {
   if (!size) return SQLITE_OK;
   if (sample >= payloads->values.count) TRY(chunked_extend(&payloads->values, builder->model->samples.count, 0));
@@ -124,6 +132,7 @@ static int reorder(Samples *samples, KeyedColumn *order, Job *job) {
   REORDER(&samples->mode, order, job);
   for (int field = 0; field < FIELD_COUNT; field++) REORDER(&samples->fields[field], order, job);
   REORDER(&samples->unwind_error, order, job);
+  REORDER(&samples->stack_flaws, order, job);
   REORDER(&samples->payloads.values, order, job);
   REORDER(&samples->branches.values, order, job);
   REORDER(&samples->readings.values, order, job);

@@ -1,5 +1,6 @@
 #include "vtab/analysis/lines.h"
 
+#include "vtab/binary/go_symbols.h"
 #include "vtab/binary/resolver.h"
 #include "vtab/binary/source_lines.h"
 
@@ -32,7 +33,6 @@ static int describe_frames(void *context, uint32_t binary_id, Keyed *frames, uin
   TRY(resolver_open_files(resolver, binary, &status));
   TRY(dwarf_file_open(resolver->sources, binary, &resolver->files, ".debug_info", &search->file));
   TRY(dwarf_file_add_supplement(resolver->sources, binary, &search->file));
-  if (!search->file.dwarf) return SQLITE_OK;
   uint32_t kept = 0;
   for (uint32_t i = 0; i < count; i++) {
     uint32_t frame = frames[i].id;
@@ -43,6 +43,8 @@ static int describe_frames(void *context, uint32_t binary_id, Keyed *frames, uin
   TRY(keyed_sort(frames, kept));
   TRY(source_lines_find(resolver->sources, &search->file, frames, kept, &search->lines->list,
                         search->lines->first_of_frame));
+  TRY(go_lines_find(resolver->sources, &resolver->files, frames, kept, &search->lines->list,
+                    search->lines->first_of_frame));
   for (uint32_t i = 0; i < kept; i++) name_outermost(search, frames[i].id);
   return SQLITE_OK;
 }

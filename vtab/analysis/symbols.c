@@ -35,15 +35,12 @@ static int function_of_symbol(Symbolizer *symbolizer, const Binary *binary, Symb
   Function function = {.module = binary->module, .binary = NO_ID};
   TRY(strings_intern(strings, symbol->name, SIZE_MAX, &function.symbol));
   if (symbol->file) TRY(strings_intern(strings, symbol->file, SIZE_MAX, &function.file));
-  const char *name = symbol->name;
   if (!binary_is_jit(binary) || binary->list) {
     function.start = symbol->start;
     function.end = symbol->end;
   }
-  if (!binary_is_jit(binary)) {
-    TRY(demangle(symbol->name, &symbolizer->text));
-    name = (const char *)symbolizer->text.items;
-  }
+  TRY((binary_is_jit(binary) ? demangle_jit : demangle)(symbol->name, &symbolizer->text));
+  const char *name = (const char *)symbolizer->text.items;
   TRY(strings_intern(strings, name, symbolizer->resolver.list ? size_without_parameters(name) : SIZE_MAX,
                      &function.name));
   return resolved_intern(symbolizer, function, &symbol->function);

@@ -21,14 +21,14 @@ typedef struct {
   const char *kallsyms; /* the path of a list of its symbols that came with the recording */
 } Host;
 
-typedef enum { LISTED_KERNEL, LISTED_MODULE, LISTED_ELF, LISTED_DEX } ListKind;
+typedef enum { LISTED_KERNEL, LISTED_MODULE, LISTED_ELF, LISTED_DEX, LISTED_IN_MEMORY = 255 } ListKind;
 
 typedef struct {
   uint64_t address, size;
   const char *name; /* already demangled */
 } ListedSymbol;
 
-/* A binary's symbols as a recording lists them, which simpleperf's do. */
+/* A binary's symbols as a recording lists them, which simpleperf's and hiperf's do. */
 typedef struct {
   uint32_t kind, count;
   uint64_t first_address;
@@ -36,8 +36,35 @@ typedef struct {
   const ListedSymbol *symbols;
 } SymbolList;
 
+/* Why the file at a binary's path may not be the one that ran. */
 typedef enum {
-  BINARY_NONE, /* stands for addresses that nothing maps */
+  DOUBT_NONE,
+  DOUBT_OTHER_INODE, /* it is another file, but may be a copy */
+  DOUBT_REPLACED,    /* with this and the next, no file is used */
+  DOUBT_SHARED_PATH,
+} FileDoubt;
+
+/* A source line, which holds from an offset in a piece of code up to the next one's. */
+typedef struct {
+  const char *file;
+  uint32_t offset, line;
+} JitLine;
+
+/* What a jitdump says of a piece of code, besides its name. */
+typedef struct {
+  uint64_t size;
+  const JitLine *lines; /* by offset */
+  uint32_t line_count;
+
+  /* An .eh_frame and then its .eh_frame_hdr, written as if they lay at `size` rounded up to 8; or NULL. */
+  const uint8_t *unwind_data;
+  uint32_t eh_frame_size, eh_frame_hdr_size;
+  uint16_t machine; /* ELF's number for it */
+  bool swap;        /* the unwind data has the other byte order */
+} JitDetails;
+
+typedef enum {
+  BINARY_NONE, /* stands for addresses that nothing maps, or with a path, for anonymous memory that cannot run */
   BINARY_FILE,
   BINARY_VDSO,
   BINARY_JIT, /* a process's anonymous memory */
@@ -57,6 +84,9 @@ typedef struct {
   const Host *host;       /* where it ran; NULL only if `is_named` */
   const SymbolList *list; /* or NULL */
   int64_t recorded_at;    /* when the oldest file that names it was written, in Unix seconds */
+  FileDoubt doubt;
+  const char *found_path;    /* where the file that ran is, if `path` does not tell; or NULL */
+  const JitDetails *details; /* or NULL */
 } Binary;
 
 /* A runtime's names for its code are not mangled, and may hold any character. */

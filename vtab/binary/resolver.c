@@ -1,6 +1,7 @@
 #include "vtab/binary/resolver.h"
 
 #include "vtab/binary/elf_symbols.h"
+#include "vtab/binary/go_symbols.h"
 #include "vtab/binary/plt.h"
 
 static void close_binary(Resolver *resolver) {
@@ -19,6 +20,7 @@ static int open_elf(Resolver *resolver, const Binary *binary, BinaryStatus *stat
   if (!files->code.elf && !files->symbols.elf) return SQLITE_OK;
   TRY(elf_symbols_add(&files->symbols, SHT_SYMTAB, &resolver->own));
   TRY(elf_symbols_add(&files->code, SHT_DYNSYM, &resolver->own));
+  TRY(go_symbols_add(resolver->sources, files, &resolver->own));
   TRY(symbol_table_finish(&resolver->own));
   TRY(plt_symbols_add(&files->code, &resolver->own, &resolver->stubs));
   return symbol_table_finish(&resolver->stubs);
@@ -108,6 +110,7 @@ static Symbol *find_listed(const Resolver *resolver, const Mapping *mapping, uin
   const SymbolList *file = resolver->list;
   uint64_t in_mapping = rel_pc - mapping->offset,
            offset = file->first_offset == NO_VALUE ? 0 : (uint64_t)file->first_offset;
+  if (file->kind == LISTED_IN_MEMORY) return symbol_table_find(&resolver->own, mapping->start + in_mapping);
   bool counts_in_file = file->kind == LISTED_ELF && file->first_offset != NO_VALUE && file->first_offset != -1;
   uint64_t address = file->kind == LISTED_DEX   ? rel_pc
                      : counts_in_file           ? rel_pc - offset + file->first_address

@@ -21,6 +21,7 @@ typedef struct {
   Strings *strings;
   FileNotes *notes;
   Job *job;
+  struct Debuginfod *servers; /* what the profile has learnt of them; set if `debuginfod` is */
 } SymbolSources;
 
 void file_notes_free(FileNotes *notes);

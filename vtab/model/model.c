@@ -20,6 +20,7 @@ static void samples_free(Samples *samples) {
   chunked_free(&samples->mode);
   for (int field = 0; field < FIELD_COUNT; field++) chunked_free(&samples->fields[field]);
   chunked_free(&samples->unwind_error);
+  chunked_free(&samples->stack_flaws);
   payloads_free(&samples->payloads);
   payloads_free(&samples->branches);
   payloads_free(&samples->readings);

@@ -96,6 +96,7 @@ static int map_user(Mapper *mapper, Recording *recording, const TaskChange *chan
   if (change->kind == CHANGE_JIT_CODE) {
     binary.kind = BINARY_FUNCTION;
     binary.symbol = change->symbol;
+    binary.details = change->details;
   } else if (is_anonymous(change->name)) {
     binary.kind = BINARY_JIT;
     TRY(strings_format(recording->strings, &binary.path, "/tmp/perf-%d.map", change->pid));
@@ -143,6 +144,7 @@ static int map_module(Mapper *mapper, Recording *recording, const TaskChange *ch
 
 int mapper_apply(Mapper *mapper, Recording *recording, const TaskChange *change) {
   if (change->mode == MODE_GUEST_KERNEL || change->mode == MODE_GUEST_USER) return SQLITE_OK;
+  if (change->ends_list_early) TRY(builder_mark_lacking_mappings(mapper->builder, (Task){mapper->run, change->pid}));
   if (change->mode != MODE_KERNEL) return map_user(mapper, recording, change);
   return (text_starts_with(change->name, KERNEL_NAME) ? map_kernel_image : map_module)(mapper, recording, change);
 }

@@ -9,6 +9,7 @@
 
 typedef struct {
   uint32_t space, jit_space;
+  bool lacks_mappings;
 } ProcessMemory;
 
 typedef struct {
@@ -60,6 +61,9 @@ int builder_keep_format(Builder *builder, const TraceFormat *format, const Trace
 /* The model's own copy of the list and its symbols. */
 int builder_keep_symbols(Builder *builder, SymbolList list, const SymbolList **kept);
 
+/* For whatever else the model's binaries are to point to. */
+static inline Arena *builder_arena(Builder *builder) { return &builder->model->kept; }
+
 /* For a cgroup whose id another run has used. Kernels number them from 1 up, so ids from 2^62 on are free. */
 static inline uint64_t cgroup_spare_id(Cgroup cgroup) {
   return UINT64_C(1) << 62 | key_join((Key){cgroup.id}, key_of_text(cgroup.path)).wide >> 2;
@@ -103,6 +107,9 @@ typedef enum { LAYER_PROCESS, LAYER_JIT, LAYER_KERNEL_MODULES, LAYER_KERNEL_IMAG
 
 /* Sets the mapping's `binary` and the binary's `printable_path`. */
 int builder_map(Builder *builder, Task task, MemoryLayer layer, Binary binary, Mapping mapping);
+
+/* Notes that the task's process has mappings that the source does not know. */
+int builder_mark_lacking_mappings(Builder *builder, Task task);
 
 /* Like model_find, but addresses outside all mappings get one of their own with an empty name. */
 int builder_locate(Builder *builder, const Context *context, CpuMode mode, uint64_t address, Region *region);
@@ -159,6 +166,7 @@ static inline void builder_set_field(Builder *builder, uint32_t sample, SampleFi
 
 /* These are optional, and for one thread at a time. The bytes are copied. */
 int builder_set_unwind_error(Builder *builder, uint32_t sample, uint8_t error);
+int builder_add_stack_flaws(Builder *builder, uint32_t sample, StackFlaws flaws);
 int builder_set_payload(Builder *builder, uint32_t sample, Bytes payload);
 int builder_set_branches(Builder *builder, uint32_t sample, const Buffer *branches);
 int builder_set_readings(Builder *builder, uint32_t sample, const Buffer *readings);

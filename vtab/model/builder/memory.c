@@ -4,8 +4,16 @@
 static int find_binary(Builder *builder, Binary binary, uint32_t *id) {
   Model *model = builder->model;
   const Host *host = binary.build_id && !binary.is_kernel ? NULL : binary.host;
-  uintptr_t identity[] = {(uintptr_t)binary.path, (uintptr_t)binary.build_id, (uintptr_t)binary.symbol, binary.kind,
-                          binary.is_kernel,       (uintptr_t)binary.list,     (uintptr_t)host};
+  uintptr_t identity[] = {(uintptr_t)binary.path,
+                          (uintptr_t)binary.build_id,
+                          (uintptr_t)binary.symbol,
+                          binary.kind,
+                          binary.is_kernel,
+                          (uintptr_t)binary.list,
+                          (uintptr_t)host,
+                          binary.doubt,
+                          (uintptr_t)binary.found_path,
+                          (uintptr_t)binary.details};
   Key key = key_of_bytes(identity, sizeof identity);
   if ((*id = map_get(&builder->binaries, key)) != NO_ID) {
     model->binaries.items[*id].recorded_at = MIN(model->binaries.items[*id].recorded_at, binary.recorded_at);
@@ -55,6 +63,13 @@ int builder_map(Builder *builder, Task task, MemoryLayer layer, Binary binary, M
   TRY(builder_find_process(builder, task, &upid));
   ProcessMemory *memory = &builder->processes.items[upid];
   return place(builder, layer == LAYER_JIT ? &memory->jit_space : &memory->space, id, may_recur);
+}
+
+int builder_mark_lacking_mappings(Builder *builder, Task task) {
+  uint32_t upid;
+  TRY(builder_find_process(builder, task, &upid));
+  builder->processes.items[upid].lacks_mappings = true;
+  return SQLITE_OK;
 }
 
 static int find_unmapped(Builder *builder, bool is_kernel, uint32_t *mapping) {

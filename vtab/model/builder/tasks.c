@@ -118,7 +118,7 @@ int builder_exit(Builder *builder, Task task) {
 
 static bool contexts_are_equal(const Context *a, const Context *b) {
   return a->utid == b->utid && a->file == b->file && a->comm == b->comm && a->user_space == b->user_space &&
-         a->jit_space == b->jit_space && a->kernel_space == b->kernel_space;
+         a->jit_space == b->jit_space && a->kernel_space == b->kernel_space && a->lacks_mappings == b->lacks_mappings;
 }
 
 int builder_find_context(Builder *builder, uint32_t file, const Task *task, uint32_t *context) {
@@ -129,6 +129,7 @@ int builder_find_context(Builder *builder, uint32_t file, const Task *task, uint
     TRY(find_thread(builder, *task, &now.utid));
     now.user_space = memory_of(builder, now.utid)->space;
     now.jit_space = memory_of(builder, now.utid)->jit_space;
+    now.lacks_mappings = memory_of(builder, now.utid)->lacks_mappings;
     now.comm = thread_of(builder, now.utid)->name;
   }
   if (*context != NO_ID && contexts_are_equal(chunked_at(&model->contexts, *context), &now)) return SQLITE_OK;

@@ -3,6 +3,7 @@
 #include "vtab/import/perf/format/sample.h"
 
 enum { KSYMBOL_UNREGISTER = 1, MMAP2_FILE_SIZE = 24 };
+enum { MISC_PROC_MAP_TIMEOUT = 1 << 12, MISC_MMAP_DATA = 1 << 13, MAY_EXECUTE = 4, HUGE_PAGES = 0x40000 };
 
 bool record_is_task_change(uint32_t type) {
   return type == RECORD_FORK || type == RECORD_EXIT || type == RECORD_COMM || type == RECORD_MMAP ||
@@ -28,15 +29,18 @@ static int parse_map(const Record *record, Bytes *in, Strings *strings, TaskChan
   if (record->type == RECORD_MMAP2) {
     Bytes file = bytes_take(in, MMAP2_FILE_SIZE, 1); /* device and inode, or a build id after its size */
     change->protection = bytes_u32(in);
-    bytes_skip(in, 4); /* flags */
+    change->has_huge_pages = bytes_u32(in) & HUGE_PAGES;
     if (!file.failed && record->misc & MISC_MMAP_BUILD_ID) {
       TRY(build_id_intern(strings, file.at + 4, file.at[0], &change->build_id));
     } else {
       change->device = (uint64_t)bytes_u32(&file) << 32;
       change->device |= bytes_u32(&file);
       change->inode = bytes_u64(&file);
+      change->generation = bytes_u64(&file);
     }
   }
+  change->is_data = change->protection ? !(change->protection & MAY_EXECUTE) : record->misc & MISC_MMAP_DATA;
+  change->ends_list_early = record->misc & MISC_PROC_MAP_TIMEOUT;
   return strings_intern_path(strings, (const char *)in->at, in->left, &change->name);
 }
 

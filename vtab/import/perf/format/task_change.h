@@ -23,8 +23,12 @@ typedef struct {
   const char *build_id;
   const char *symbol; /* of JIT code */
   uint64_t start, size, pgoff;
-  uint64_t device, inode;
+  const JitDetails *details;
+  uint64_t device, inode, generation;
   uint32_t protection;
+  bool is_data;         /* the mapping is not executable */
+  bool has_huge_pages;  /* it is of hugetlbfs */
+  bool ends_list_early; /* perf gave up listing the process's mappings after this one */
 } TaskChange;
 
 bool record_is_task_change(uint32_t type);

@@ -47,11 +47,14 @@ void elf_file_close(ElfFile *file) {
   *file = (ElfFile){0};
 }
 
-Elf_Scn *elf_section_named(const ElfFile *file, const char *name, GElf_Shdr *header) {
+const char *elf_section_name(const ElfFile *file, const GElf_Shdr *header) {
   size_t names;
-  if (!file->elf || elf_getshdrstrndx(file->elf, &names)) return NULL;
+  return elf_getshdrstrndx(file->elf, &names) ? NULL : elf_strptr(file->elf, names, header->sh_name);
+}
+
+Elf_Scn *elf_section_named(const ElfFile *file, const char *name, GElf_Shdr *header) {
   for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-    const char *found = gelf_getshdr(section, header) ? elf_strptr(file->elf, names, header->sh_name) : NULL;
+    const char *found = gelf_getshdr(section, header) ? elf_section_name(file, header) : NULL;
     if (found && !strcmp(found, name) && header->sh_type != SHT_NOBITS && header->sh_size) return section;
   }
   return NULL;

@@ -29,6 +29,11 @@ void elf_file_finish_reading(ElfFile *file);
 
 void elf_file_close(ElfFile *file);
 
+static inline bool elf_has_sections(const ElfFile *file) { return elf_nextscn(file->elf, NULL); }
+
+/* NULL if it cannot be read. */
+const char *elf_section_name(const ElfFile *file, const GElf_Shdr *header);
+
 /* The first section of that name, or of that type; NULL if there is none or it is empty in this file. */
 Elf_Scn *elf_section_named(const ElfFile *file, const char *name, GElf_Shdr *header);
 Elf_Scn *elf_section_of_type(const ElfFile *file, uint32_t type, GElf_Shdr *header);

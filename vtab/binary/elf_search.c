@@ -190,13 +190,33 @@ static bool may_have_changed(const Binary *binary, const ElfFile *file) {
   return used.st_mtime > binary->recorded_at || !release_is_running(binary->host);
 }
 
+bool path_is_injected(const char *path) {
+  const char *name = path_base_name(path);
+  return text_starts_with(name, "jitted-") && !strcmp(name + 7 + strspn(name + 7, "0123456789-"), ".so");
+}
+
+static uint64_t bss_address_of(const ElfFile *file) {
+  GElf_Shdr header;
+  for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+    const char *name = gelf_getshdr(section, &header) ? elf_section_name(file, &header) : NULL;
+    if (name && !strcmp(name, ".bss")) return header.sh_addr;
+  }
+  return UINT64_MAX;
+}
+
 int elf_pair_find(const SymbolSources *sources, const Binary *binary, BinaryStatus *status, ElfPair *pair) {
   Search search = search_begin(sources, binary, status->found_build_id, NULL, &pair->code);
   TRY(search_end(&search, false, try_everywhere(&search)));
   if (pair->code.elf) elf_build_id(&pair->code, status->found_build_id);
   memcpy(pair->build_id, status->found_build_id, sizeof pair->build_id);
   TRY(elf_find_with_section(sources, binary, pair, ".symtab", &pair->symbols));
-  status->problem = pair->symbols.elf ? PROBLEM_NO_SYMBOL : pair->code.elf ? PROBLEM_STRIPPED : search.problem;
+  pair->is_injected = path_is_injected(binary->path);
+  if (pair->code.elf) {
+    status->problem = pair->symbols.elf ? PROBLEM_NO_SYMBOL : PROBLEM_STRIPPED;
+  } else {
+    status->problem = pair->symbols.elf ? PROBLEM_ONLY_DEBUG_FILE : search.problem;
+    pair->bss_address = bss_address_of(&pair->symbols);
+  }
   status->is_unverified = may_have_changed(binary, &pair->code);
   GElf_Shdr header;
   status->dwarf_size = elf_section_named(&pair->symbols, ".debug_info", &header) ? header.sh_size : 0;

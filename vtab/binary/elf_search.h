@@ -9,7 +9,11 @@ typedef struct {
   ElfFile code;                      /* the real binary, with its segments */
   ElfFile symbols;                   /* one with a .symtab */
   char build_id[BUILD_ID_TEXT_SIZE]; /* of the code; "" if it has none */
+  bool is_injected;                  /* by perf inject --jit */
+  uint64_t bss_address;              /* where there is no code; or UINT64_MAX */
 } ElfPair;
+
+bool path_is_injected(const char *path);
 
 /* The caller closes what these find whatever happens. The first also updates the status. */
 int elf_pair_find(const SymbolSources *sources, const Binary *binary, BinaryStatus *status, ElfPair *pair);

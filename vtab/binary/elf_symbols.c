@@ -1,6 +1,9 @@
 #include "vtab/binary/elf_symbols.h"
 
-enum { PAGE_SIZE_MIN = 4096 };
+#include "vtab/binary/elf_dynamic.h"
+#include "vtab/binary/plt.h"
+
+enum { USUAL_STUB_SIZE = 16 };
 
 static uint32_t rank_of(const GElf_Sym *symbol) {
   int binding = GELF_ST_BIND(symbol->st_info);
@@ -15,7 +18,35 @@ static bool is_function_name(const char *name, int type) {
          (type == STT_NOTYPE && *name != '$' && !text_starts_with(name, ".L"));
 }
 
+/* One without a size reaches to `limit` at most. */
+static Symbol symbol_of(const ElfFile *file, const GElf_Sym *entry, const char *name, uint64_t limit) {
+  int type = GELF_ST_TYPE(entry->st_info);
+  Symbol symbol = {.start = entry->st_value, .name = name, .rank = rank_of(entry), .is_ifunc = type == STT_GNU_IFUNC};
+  if (file->header.e_machine == EM_ARM && type != STT_NOTYPE) symbol.start &= ~UINT64_C(1); /* the Thumb bit */
+  symbol.end = entry->st_size ? symbol.start + entry->st_size : limit;
+  return symbol;
+}
+
+/* Without sections, a mere label may be data, and nothing shows where _init and _fini end. */
+static int add_exported(const ElfFile *file, SymbolTable *table) {
+  DynamicTables tables = elf_dynamic_tables(file);
+  GElf_Sym entry;
+  for (int i = 0; tables.symbols && gelf_getsym(tables.symbols, i, &entry); i++) {
+    int type = GELF_ST_TYPE(entry.st_info);
+    const char *name = dynamic_name(&tables, &entry);
+    GElf_Phdr segment;
+    if (!is_function_name(name, type) || entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS) continue;
+    if (!entry.st_size && (type == STT_NOTYPE || entry.st_value == tables.init || entry.st_value == tables.fini))
+      continue;
+    if (!elf_segment_at(file, entry.st_value, &segment) || !(segment.p_flags & PF_X)) continue;
+    Symbol symbol = symbol_of(file, &entry, name, segment.p_vaddr + segment.p_filesz);
+    if (symbol.start < symbol.end) TRY(symbol_table_add(table, symbol));
+  }
+  return SQLITE_OK;
+}
+
 int elf_symbols_add(const ElfFile *file, uint32_t section_type, SymbolTable *table) {
+  if (section_type == SHT_DYNSYM && !elf_has_sections(file)) return add_exported(file, table);
   GElf_Shdr header, section = {0};
   Elf_Data *data = elf_getdata(elf_section_of_type(file, section_type, &header), NULL);
   /* A kernel module is not linked yet: its symbols count from their section, and only .text's place is known. */
@@ -32,27 +63,14 @@ int elf_symbols_add(const ElfFile *file, uint32_t section_type, SymbolTable *tab
     section_index = entry.st_shndx;
     if (!(section.sh_flags & SHF_EXECINSTR) || (only_section && section_index != only_section)) continue;
 
-    Symbol symbol = {.start = entry.st_value, .name = name, .rank = rank_of(&entry)};
-    if (file->header.e_machine == EM_ARM && type != STT_NOTYPE) symbol.start &= ~UINT64_C(1); /* the Thumb bit */
-    symbol.end = entry.st_size ? symbol.start + entry.st_size : section.sh_addr + section.sh_size;
+    Symbol symbol = symbol_of(file, &entry, name, section.sh_addr + section.sh_size);
+    /* The stubs that follow one with a symbol are no part of it. */
+    if (!entry.st_size && section_holds_stubs(elf_section_name(file, &section)))
+      symbol.end = MIN(symbol.end, symbol.start + USUAL_STUB_SIZE);
     /* A linker may list hidden globals among the last file's locals. */
     if (GELF_ST_BIND(entry.st_info) == STB_LOCAL && GELF_ST_VISIBILITY(entry.st_other) == STV_DEFAULT)
       symbol.file = source_file;
     if (symbol.start < symbol.end) TRY(symbol_table_add(table, symbol));
   }
   return SQLITE_OK;
-}
-
-bool elf_address_of(const ElfPair *pair, const Mapping *mapping, uint64_t rel_pc, uint64_t *address) {
-  GElf_Phdr segment;
-  for (int i = 0; gelf_getphdr(pair->code.elf, i, &segment); i++) {
-    *address = rel_pc - segment.p_offset + segment.p_vaddr;
-    if (segment.p_type == PT_LOAD && rel_pc - segment.p_offset < segment.p_filesz) return true;
-  }
-  /* A debug file's offsets mean nothing, but the mapping starts with the page where the code does. */
-  for (int i = 0; !pair->code.elf && gelf_getphdr(pair->symbols.elf, i, &segment); i++) {
-    *address = rel_pc - mapping->offset + segment.p_vaddr / PAGE_SIZE_MIN * PAGE_SIZE_MIN;
-    if (segment.p_type == PT_LOAD && segment.p_flags & PF_X) return true;
-  }
-  return false;
 }

@@ -12,6 +12,9 @@
   X(DAMAGED, "is damaged or is not an ELF file. Give a whole copy under symfs=.")                                      \
   X(WRONG_BUILD_ID, "does not have the recorded build id, so it was not used. Give the build that ran under symfs=.")  \
   X(STRIPPED, "is stripped. Install its debug package, or give an unstripped copy under symfs=.")                      \
+  X(ONLY_DEBUG_FILE,                                                                                                   \
+    "is missing, and its debug file alone does not name these addresses: they are in PLT stubs, or the segment that "  \
+    "holds them cannot be told. Give the build that ran under symfs= too.")                                            \
   X(KERNEL_HIDDEN,                                                                                                     \
     "has no names because kernel addresses are hidden. Set kernel.kptr_restrict to 0 or run as root, or give "         \
     "kallsyms= a copy of /proc/kallsyms that root made.")                                                              \

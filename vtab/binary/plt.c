@@ -1,110 +1,138 @@
 #include "vtab/binary/plt.h"
 
-#include "vtab/base/bytes.h"
 #include "vtab/base/map.h"
+#include "vtab/binary/elf_dynamic.h"
+#include "vtab/binary/elf_segments.h"
+#include "vtab/binary/plt_stub.h"
 
 typedef struct {
   const ElfFile *code;
   const SymbolTable *functions;
-  SymbolTable *stubs;
-  ARRAY(const char *) targets; /* a name, or NULL, for each relocation */
-  Map target_by_slot;          /* by the address of the GOT slot that it fills */
+  const StubFormat *format;
+  DynamicTables dynamic;
+  SymbolTable ifuncs;
+  ARRAY(PltStub) stubs;
+  ARRAY(const char *) targets; /* a name, or NULL, for each slot that a stub jumps through */
+  Map target_by_slot;
 } Plt;
 
-static bool relocation_at(Elf_Data *data, const GElf_Shdr *header, int index, GElf_Rela *relocation) {
-  if (header->sh_type == SHT_RELA) return gelf_getrela(data, index, relocation);
-  GElf_Rel plain;
-  if (!gelf_getrel(data, index, &plain)) return false;
-  *relocation = (GElf_Rela){plain.r_offset, plain.r_info, 0};
-  return true;
+bool section_holds_stubs(const char *name) {
+  static const char *const names[] = {".plt", ".plt.sec", ".plt.got", ".plt.bnd", ".iplt", NULL};
+  return name && text_is_one_of(name, names);
 }
 
-/* With `is_plt`, a relocation without a symbol is an ifunc's, and its addend is that function's address. */
-static int add_targets(Plt *plt, const char *section_name, bool is_plt) {
-  Elf *elf = plt->code->elf;
-  GElf_Shdr header, symbols_header;
-  Elf_Data *data = elf_getdata(elf_section_named(plt->code, section_name, &header), NULL);
-  Elf_Scn *symbols_section = data ? elf_getscn(elf, header.sh_link) : NULL;
-  Elf_Data *symbols = gelf_getshdr(symbols_section, &symbols_header) ? elf_getdata(symbols_section, NULL) : NULL;
-  GElf_Rela relocation;
-  for (int i = 0; data && relocation_at(data, &header, i, &relocation); i++) {
-    int index = (int)GELF_R_SYM(relocation.r_info);
-    if (!index && !is_plt) continue;
-    GElf_Sym entry;
-    const Symbol *ifunc = index ? NULL : symbol_table_find(plt->functions, (uint64_t)relocation.r_addend);
-    const char *name = ifunc ? ifunc->name : NULL;
-    if (index && symbols && gelf_getsym(symbols, index, &entry))
-      name = elf_strptr(elf, symbols_header.sh_link, entry.st_name);
-    TRY(array_push(&plt->targets, name));
-    TRY(map_put(&plt->target_by_slot, (Key){relocation.r_offset, 0}, plt->targets.count - 1));
+static int find_stubs(Plt *plt, const Elf_Data *data, uint64_t address) {
+  if (!data || !data->d_buf) return SQLITE_OK;
+  for (size_t at = 0; at < data->d_size; at += plt->format->alignment) {
+    PltStub stub = {address + at}, *before = plt->stubs.count ? array_last(&plt->stubs) : NULL;
+    if (!plt->format->decode((Bytes){(uint8_t *)data->d_buf + at, data->d_size - at}, plt->dynamic.got, &stub))
+      continue;
+    if (before && stub.address - before->address < before->size) {
+      if (before->slot == stub.slot) continue; /* the same, without its first instruction */
+      before->size = stub.address - before->address;
+    }
+    stub.size = MIN(stub.size, data->d_size - at);
+    uint32_t id;
+    TRY(array_push(&plt->stubs, stub));
+    TRY(map_intern(&plt->target_by_slot, ((Key){stub.slot, 0}), &plt->targets, &id, NULL));
   }
   return SQLITE_OK;
 }
 
-static int add_stub(Plt *plt, uint32_t target, uint64_t start, uint64_t size) {
-  if (target >= plt->targets.count || !plt->targets.items[target]) return SQLITE_OK;
-  char *name = sqlite3_mprintf("%s@plt", plt->targets.items[target]);
+static const char *name_starting_at(const SymbolTable *table, uint64_t address) {
+  const Symbol *symbol = symbol_table_find(table, address);
+  return symbol && symbol->start == address ? symbol->name : NULL;
+}
+
+/* A relocation without a symbol gives the address of an ifunc's resolver: as its addend, or else in the slot. */
+static const char *ifunc_name(const Plt *plt, const GElf_Rela *relocation) {
+  uint64_t address = (uint64_t)relocation->r_addend;
+  bool is_32_bit = gelf_getclass(plt->code->elf) == ELFCLASS32;
+  Elf_Data *slot = !address && is_32_bit ? elf_data_at(plt->code, relocation->r_offset, 4, ELF_T_WORD) : NULL;
+  if (slot) address = load_u32(slot->d_buf, false);
+  if (plt->code->header.e_machine == EM_ARM) address &= ~UINT64_C(1); /* the Thumb bit */
+  const char *name = name_starting_at(&plt->ifuncs, address);
+  return name ? name : name_starting_at(plt->functions, address);
+}
+
+static void name_targets(Plt *plt, Elf_Data *relocations) {
+  GElf_Rela relocation;
+  for (int i = 0; elf_relocation_at(relocations, i, &relocation); i++) {
+    uint32_t id = map_get(&plt->target_by_slot, (Key){relocation.r_offset, 0});
+    if (id == NO_ID || plt->targets.items[id]) continue;
+    int index = (int)GELF_R_SYM(relocation.r_info);
+    GElf_Sym symbol;
+    if (!index) {
+      plt->targets.items[id] = ifunc_name(plt, &relocation);
+    } else if (plt->dynamic.symbols && gelf_getsym(plt->dynamic.symbols, index, &symbol)) {
+      plt->targets.items[id] = dynamic_name(&plt->dynamic, &symbol);
+    }
+  }
+}
+
+/* Only stubs jump through the slots of the PLT's own relocations, so all code can be searched for them. */
+static int read_segments(Plt *plt) {
+  plt->dynamic = elf_dynamic_tables(plt->code);
+  GElf_Phdr segment;
+  for (int i = 0; plt->dynamic.plt_relocations && gelf_getphdr(plt->code->elf, i, &segment); i++) {
+    if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X)) continue;
+    uint64_t skipped = -segment.p_vaddr % plt->format->alignment, start = segment.p_vaddr + skipped;
+    TRY(find_stubs(plt, elf_data_at(plt->code, start, segment.p_filesz - skipped, ELF_T_BYTE), start));
+    if (plt->stubs.count) break;
+  }
+  name_targets(plt, plt->dynamic.plt_relocations);
+  return SQLITE_OK;
+}
+
+static int read_sections(Plt *plt) {
+  const ElfFile *code = plt->code;
+  GElf_Shdr header;
+  if (elf_section_named(code, ".got.plt", &header) || elf_section_named(code, ".got", &header))
+    plt->dynamic.got = header.sh_addr;
+  for (Elf_Scn *section = NULL; (section = elf_nextscn(code->elf, section));) {
+    if (gelf_getshdr(section, &header) && section_holds_stubs(elf_section_name(code, &header)))
+      TRY(find_stubs(plt, elf_getdata(section, NULL), header.sh_addr));
+  }
+  plt->dynamic.symbols = elf_getdata(elf_section_of_type(code, SHT_DYNSYM, &header), NULL);
+  if (plt->dynamic.symbols) plt->dynamic.names = whole_names(elf_getdata(elf_getscn(code->elf, header.sh_link), NULL));
+  for (Elf_Scn *section = NULL; plt->stubs.count && (section = elf_nextscn(code->elf, section));) {
+    if (gelf_getshdr(section, &header) && header.sh_flags & SHF_ALLOC &&
+        (header.sh_type == SHT_RELA || header.sh_type == SHT_REL))
+      name_targets(plt, elf_getdata(section, NULL));
+  }
+  return SQLITE_OK;
+}
+
+static int add_stub(const Plt *plt, const PltStub *stub, SymbolTable *table) {
+  const char *target = plt->targets.items[map_get(&plt->target_by_slot, (Key){stub->slot, 0})];
+  if (!target || !*target) return SQLITE_OK;
+  /* lld moves the symbol of an ifunc whose address is taken to its stub, and mold has symbols like name$plt. */
+  const char *own = name_starting_at(plt->functions, stub->address);
+  if (own && !strchr(own, '$')) target = own;
+  char *name = sqlite3_mprintf("%s@plt", target);
   if (!name) return SQLITE_NOMEM;
-  int rc = symbol_table_add_copy(plt->stubs, (Symbol){start, start + size, name, .rank = RANK_SIZED}, strlen(name));
+  Symbol symbol = {stub->address, stub->address + stub->size, name, .rank = RANK_SIZED};
+  int rc = symbol_table_add_copy(table, symbol, strlen(name));
   sqlite3_free(name);
   return rc;
 }
 
-/* On x86-64 a stub jumps through its GOT slot, which says what it calls whatever the linker's layout. */
-static int add_decoded_stubs(Plt *plt, const char *section_name) {
-  static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa}, jump_through[] = {0xff, 0x25};
-  enum { BND_PREFIX = 0xf2, JUMP_SIZE = 6 };
-  GElf_Shdr header;
-  Elf_Data *data = elf_getdata(elf_section_named(plt->code, section_name, &header), NULL);
-  if (!data || !data->d_buf) return SQLITE_OK;
-  const uint8_t *bytes = data->d_buf;
-  size_t stub_size = header.sh_entsize == 8 ? 8 : 16;
-  for (size_t start = 0; start + stub_size <= data->d_size; start += stub_size) {
-    size_t at = start + (memcmp(bytes + start, endbr64, sizeof endbr64) ? 0 : sizeof endbr64);
-    if (at + JUMP_SIZE + 6 <= start + stub_size && bytes[at] == 0x41 && bytes[at + 1] == 0xbb)
-      at += 6; /* mold's mov to r11d */
-    at += bytes[at] == BND_PREFIX;
-    if (at + JUMP_SIZE > start + stub_size || memcmp(bytes + at, jump_through, sizeof jump_through) != 0) continue;
-    int64_t distance = (int32_t)load_u32(bytes + at + 2, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-    Key slot = {header.sh_addr + at + JUMP_SIZE + (uint64_t)distance, 0};
-    TRY(add_stub(plt, map_get(&plt->target_by_slot, slot), header.sh_addr + start, stub_size));
+static int add_stubs(Plt *plt, SymbolTable *table) {
+  for (uint32_t i = 0; i < plt->functions->symbols.count; i++) {
+    const Symbol *symbol = &plt->functions->symbols.items[i];
+    if (symbol->is_ifunc) TRY(symbol_table_add(&plt->ifuncs, *symbol));
   }
+  TRY(symbol_table_finish(&plt->ifuncs));
+  TRY(elf_has_sections(plt->code) ? read_sections(plt) : read_segments(plt));
+  for (uint32_t i = 0; i < plt->stubs.count; i++) TRY(add_stub(plt, &plt->stubs.items[i], table));
   return SQLITE_OK;
-}
-
-/* Elsewhere stubs of one size follow a header, in the order of their relocations. */
-static int add_counted_stubs(Plt *plt) {
-  static const struct {
-    uint16_t machine, header_size, stub_size;
-  } layouts[] = {{EM_AARCH64, 32, 16}, {EM_RISCV, 32, 16}, {EM_386, 16, 16}, {EM_ARM, 20, 12}, {EM_S390, 32, 32}};
-  GElf_Shdr header;
-  if (!elf_section_named(plt->code, ".plt", &header)) return SQLITE_OK;
-  for (size_t i = 0; i < COUNT_OF(layouts); i++) {
-    if (layouts[i].machine != plt->code->header.e_machine) continue;
-    uint64_t size = layouts[i].stub_size, offset = layouts[i].header_size;
-    /* Stubs that check branch targets or pointers are half as long again. */
-    if (layouts[i].machine == EM_AARCH64 && header.sh_size == offset + 24 * (uint64_t)plt->targets.count) size = 24;
-    for (uint32_t target = 0; target < plt->targets.count && offset + size <= header.sh_size;
-         target++, offset += size) {
-      TRY(add_stub(plt, target, header.sh_addr + offset, size));
-    }
-  }
-  return SQLITE_OK;
-}
-
-static int add_stubs(Plt *plt) {
-  TRY(add_targets(plt, ".rela.plt", true));
-  TRY(add_targets(plt, ".rel.plt", true));
-  if (plt->code->header.e_machine != EM_X86_64) return add_counted_stubs(plt);
-  TRY(add_targets(plt, ".rela.dyn", false));
-  TRY(add_decoded_stubs(plt, ".plt"));
-  TRY(add_decoded_stubs(plt, ".plt.sec"));
-  return add_decoded_stubs(plt, ".plt.got");
 }
 
 int plt_symbols_add(const ElfFile *code, const SymbolTable *functions, SymbolTable *stubs) {
-  Plt plt = {code, functions, stubs};
-  int rc = add_stubs(&plt);
+  Plt plt = {code, functions, stub_format_of(code->header.e_machine)};
+  int rc = plt.format ? add_stubs(&plt, stubs) : SQLITE_OK;
+  symbol_table_free(&plt.ifuncs);
+  array_free(&plt.stubs);
   array_free(&plt.targets);
   map_free(&plt.target_by_slot);
   return rc;

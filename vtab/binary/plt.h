@@ -6,3 +6,6 @@
 
 /* Adds "name@plt" for each stub to `stubs`. `functions` is the file's finished table. */
 int plt_symbols_add(const ElfFile *code, const SymbolTable *functions, SymbolTable *stubs);
+
+/* `name` may be NULL. */
+bool section_holds_stubs(const char *name);

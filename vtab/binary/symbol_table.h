@@ -16,6 +16,7 @@ typedef struct {
   uint32_t rank;
   uint32_t enclosing; /* the symbol in which this one starts */
   uint32_t function;  /* for the caller to note what it made of this symbol; starts as NO_ID */
+  bool is_ifunc;
 } Symbol;
 
 /* Zero-initialise to start empty. */

@@ -1,0 +1,16 @@
+/* Between the offsets in an ELF file and its addresses. */
+#pragma once
+
+#include "vtab/binary/elf_search.h"
+
+/* The address in the file's own terms of a frame in `mapping`. False if no segment is known to hold it. */
+bool elf_address_of(const ElfPair *pair, const Mapping *mapping, uint64_t rel_pc, uint64_t *address);
+
+/* The loaded segment whose bytes in the file hold this address. */
+bool elf_segment_at(const ElfFile *file, uint64_t address, GElf_Phdr *segment);
+
+/* What is at these addresses, in this machine's byte order; NULL unless one segment holds all. The file owns it. */
+Elf_Data *elf_data_at(const ElfFile *file, uint64_t address, uint64_t size, Elf_Type type);
+
+/* Whether a loader that maps this file could have made a mapping of code with this offset and size. */
+bool elf_could_map(const ElfFile *file, uint64_t offset, uint64_t size);

@@ -55,9 +55,32 @@ static int report_skipped(const Skipped *skipped, Builder *builder) {
                              skipped->records);
 }
 
+static int report_short_stacks(const Anomalies *anomalies, Builder *builder) {
+  const struct {
+    int64_t samples;
+    const char *subject, *advice;
+  } kinds[] = {
+      {anomalies->cut_off_cpu_stacks, "off-cpu depth",
+       "perf record --off-cpu keeps only the innermost 32 frames, so these stacks may lack their outer ones. For whole "
+       "stacks, record sched:sched_switch with -a -g instead."},
+      {anomalies->unstored_stacks, "stack table",
+       "The file's table of stacks lacks the callers of these samples. Record again without --dedup_stack."},
+      {anomalies->stacks_in_servers, "server processes",
+       "Parts of these stacks ran in a server process of HarmonyOS, and perfsql shows each such part as one unknown "
+       "frame. hiperf report can name them."}};
+  for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+    if (!kinds[i].samples) continue;
+    Finding finding = {"stacks", kinds[i].subject, .samples = kinds[i].samples,
+                       100.0 * (double)kinds[i].samples / (double)anomalies->samples};
+    TRY(builder_add_finding(builder, finding, "%s", kinds[i].advice));
+  }
+  return SQLITE_OK;
+}
+
 int anomalies_report(const Anomalies *anomalies, Builder *builder) {
   TRY(report_losses(anomalies, builder));
   TRY(report_throttles(anomalies, builder));
+  TRY(report_short_stacks(anomalies, builder));
   for (uint32_t i = 0; i < anomalies->skipped.count; i++) TRY(report_skipped(&anomalies->skipped.items[i], builder));
   if (anomalies->unknown_readings) {
     TRY(builder_add_finding(

@@ -20,6 +20,7 @@ typedef struct {
   ARRAY(Skipped) skipped;
   Map skipped_by_reason;
   int64_t unknown_readings; /* of counters that their file does not describe */
+  int64_t cut_off_cpu_stacks, unstored_stacks, stacks_in_servers;
   FileNotes notes;
 } Anomalies;
 

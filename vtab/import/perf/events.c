@@ -80,7 +80,7 @@ static int describe_event(const Recording *recording, const RecordedEvent *recor
   const TraceFormat *format = format_of(recording, attr);
   if (!event->name && format) event->name = format->name;
   if (!event->name || !*event->name) TRY(name_from_attr(recording->strings, attr, &event->name));
-  event->counts_time = counts_time(attr, event->name);
+  event->counts_time = recorded->is_off_cpu || counts_time(attr, event->name);
   return identify(recording->strings, attr, event);
 }
 
@@ -106,7 +106,28 @@ static int add_events(Recording *recording, Builder *builder, Events *events, ui
   return SQLITE_OK;
 }
 
+static bool is_off_cpu(const RecordedEvent *event) {
+  return event->attr.type == TYPE_SOFTWARE && event->attr.config == SOFTWARE_BPF_OUTPUT && event->name &&
+         text_starts_with(event->name, "offcpu-time");
+}
+
+/* How an event's samples are laid out also depends on its name, and on the others of its group. */
+static void settle_layouts(Recording *recording) {
+  RecordedEvent *events = recording->events.items;
+  for (uint32_t first = 0, end = 0; first < recording->events.count; first = end) {
+    bool has_counters = false;
+    do {
+      has_counters |= (events[end++].attr.branch_sample_type & BRANCH_COUNTERS) != 0;
+    } while (end < recording->events.count && events[end].group != NO_ID && events[end].group == events[first].group);
+    for (RecordedEvent *event = &events[first]; event < &events[end]; event++) {
+      event->has_branch_counters = has_counters;
+      event->is_off_cpu = is_off_cpu(event);
+    }
+  }
+}
+
 int events_describe(Recording *recording, Builder *builder) {
+  settle_layouts(recording);
   Events events = {0};
   uint32_t *ids = items_new(recording->events.count, sizeof *ids);
   int rc = ids ? add_events(recording, builder, &events, ids) : SQLITE_NOMEM;
@@ -115,9 +136,9 @@ int events_describe(Recording *recording, Builder *builder) {
   return rc;
 }
 
-static uint16_t stack_limit(const Attr *attr) {
-  if (!(attr->sample_type & SAMPLE_CALLCHAIN) || attr->exclude_callchain_user || attr->sample_type & SAMPLE_STACK_USER)
-    return 0;
+static uint16_t stack_limit(const Attr *attr, uint64_t type) {
+  bool has_open_calls = type & SAMPLE_BRANCH_STACK && attr->branch_sample_type & BRANCH_CALL_STACK;
+  if (!(type & SAMPLE_CALLCHAIN) || attr->exclude_callchain_user || type & SAMPLE_STACK_USER || has_open_calls) return 0;
   return attr->sample_max_stack ? attr->sample_max_stack : DEFAULT_MAX_STACK;
 }
 
@@ -125,9 +146,9 @@ int events_find_samplers(Recording *recording, Builder *builder) {
   for (uint32_t i = 0; i < recording->events.count; i++) {
     RecordedEvent *event = &recording->events.items[i];
     const Attr *attr = &event->attr;
-    Sampler sampler = {event->id, event->fields = fields_of_type(attr->sample_type),
-                       attr->sample_type & SAMPLE_PERIOD ? 0 : attr->sample_period, .stack_limit = stack_limit(attr),
-                       .has_ip = attr->sample_type & SAMPLE_IP};
+    uint64_t type = attr->sample_type | (event_has_off_cpu_payload(event) ? SAMPLE_PERIOD | SAMPLE_CALLCHAIN : 0);
+    Sampler sampler = {event->id, event->fields = fields_of_type(type), type & SAMPLE_PERIOD ? 0 : attr->sample_period,
+                       .stack_limit = stack_limit(attr, type), .has_ip = type & SAMPLE_IP};
     const TraceFormat *found = format_of(recording, attr);
     if (found) {
       TraceFormat format = *found;

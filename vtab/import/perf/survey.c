@@ -2,6 +2,7 @@
 
 #include "vtab/import/perf/format/features.h"
 #include "vtab/import/perf/mappings.h"
+#include "vtab/import/perf/off_cpu.h"
 
 static SurveyedFile *file_at_hand(const Survey *survey) { return array_last(&survey->files); }
 
@@ -31,13 +32,15 @@ static int note_sample(Survey *survey, const Recording *recording, const Record 
   if (survey->order.count == MAX_SAMPLES)
     return builder_refuse_samples(survey->import->builder, recording->input->path);
   SurveyedFile *file = file_at_hand(survey);
-  if (survey->awaits_kernel_sample && record_mode(record) == MODE_KERNEL) TRY(look_ahead(survey, file));
+  if (survey->awaits_kernel_sample && sample.mode == MODE_KERNEL) TRY(look_ahead(survey, file));
   const Origin *origin = &sample.origin;
-  Sampled sampled = {origin->pid, origin->tid, recording->file,
-                     recording->events.items[origin->event].attr.sample_type & SAMPLE_TID, origin->time != NO_VALUE};
+  const RecordedEvent *event = &recording->events.items[origin->event];
+  Sampled sampled = {origin->pid, origin->tid, recording->file, event->attr.sample_type & SAMPLE_TID, origin->time != NO_VALUE,
+                     event_has_off_cpu_payload(event)};
+  survey->anomalies->cut_off_cpu_stacks += event->is_off_cpu && off_cpu_stack_is_cut(&sample);
   if (sampled.has_time) file->first_ts = MIN(file->first_ts, origin->time);
   file->last_ts = MAX(file->last_ts, origin->time);
-  Key task = {(uint64_t)(uint32_t)sampled.pid << 32 | (uint32_t)sampled.tid, sampled.has_tid * 2U + sampled.has_time};
+  Key task = {(uint64_t)(uint32_t)sampled.pid << 32 | (uint32_t)sampled.tid, sampled.may_be_swapped * 4U + sampled.has_tid * 2U + sampled.has_time};
   uint32_t id;
   if (survey->sampled_by_task.count && task.wide == survey->last_task.wide && task.narrow == survey->last_task.narrow) {
     id = *array_last(&survey->sampled_ids);
@@ -46,7 +49,8 @@ static int note_sample(Survey *survey, const Recording *recording, const Record 
     survey->last_task = task;
   }
   TRY(array_push(&survey->sampled_ids, id));
-  return array_push(&survey->order, order_of(survey, origin->time));
+  /* A sum comes after every change, so that it has the final names and mappings. */
+  return array_push(&survey->order, sample.is_sum ? INT64_MAX : order_of(survey, origin->time));
 }
 
 static int note_change(Survey *survey, const Record *record, Bytes *body, const Origin *origin) {
@@ -56,6 +60,9 @@ static int note_change(Survey *survey, const Record *record, Bytes *body, const 
   TRY(task_change_parse(record, body, origin->time, file->recording->strings, &ordered.change));
   ordered.order = order_of(survey, change->time);
   if (body->failed) return SQLITE_OK;
+  if (change_maps_kernel(change) && change->start == UINT64_MAX) { /* hiperf's mark for a place that it did not find */
+    ordered.change.start = ordered.change.size = ordered.change.pgoff = 0;
+  }
   if (!file->kernel.name && change_maps_kernel(change)) {
     file->kernel = *change;
     survey->awaits_kernel_sample = survey->import->lookahead;
@@ -175,7 +182,7 @@ int survey_file(Survey *survey, RecordReader *reader, Recording *recording) {
   TRY(array_push(&survey->files, (SurveyedFile){recording, mark_of(survey), .first_ts = INT64_MAX, NO_VALUE}));
   TRY(records_visit(reader, recording, (Visitor){"reading events", visit, .context = survey}, survey->import->job));
   file_at_hand(survey)->end = mark_of(survey);
-  return SQLITE_OK;
+  return off_cpu_mend_ids(survey, file_at_hand(survey));
 }
 
 void survey_free(Survey *survey) {

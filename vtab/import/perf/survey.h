@@ -12,6 +12,7 @@ typedef struct {
   int32_t pid, tid;
   uint32_t file;
   bool has_tid, has_time;
+  bool may_be_swapped; /* some versions of perf record --off-cpu write the tid in the pid's place */
 } Sampled;
 
 typedef struct {

@@ -1,4 +1,4 @@
-/* The symbols that simpleperf stores in its recordings, one list for each binary that was hit. */
+/* The symbols that a recording stores, one list for each binary that was hit, and the reader of simpleperf's. */
 #pragma once
 
 #include "vtab/base/bytes.h"

@@ -1,6 +1,9 @@
 #include "vtab/import/perf/format/features.h"
 
 #include <stddef.h>
+#include <stdlib.h>
+
+#include "vtab/import/perf/format/hiperf_symbols.h"
 
 enum { BUILD_ID_FIELD_SIZE = 24 };
 
@@ -12,11 +15,6 @@ static int text_intern(Recording *recording, Bytes text, const char **out) {
 }
 
 static Bytes counted_text(Bytes *in) { return bytes_take(in, bytes_u32(in), 1); }
-
-static int add_build_id(Recording *recording, FileBuildId file) {
-  TRY(array_push(&recording->build_ids, file));
-  return map_put(&recording->build_id_by_path, key_of_pointer(file.path), recording->build_ids.count - 1);
-}
 
 int build_id_parse(Recording *recording, uint16_t misc, Bytes body) {
   bytes_skip(&body, 4); /* pid */
@@ -32,11 +30,11 @@ int build_id_parse(Recording *recording, uint16_t misc, Bytes body) {
   FileBuildId file;
   TRY(build_id_intern(recording->strings, id.at, size, &file.build_id));
   TRY(strings_intern_path(recording->strings, (const char *)body.at, body.left, &file.path));
-  TRY(add_build_id(recording, file));
+  TRY(recording_add_build_id(recording, file));
   /* Where perf found a vmlinux, the kernel's id is filed under that file's path. */
   if (mode != MODE_KERNEL || !strstr(file.path, "vmlinux")) return SQLITE_OK;
   TRY(strings_intern(recording->strings, KERNEL_NAME, SIZE_MAX, &file.path));
-  return add_build_id(recording, file);
+  return recording_add_build_id(recording, file);
 }
 
 int event_type_parse(Recording *recording, Bytes entry) {
@@ -75,6 +73,7 @@ static int parse_memory(Recording *recording, Bytes *in) {
 }
 
 static int parse_command_line(Recording *recording, Bytes *in) {
+  if (recording->is_hiperf) return text_intern(recording, counted_text(in), &recording->facts.cmdline);
   recording->arguments.count = 0;
   for (uint32_t left = bytes_u32(in); left && !in->failed; left--) {
     const char *argument = "";
@@ -135,6 +134,32 @@ static int parse_clock(Recording *recording, Bytes *in) {
   return SQLITE_OK;
 }
 
+static void take_capabilities(Recording *recording, Bytes *in) {
+  for (uint32_t left = bytes_u32(in); left && !in->failed; left--) {
+    Bytes name = counted_text(in), value = counted_text(in);
+    if (strcmp(bytes_string(&name), "branches") != 0) continue;
+    uint32_t depth = (uint32_t)strtoul(bytes_string(&value), NULL, 10);
+    recording->facts.branch_depth = MAX(recording->facts.branch_depth, depth);
+  }
+}
+
+/* These two read a copy of the cursor: they only inform advice, so damage in them is no reason to refuse a file. */
+static int parse_cpu_capabilities(Recording *recording, Bytes *in) {
+  Bytes copy = *in;
+  take_capabilities(recording, &copy);
+  return SQLITE_OK;
+}
+
+/* A hybrid CPU has a PMU for each kind of core. */
+static int parse_pmu_capabilities(Recording *recording, Bytes *in) {
+  Bytes copy = *in;
+  for (uint32_t left = bytes_u32(&copy); left && !copy.failed; left--) {
+    take_capabilities(recording, &copy);
+    counted_text(&copy); /* name */
+  }
+  return SQLITE_OK;
+}
+
 /* simpleperf names its events in lines of "name,type,config", in the events' order. */
 static int parse_simpleperf_events(Recording *recording, const char *lines) {
   for (uint32_t i = 0; i < recording->events.count && *lines; i++) {
@@ -163,6 +188,14 @@ static int parse_simpleperf_protobuf_files(Recording *recording, Bytes *in) {
   return embedded_parse(&recording->embedded, in, true, recording->strings);
 }
 
+static int parse_hiperf_stacks(Recording *recording, Bytes *in) { return stack_table_parse(&recording->stack_table, in); }
+
+static int parse_old_hiperf_stacks(Recording *recording, Bytes *in) {
+  Bytes after_text = *in;
+  bool is_text = !counted_text(&after_text).failed && !after_text.left;
+  return is_text ? SQLITE_OK : parse_hiperf_stacks(recording, in);
+}
+
 /* A feature is either parsed by a function or is one string, which goes to a field of HeaderFacts. */
 static const struct {
   const char *name;
@@ -183,10 +216,15 @@ static const struct {
     [FEATURE_EVENT_DESC] = {"EVENT_DESC", parse_event_names},
     [FEATURE_GROUP_DESC] = {"GROUP_DESC", parse_groups},
     [FEATURE_DIR_FORMAT] = {"DIR_FORMAT", parse_directory_format},
+    [FEATURE_CPU_PMU_CAPS] = {"CPU_PMU_CAPS", parse_cpu_capabilities},
+    [FEATURE_PMU_CAPS] = {"PMU_CAPS", parse_pmu_capabilities},
     [FEATURE_CLOCK_DATA] = {"CLOCK_DATA", parse_clock},
     [FEATURE_SIMPLEPERF_META_INFO] = {"META_INFO", parse_simpleperf_info},
     [FEATURE_SIMPLEPERF_FILE] = {"FILE", parse_simpleperf_files},
     [FEATURE_SIMPLEPERF_FILE2] = {"FILE2", parse_simpleperf_protobuf_files},
+    [FEATURE_HIPERF_SYMBOLS] = {"HIPERF_FILES_SYMBOL", hiperf_symbols_parse},
+    [FEATURE_HIPERF_OLD_STACKS] = {"HIPERF_FILES_UNISTACK_TABLE", parse_old_hiperf_stacks},
+    [FEATURE_HIPERF_STACKS] = {"HIPERF_FILES_UNISTACK_TABLE", parse_hiperf_stacks},
 };
 
 bool feature_is_used(uint64_t bit) { return bit < FEATURE_BITS && features[bit].name; }

@@ -114,6 +114,8 @@ static void bitmap_parse(Bytes in, uint64_t *bitmap) {
   for (int i = 0; has_short_words && i < FEATURE_BITS / 64; i++) bitmap[i] = bitmap[i] << 32 | bitmap[i] >> 32;
 }
 
+static bool bitmap_has(const uint64_t *bitmap, uint32_t bit) { return bitmap[bit / 64] >> bit % 64 & 1; }
+
 static int note_cut_features(const HeaderReader *reader) {
   return recording_damaged(reader->recording, reader->job, 0,
                            "is truncated at byte %" PRIu64 ", in the event names and build ids that follow its records",
@@ -128,7 +130,7 @@ static int read_features(HeaderReader *reader, const uint64_t *bitmap, uint64_t 
   Bytes table, content;
   TRY(section_read(reader, index, &reader->table, &table));
   for (uint32_t bit = 0; bit < FEATURE_BITS; bit++) {
-    if (!(bitmap[bit / 64] >> bit % 64 & 1)) continue;
+    if (!bitmap_has(bitmap, bit)) continue;
     Section section = section_parse(&table);
     if (!section_fits(recording, section)) {
       TRY(note_cut_features(reader));
@@ -152,6 +154,7 @@ static int read_sections(HeaderReader *reader, Bytes header) {
   Section data = section_parse(&header);
   Section event_types = section_parse(&header);
   bitmap_parse(header, bitmap);
+  recording->is_hiperf = bitmap_has(bitmap, FEATURE_HIPERF_SYMBOLS) || bitmap_has(bitmap, FEATURE_HIPERF_DATE);
   TRY(read_events(reader, attrs, attr_stride));
   TRY(read_event_types(reader, event_types));
   if (data.size && section_fits(recording, data)) {

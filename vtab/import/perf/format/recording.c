@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <stdarg.h>
-#include <sys/stat.h>
 
 #include "vtab/base/file.h"
 #include "vtab/import/perf/format/cgroup_option.h"
 #include "vtab/import/perf/format/file_header.h"
+#include "vtab/import/perf/format/part_files.h"
 #include "vtab/import/perf/format/pipe_header.h"
 
 void recording_note_damage(Recording *recording, const char *fault, uint64_t dropped_bytes) {
@@ -51,31 +51,9 @@ int recording_add_event(Recording *recording, Bytes attr, Bytes ids, Job *job) {
   return array_push(&recording->events, (RecordedEvent){.attr = attr_parse(attr), .group = NO_ID});
 }
 
-int recording_open_part(const Recording *recording, uint32_t part, int *fd, Job *job) {
-  const Input *input = recording->input;
-  char *path = sqlite3_mprintf("%s%s.%u", input->path, input->is_directory ? "/data" : "", part - 1);
-  *fd = path ? file_open_regular(path) : -1;
-  int rc = !path ? SQLITE_NOMEM
-           : *fd >= 0 || errno == ENOENT
-               ? SQLITE_OK
-               : job_fail(job, "cannot open '%s': %s; every file of the directory must be readable", path,
-                          errno_text(errno));
-  sqlite3_free(path);
-  return rc;
-}
-
-static int find_part_files(Recording *recording, Job *job) {
-  for (;;) {
-    int fd;
-    struct stat status;
-    TRY(recording_open_part(recording, recording->parts.count, &fd, job));
-    bool exists = fd >= 0 && fstat(fd, &status) == 0;
-    file_close(&fd);
-    if (!exists) break;
-    TRY(array_push(&recording->parts, (Part){.end = (uint64_t)status.st_size}));
-  }
-  if (recording->parts.count > 1 || !recording->has_part_files) return SQLITE_OK;
-  return recording_damaged(recording, job, 0, "lacks the files data.0, data.1, ... that perf record --threads wrote");
+int recording_add_build_id(Recording *recording, FileBuildId file) {
+  TRY(array_push(&recording->build_ids, file));
+  return map_put(&recording->build_id_by_path, key_of_pointer(file.path), recording->build_ids.count - 1);
 }
 
 int recording_open(Recording *recording, Job *job) {
@@ -89,7 +67,7 @@ int recording_open(Recording *recording, Job *job) {
   }
   TRY(cgroup_option_apply(recording));
   /* An unfinished directory has no features to say what it is. */
-  if (recording->has_part_files || recording->input->is_directory) TRY(find_part_files(recording, job));
+  if (recording->has_part_files || recording->input->is_directory) TRY(part_files_find(recording, job));
   for (uint32_t i = 0; i < recording->parts.count; i++)
     recording->parts.items[i].whole_end = recording->parts.items[i].end;
   recording->header_damage = recording->damage;
@@ -128,5 +106,6 @@ void recording_free(Recording *recording) {
   map_free(&recording->event_by_id);
   trace_formats_free(&recording->trace_formats);
   embedded_free(&recording->embedded);
+  stack_table_free(&recording->stack_table);
   map_free(&recording->build_id_by_path);
 }

@@ -6,6 +6,7 @@
 #include "vtab/import/perf/format/attr.h"
 #include "vtab/import/perf/format/embedded_symbols.h"
 #include "vtab/import/perf/format/format.h"
+#include "vtab/import/perf/format/stack_table.h"
 #include "vtab/import/perf/format/tracing_data.h"
 #include "vtab/model/model.h"
 
@@ -15,6 +16,8 @@ typedef struct {
   uint32_t group;   /* NO_ID outside a {a,b} group */
   bool is_leader;
   const char *cgroup; /* given to -G, or NULL */
+  bool has_branch_counters; /* its group asked for them, so they follow its branches */
+  bool is_off_cpu;
 
   /* Its place in the model. */
   uint32_t id;
@@ -23,10 +26,16 @@ typedef struct {
   bool has_format;
 } RecordedEvent;
 
+/* Then the payload has each sample's true thread, period and chain. */
+static inline bool event_has_off_cpu_payload(const RecordedEvent *event) {
+  return event->is_off_cpu && event->attr.sample_type & SAMPLE_RAW;
+}
+
 /* A stretch of records. The first is in the Input, and a directory recording's others are its files data.0 and on. */
 typedef struct {
   uint64_t start, end;
   uint64_t whole_end; /* `end` before salvaging moved it */
+  uint32_t number;    /* that ends its file's name */
 } Part;
 
 typedef struct {
@@ -37,6 +46,7 @@ typedef struct {
 typedef struct {
   const char *hostname, *release, *perf_version, *arch, *cpu_model, *cpu_id, *cmdline;
   uint32_t cpus_online;
+  uint32_t branch_depth; /* how many branches the hardware keeps */
   uint64_t memory_kb;
   uint64_t wall_clock_ns, sample_clock_ns; /* one moment, on both clocks */
 } HeaderFacts;
@@ -52,6 +62,7 @@ typedef struct Recording {
   Strings *strings; /* holds all text */
   bool salvage;
   bool swap, is_pipe, has_part_files;
+  bool is_hiperf; /* written by OpenHarmony's profiler */
   ARRAY(Part) parts;
   ARRAY(RecordedEvent) events;
   Map event_by_id;
@@ -62,6 +73,7 @@ typedef struct Recording {
   HeaderFacts facts;
   TraceFormats trace_formats;
   Embedded embedded;
+  StackTable stack_table;
   Damage damage, header_damage;
   const struct Recording *sibling; /* if this lacks its features, a file of the same run that has them; or NULL */
   bool continues_frame;            /* its compressed data goes on from an earlier file's */
@@ -93,11 +105,10 @@ static inline const Recording *recording_described_by(const Recording *recording
 /* Whether perf was told to write one file after another. */
 bool recording_rotates(const Recording *recording);
 
-/* Opens a part after the first, for the caller to close. Sets *fd to -1 if there is no such file. */
-int recording_open_part(const Recording *recording, uint32_t part, int *fd, Job *job);
-
 /* Adds an event, with the array of 64-bit ids under which its records appear. */
 int recording_add_event(Recording *recording, Bytes attr, Bytes ids, Job *job);
+
+int recording_add_build_id(Recording *recording, FileBuildId file);
 
 /* Reports a fault that costs part of the file: an error, or with `salvage` a note. The text completes "'path' ...". */
 __attribute__((format(printf, 4, 5))) int recording_damaged(Recording *recording, Job *job, uint64_t dropped_bytes,

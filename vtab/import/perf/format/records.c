@@ -5,6 +5,7 @@
 
 #include "vtab/base/file.h"
 #include "vtab/import/perf/format/garbling.h"
+#include "vtab/import/perf/format/part_files.h"
 
 /* Small enough to stay in the CPU's cache between the kernel's copy and our reading. */
 enum { WINDOW_SIZE = 256 << 10 };
@@ -67,6 +68,10 @@ static int stop_at(Pass *pass, uint64_t offset, const char *state, const char *f
 }
 
 static int stop_as_truncated(Pass *pass, uint64_t offset) { return stop_at(pass, offset, "truncated", "is cut short"); }
+
+static int stop_as_undersized(Pass *pass, uint64_t offset) {
+  return stop_at(pass, offset, "damaged", "is smaller than its own header");
+}
 
 static int flush(const Pass *pass) {
   return pass->visitor.flush ? pass->visitor.flush(pass->visitor.context) : SQLITE_OK;
@@ -170,6 +175,27 @@ static bool is_console_text(const Window *window) {
   return window_left(window) >= RECORD_HEADER_SIZE;
 }
 
+/* Whatever else writes to perf's output leaves its bytes there. A record that was cut short has a true header. */
+static bool is_stray(const Window *window, bool swap, Cut cut) {
+  enum { MOST_STRAY_BYTES = 256 };
+  if (window_left(window) > MOST_STRAY_BYTES) return false;
+  if (window_left(window) < RECORD_HEADER_SIZE || cut == CUT_BAD_SIZE) return true;
+  uint32_t type = load_u32(window->bytes + window->next, swap);
+  return !type || type > RECORD_LAST_OF_PERF;
+}
+
+/* Deals with the bytes from `offset` to the part's end, which are no whole record. */
+static int end_with_leftover(Pass *pass, uint64_t offset, Cut cut) {
+  Recording *recording = pass->recording;
+  const Window *window = &pass->reader->file;
+  bool is_text = is_console_text(window);
+  if (!recording->is_pipe || !(is_text || is_stray(window, recording->swap, cut)))
+    return cut == CUT_BAD_SIZE ? stop_as_undersized(pass, offset) : stop_as_truncated(pass, offset);
+  if (!is_text) recording_note_damage(recording, "ends with a few bytes that are no record", window_left(window));
+  pass->part->end = offset;
+  return SQLITE_OK;
+}
+
 /* Visits the whole records in the window, which starts at *offset, and moves *offset past them. */
 static int visit_window(Pass *pass, uint64_t *offset) {
   Recording *recording = pass->recording;
@@ -194,11 +220,9 @@ static int visit_window(Pass *pass, uint64_t *offset) {
     if (*offset >= pass->part->end || trailing > window_left(window)) return SQLITE_OK;
     window->next += trailing;
   }
-  if (cut == CUT_BAD_SIZE) return stop_at(pass, *offset, "damaged", "is smaller than its own header");
-  if (window_start + window->size < pass->part->end || !window_left(window)) return SQLITE_OK;
-  if (!recording->is_pipe || !is_console_text(window)) return stop_as_truncated(pass, *offset);
-  pass->part->end = *offset;
-  return SQLITE_OK;
+  if (window_start + window->size < pass->part->end)
+    return cut == CUT_BAD_SIZE ? stop_as_undersized(pass, *offset) : SQLITE_OK;
+  return window_left(window) ? end_with_leftover(pass, *offset, cut) : SQLITE_OK;
 }
 
 static int visit_part(Pass *pass) {
@@ -217,7 +241,7 @@ static int visit_part(Pass *pass) {
 }
 
 static int visit_part_file(Pass *pass, uint32_t part) {
-  TRY(recording_open_part(pass->recording, part, &pass->fd, pass->job));
+  TRY(part_file_open(pass->recording, part, &pass->fd, pass->job));
   int rc = pass->fd < 0 ? input_fail_as_changed(pass->recording->input, pass->job) : visit_part(pass);
   file_close(&pass->fd);
   return rc;

@@ -1,5 +1,10 @@
 #include "vtab/import/perf/format/sample.h"
 
+#define SAMPLE_HIPERF_SERVERS (UINT64_C(1) << 31)
+
+/* perf counts the times of its off-CPU sums up from here, so that they sort last. */
+#define FIRST_TIME_OF_SUMS (UINT64_MAX << 32)
+
 /* The bytes of as many 64-bit fields as `mask` has bits. */
 static inline size_t fields_size(uint64_t mask) {
   size_t size = 0;
@@ -41,11 +46,11 @@ static inline void skip_readings(Bytes *in, uint64_t format) {
   bytes_take(in, count, 8 + fields_size(format & (READ_ID | READ_LOST)));
 }
 
-static Bytes take_branches(Bytes *in, uint64_t branch_type) {
+static Bytes take_branches(Bytes *in, const RecordedEvent *event) {
   uint64_t count = bytes_u64(in);
-  if (branch_type & BRANCH_HW_INDEX) bytes_skip(in, 8);
+  if (event->attr.branch_sample_type & BRANCH_HW_INDEX) bytes_skip(in, 8);
   Bytes entries = bytes_take(in, count, BRANCH_ENTRY_SIZE);
-  if (branch_type & BRANCH_COUNTERS) bytes_take(in, count, 8);
+  if (event->has_branch_counters) bytes_take(in, count, 8);
   return entries;
 }
 
@@ -61,9 +66,18 @@ BranchRecord branch_parse(Bytes *entries) {
   return branch;
 }
 
+static void skip_vector_registers(Bytes *in) {
+  uint64_t counts[4]; /* vectors and the words of each, then the same for predicates */
+  for (size_t i = 0; i < COUNT_OF(counts); i++) counts[i] = bytes_u64(in);
+  for (size_t i = 0; i < COUNT_OF(counts); i += 2) bytes_take(in, counts[i], MIN(counts[i + 1], MAX_RECORD_SIZE) * 8);
+}
+
 static Bytes take_registers(Bytes *in, uint64_t mask, uint64_t *abi) {
-  *abi = bytes_u64(in);
-  return bytes_take(in, *abi ? fields_size(mask) : 0, 1);
+  uint64_t flags = bytes_u64(in);
+  *abi = flags & REGISTERS_WIDTH;
+  Bytes registers = bytes_take(in, *abi ? fields_size(mask) : 0, 1);
+  if (flags & REGISTERS_HAVE_VECTORS) skip_vector_registers(in);
+  return registers;
 }
 
 static Bytes take_stack(Bytes *in) {
@@ -81,13 +95,15 @@ static void take_words(Bytes *in, uint64_t bits, Sample *sample) {
 }
 
 /* The kernel puts each newer word after the last, so those of SAMPLE_FIELDS need no code here. */
-static void parse_rare_fields(Bytes *in, const Attr *attr, Sample *sample) {
+static void parse_rare_fields(Bytes *in, const RecordedEvent *event, bool is_hiperf, Sample *sample) {
 #define SAMPLE_FIELD_BIT(id, name, bit, ...) | UINT64_C(1) << (bit)
   const uint64_t listed = 0 SAMPLE_FIELDS(SAMPLE_FIELD_BIT);
   const uint64_t last_words = listed & -((uint64_t)SAMPLE_REGS_INTR << 1) & ~(uint64_t)SAMPLE_WEIGHT_STRUCT;
+  const Attr *attr = &event->attr;
   uint64_t type = attr->sample_type;
-  if (type & SAMPLE_BRANCH_STACK) sample->branches = take_branches(in, attr->branch_sample_type);
+  if (type & SAMPLE_BRANCH_STACK) sample->branches = take_branches(in, event);
   if (type & SAMPLE_REGS_USER) sample->registers = take_registers(in, attr->sample_regs_user, &sample->register_abi);
+  if (is_hiperf) sample->servers = bytes_take(in, type & SAMPLE_HIPERF_SERVERS ? bytes_u64(in) : 0, 8);
   if (type & SAMPLE_STACK_USER) sample->stack = take_stack(in);
   if (type & SAMPLE_WEIGHT_STRUCT) { /* three weights in the place of one */
     WORD_OF(sample, SAMPLE_WEIGHT_STRUCT) = bytes_u64(in);
@@ -98,6 +114,27 @@ static void parse_rare_fields(Bytes *in, const Attr *attr, Sample *sample) {
   take_words(in, type & (SAMPLE_DATA_SRC | SAMPLE_TRANSACTION), sample);
   if (type & SAMPLE_REGS_INTR) take_registers(in, attr->sample_regs_intr, &(uint64_t){0});
   take_words(in, type & last_words, sample);
+  if (is_hiperf) sample->stored_stack = !sample->chain.left && in->left == 8 ? bytes_u64(in) : 0;
+}
+
+/* From perf 6.16 on, BPF writes these samples while another task is on the CPU, and puts the truth in the payload. */
+static bool replace_from_payload(Sample *sample) {
+  Bytes in = sample->raw;
+  sample->origin.pid = (int32_t)bytes_u32(&in);
+  sample->origin.tid = (int32_t)bytes_u32(&in);
+  WORD_OF(sample, SAMPLE_PERIOD) = bytes_u64(&in);
+  sample->chain = bytes_take(&in, bytes_u64(&in), 8);
+  WORD_OF(sample, SAMPLE_CGROUP) = bytes_u64(&in);
+  sample->ip = sample->chain.left >= 16 ? load_u64(sample->chain.at + 8, in.swap) : 0;
+  sample->mode = MODE_USER;
+  return !in.failed;
+}
+
+static bool mend_off_cpu(Bytes body, uint64_t type, Sample *sample) {
+  bytes_skip(&body, fields_size(type & (SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID)));
+  sample->is_sum = type & SAMPLE_TIME ? bytes_u64(&body) >= FIRST_TIME_OF_SUMS : !(type & SAMPLE_RAW);
+  if (sample->is_sum) sample->origin.cpu = NO_ID;
+  return !(type & SAMPLE_RAW) || replace_from_payload(sample);
 }
 
 FieldSet fields_of_type(uint64_t type) {
@@ -115,9 +152,12 @@ __attribute__((always_inline)) inline ParseResult sample_parse(const Recording *
   uint64_t before_id = type & SAMPLE_IDENTIFIER ? 0 : type & (SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR);
   ParseResult found = find_event(recording, in, fields_size(before_id), &sample->origin.event);
   if (found != PARSED) return found;
-  const Attr *attr = &recording->events.items[sample->origin.event].attr;
+  const RecordedEvent *event = &recording->events.items[sample->origin.event];
+  const Attr *attr = &event->attr;
   type = attr->sample_type;
 
+  sample->mode = record_mode(record);
+  sample->is_sum = false;
   sample->origin.id = type & SAMPLE_IDENTIFIER ? bytes_u64(&in) : 0;
   sample->ip = type & SAMPLE_IP ? bytes_u64(&in) : 0;
   parse_task_and_time(&in, type, &sample->origin);
@@ -129,11 +169,12 @@ __attribute__((always_inline)) inline ParseResult sample_parse(const Recording *
   sample->readings.left -= in.left;
   sample->chain = bytes_take(&in, type & SAMPLE_CALLCHAIN ? bytes_u64(&in) : 0, 8);
   sample->raw = bytes_take(&in, type & SAMPLE_RAW ? bytes_u32(&in) : 0, 1);
-  if ((type & ~(uint64_t)SAMPLE_IDENTIFIER) >= SAMPLE_BRANCH_STACK) {
+  if ((type & ~(uint64_t)SAMPLE_IDENTIFIER) >= SAMPLE_BRANCH_STACK || recording->is_hiperf) {
     Bytes rest = in; /* a copy, so that `in` can stay in registers */
-    parse_rare_fields(&rest, attr, sample);
+    parse_rare_fields(&rest, event, recording->is_hiperf, sample);
     in.failed = rest.failed;
   }
+  if (event->is_off_cpu && !mend_off_cpu(record->body, type, sample)) return PARSE_TOO_SHORT;
   return in.failed ? PARSE_TOO_SHORT : PARSED;
 }
 

@@ -15,6 +15,8 @@ typedef struct {
 /* Fields that the event's sample_type lacks are zero or empty. The Bytes point into the record. */
 typedef struct {
   Origin origin;
+  CpuMode mode;
+  bool is_sum; /* of a thread's time off the CPUs, made when the recording ended */
   uint64_t ip;
   Bytes readings, raw;
   Bytes chain; /* 64-bit entries, leaf first */
@@ -23,6 +25,8 @@ typedef struct {
   uint64_t words[64]; /* by their bit in sample_type */
   Bytes branches, registers, stack;
   uint64_t register_abi; /* 0 where there are no user registers */
+  Bytes servers;         /* of hiperf: the process that each part of the chain ran in */
+  uint64_t stored_stack; /* of hiperf: the chain's place in the StackTable, or 0 */
 } Sample;
 
 typedef enum { PARSED, PARSE_UNKNOWN_EVENT, PARSE_TOO_SHORT } ParseResult;

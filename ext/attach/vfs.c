@@ -1,20 +1,22 @@
 #include "ext/attach/vfs.h"
 
+#include <errno.h>
 #include <limits.h>
+#include <sys/stat.h>
 
 #include "ext/core/schema_file.h"
 #include "vtab/base/file.h"
 
-/* Room for the default VFS's own file, since temporary files are passed on to it. */
+/* Room for the default VFS's own file, since other files are passed on to it. */
 enum { FILE_STRUCT_SIZE = 1024 };
 
 // NOLINTBEGIN(misc-unused-parameters)
 #pragma GCC diagnostic ignored "-Wunused-parameter" /* SQLite fixes these signatures */
 
+static const char *const sqlite_parameters[] = {"vfs", "mode", "cache", "immutable", "nolock", "psow", "modeof", NULL};
+
 /* xOpen cannot give a message, so a bad option or pattern is kept for the first query to report. */
 static int configure(Profile *profile, const char *name) {
-  static const char *const sqlite_parameters[] = {"vfs",    "mode", "cache",  "immutable",
-                                                  "nolock", "psow", "modeof", NULL};
   Job job = {0};
   int rc = SQLITE_OK;
   const char *key;
@@ -29,10 +31,39 @@ static int configure(Profile *profile, const char *name) {
 
 static sqlite3_vfs *system_vfs(void) { return sqlite3_vfs_find("unix"); }
 
+/* Whether SQLite could open or create the file. It is read through SQLite, since closing a descriptor of our own would
+ * drop the locks that other connections of this process hold on it. */
+static int check_database(const char *path, bool *is_database) {
+  static const char magic[] = "SQLite format 3";
+  struct stat status;
+  bool exists = stat(path, &status) == 0;
+  *is_database = exists ? S_ISREG(status.st_mode) && !status.st_size : errno == ENOENT;
+  if (!exists || !S_ISREG(status.st_mode) || !status.st_size) return SQLITE_OK;
+  sqlite3 *db;
+  sqlite3_file *file;
+  char start[sizeof magic];
+  int rc = sqlite3_open_v2(path, &db, SQLITE_OPEN_READONLY | SQLITE_OPEN_PRIVATECACHE, system_vfs()->zName);
+  if (!rc) rc = sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+  if (!rc) rc = file->pMethods->xRead(file, start, sizeof start, 0);
+  *is_database = !rc && !memcmp(start, magic, sizeof magic);
+  sqlite3_close(db);
+  return rc == SQLITE_NOMEM ? rc : SQLITE_OK;
+}
+
+static bool asks_for_profile(const char *name) {
+  const char *key;
+  for (int i = 0; (key = sqlite3_uri_key(name, i)); i++) {
+    if (!strcmp(key, "vfs") || !text_is_one_of(key, sqlite_parameters)) return true;
+  }
+  return false;
+}
+
 static int vfs_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *base, int flags, int *out_flags) {
   base->pMethods = NULL;
-  /* When a profile is the main database, the connection's temporary files come here too. */
-  if (!name || !(flags & SQLITE_OPEN_MAIN_DB)) {
+  /* When a profile is the main database, all the files of the connection come here, those that it attaches too. */
+  bool is_plain = !name || !(flags & SQLITE_OPEN_MAIN_DB);
+  if (!is_plain && !asks_for_profile(name)) TRY(check_database(name, &is_plain));
+  if (is_plain) {
     sqlite3_vfs *system = system_vfs();
     return system && system->szOsFile <= FILE_STRUCT_SIZE ? system->xOpen(system, name, base, flags, out_flags)
                                                           : SQLITE_CANTOPEN;
@@ -47,17 +78,22 @@ static int vfs_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *base, int 
   return rc;
 }
 
-static int vfs_delete(sqlite3_vfs *vfs, const char *name, int sync) { return SQLITE_IOERR_DELETE; }
+static int vfs_delete(sqlite3_vfs *vfs, const char *name, int sync) {
+  return system_vfs()->xDelete(system_vfs(), name, sync);
+}
 
 static int vfs_access(sqlite3_vfs *vfs, const char *name, int flags, int *exists) {
-  *exists = false; /* only journals are asked about */
-  return SQLITE_OK;
+  return system_vfs()->xAccess(system_vfs(), name, flags, exists);
 }
 
 static int vfs_full_path(sqlite3_vfs *vfs, const char *name, int size, char *out) {
   char *path = path_absolute(name);
+  struct stat status;
+  bool is_linked_database = false; /* whose journal belongs beside the file itself */
   int rc = !path ? SQLITE_NOMEM : strlen(path) >= (size_t)size ? SQLITE_CANTOPEN : SQLITE_OK;
+  if (!rc && lstat(path, &status) == 0 && S_ISLNK(status.st_mode)) rc = check_database(path, &is_linked_database);
   if (!rc) sqlite3_snprintf(size, out, "%s", path);
+  if (is_linked_database) rc = system_vfs()->xFullPathname(system_vfs(), path, size, out);
   sqlite3_free(path);
   return rc;
 }

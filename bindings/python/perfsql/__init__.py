@@ -1,7 +1,7 @@
 """Query Linux perf.data files with SQLite.
 
     db = perfsql.connect("perf.data")
-    db.execute("SELECT function, self_pct FROM perf_report LIMIT 20").fetchall()
+    db.execute("SELECT event, function, self_pct FROM perf_report WHERE self_pct >= 1").fetchall()
 """
 from __future__ import annotations
 

@@ -1,12 +1,14 @@
 /* Decodes the scheduler's tracepoints and SWITCH records, and feeds them to the tracker in time order. */
 #include "vtab/analysis/sched/scheduling.h"
 
+#include "vtab/analysis/sched/endings.h"
+#include "vtab/analysis/sched/repeats.h"
 #include "vtab/analysis/sched/state_letters.h"
 #include "vtab/analysis/sched/tracker.h"
 
 enum { IN_INTERRUPT = 0x08 | 0x10 | 0x40 }; /* common_flags: hard irq, soft irq, NMI */
 
-typedef enum { NOT_SCHEDULING, SCHED_SWITCH, SCHED_WAKING, SCHED_WAKEUP, SCHED_WAKEUP_NEW } Role;
+typedef enum { NOT_SCHEDULING, SCHED_SWITCH, SCHED_WAKING, SCHED_WAKEUP, SCHED_WAKEUP_NEW, ROLE_COUNT } Role;
 
 typedef struct {
   const TraceField *tid, *name;
@@ -26,7 +28,9 @@ typedef struct {
   StateTracker tracker;
   Decoder *decoders;
   StateLetters letters;
-  bool has_waking;
+  uint32_t samplers_in_role[ROLE_COUNT];
+  bool sees_every_switch; /* some source does not skip any by design */
+  Repeats repeats;
   Map name_by_state;
   /* Payloads have the tids of the root pid namespace, and samples those of the recorder's. */
   bool is_in_namespace;
@@ -49,7 +53,7 @@ static void decoder_init(EventReader *reader, const TraceFormat *format, Decoder
   decoder->target = (TaskFields){trace_field_find(format, is_switch ? "next_pid" : "pid"),
                                  trace_field_find(format, is_switch ? "next_comm" : "comm")};
   if (is_switch) reader->letters = state_letters_parse(format->print_format);
-  reader->has_waking |= decoder->role == SCHED_WAKING;
+  reader->samplers_in_role[decoder->role]++;
   reader->scheduling->built.has_wakeups |= decoder->role == SCHED_WAKING || decoder->role == SCHED_WAKEUP;
 }
 
@@ -135,6 +139,30 @@ static int apply_switch(EventReader *reader, Moment at, uint32_t previous, uint1
   return SQLITE_OK;
 }
 
+static uint32_t stack_depth(const Model *model, uint32_t sample) {
+  uint32_t callsite = sample_callsite(model, sample);
+  return callsite == NO_ID ? 0 : model->callsites.items[callsite].depth + 1;
+}
+
+/* Of the samples of one switch, a state keeps the one that has the most of its stack. */
+static int absorb_if_repeat(EventReader *reader, Report report, bool *is_repeat) {
+  uint32_t first = report.sample;
+  if (reader->samplers_in_role[report.tracepoint] > 1) TRY(repeats_find_first(&reader->repeats, report, &first));
+  *is_repeat = first != report.sample;
+  ThreadState *state =
+      *is_repeat && report.tracepoint == SCHED_SWITCH ? tracker_left_in(&reader->tracker, report.current) : NULL;
+  if (state && stack_depth(reader->model, report.sample) > stack_depth(reader->model, state->sample))
+    state->sample = report.sample;
+  return SQLITE_OK;
+}
+
+/* With -F or -c, the kernel passes over switches, and only the period of the next sample tells of them. */
+static int lose_if_thinned(EventReader *reader, Moment at) {
+  if (reader->sees_every_switch || sample_period(reader->model, at.sample) <= 1) return SQLITE_OK;
+  reader->scheduling->coverage.thinned_switches++;
+  return tracker_lose(&reader->tracker, at.cpu);
+}
+
 static int apply_sample(EventReader *reader, uint32_t sample) {
   const Model *model = reader->model;
   const Decoder *decoder = decoder_of(reader, sample);
@@ -148,11 +176,18 @@ static int apply_sample(EventReader *reader, uint32_t sample) {
   if (decoder->role == SCHED_SWITCH)
     TRY(name_of_state(reader, (uint64_t)trace_field_number(decoder->state, payload), &name));
   if (current == NO_ID || target == NO_ID || name == NO_STATE || at.ts == NO_VALUE) {
-    reader->scheduling->unreadable_events++;
+    reader->scheduling->coverage.unreadable_events++;
     return SQLITE_OK;
   }
-  if (decoder->role == SCHED_SWITCH)
+  bool is_repeat;
+  TRY(absorb_if_repeat(
+      reader, (Report){at.ts, sample, sample_event(model, sample), current, target, at.cpu, name, decoder->role},
+      &is_repeat));
+  if (is_repeat) return SQLITE_OK;
+  if (decoder->role == SCHED_SWITCH) {
+    TRY(lose_if_thinned(reader, at));
     return apply_switch(reader, at, current, name, target, trace_field_number(decoder->priority, payload));
+  }
 
   int64_t flags = trace_field_number(decoder->flags, payload);
   Wakeup wakeup = {.waker = current, .in_interrupt = flags == NO_VALUE ? -1 : (flags & IN_INTERRUPT) != 0};
@@ -160,7 +195,7 @@ static int apply_sample(EventReader *reader, uint32_t sample) {
   if (wakeup.is_creation) wakeup.in_interrupt = 0;
   if (decoder->role != SCHED_WAKEUP) return tracker_wake(&reader->tracker, at, target, wakeup);
   /* sched_wakeup may fire on the woken thread's CPU, so it names the waker only for want of sched_waking. */
-  if (reader->has_waking) wakeup = (Wakeup){.waker = NO_ID, .in_interrupt = -1};
+  if (reader->samplers_in_role[SCHED_WAKING]) wakeup = (Wakeup){.waker = NO_ID, .in_interrupt = -1};
   return tracker_finish_waking(&reader->tracker, at, target, wakeup);
 }
 
@@ -170,7 +205,7 @@ static bool is_on_cpu(const StateTracker *tracker, uint32_t utid, uint16_t cpu) 
   return stay != NO_ID && chunked_at(&tracker->scheduling->built.stays, stay)->utid == utid;
 }
 
-static bool is_repeat(StateTracker *tracker, const SwitchRecord *record, uint32_t utid, uint32_t next) {
+static bool record_repeats(StateTracker *tracker, const SwitchRecord *record, uint32_t utid, uint32_t next) {
   if (record->has_next && next != utid && is_on_cpu(tracker, next, record->cpu)) return true;
   if (utid == IDLE_TASK) return record->kind == SWITCH_IN && is_on_cpu(tracker, utid, record->cpu);
   if (utid >= tracker->threads.count) return false;
@@ -187,7 +222,8 @@ static int apply_record(EventReader *reader, const SwitchRecord *record) {
   uint32_t utid = NO_ID, next = NO_ID;
   if (record->tid != EXITED_TID) TRY(thread_of_tid(reader, record->tid, at.ts, &utid));
   if (record->has_next && record->next_tid != EXITED_TID) TRY(thread_of_tid(reader, record->next_tid, at.ts, &next));
-  if (is_repeat(tracker, record, utid, next)) return SQLITE_OK;
+  if (utid != NO_ID) TRY(tracker_follow(tracker, utid));
+  if (record_repeats(tracker, record, utid, next)) return SQLITE_OK;
   if (record->kind == SWITCH_IN) return utid == NO_ID ? SQLITE_OK : tracker_switch_in(tracker, at, utid, NO_VALUE);
   uint16_t name = record->kind == SWITCH_PREEMPTED ? NAME_PREEMPTED
                   : utid == IDLE_TASK              ? NAME_RUNNABLE
@@ -219,28 +255,42 @@ static int merge(EventReader *reader, KeyedColumn *order, Job *job) {
   return SQLITE_OK;
 }
 
+static void prepare_decoders(EventReader *reader) {
+  const Model *model = reader->model;
+  Coverage *coverage = &reader->scheduling->coverage;
+  for (uint32_t i = 0; i < model->switches.count; i++)
+    *(chunked_at(&model->switches, i)->kind == SWITCH_LOST ? &coverage->has_losses : &coverage->has_switch_records) =
+        true;
+  reader->sees_every_switch = coverage->has_switch_records;
+  uint32_t in_cgroups = 0;
+  for (uint32_t i = 0; i < model->samplers.count; i++) {
+    const Sampler *sampler = &model->samplers.items[i];
+    const Event *event = &model->events.items[sampler->event];
+    if (sampler->format) decoder_init(reader, sampler->format, &reader->decoders[i]);
+    if (reader->decoders[i].role != SCHED_SWITCH) continue;
+    reader->sees_every_switch |= !event->is_frequency && event->rate == 1;
+    in_cgroups += event->cgroup && strcmp(event->cgroup, "/") != 0;
+  }
+  coverage->is_partial =
+      model->runs.items[0].follows_tasks || (in_cgroups && in_cgroups == reader->samplers_in_role[SCHED_SWITCH]);
+}
+
 static int build(EventReader *reader, KeyedColumn *order, Job *job) {
   static const char *const usual[] = {[NAME_RUNNING] = "Running",
                                       [NAME_RUNNABLE] = "R",
                                       [NAME_PREEMPTED] = "R+",
                                       [NAME_SLEEPING] = "S",
                                       [NAME_DEAD] = "X"};
-  const Model *model = reader->model;
   Schedule *schedule = &reader->scheduling->built;
-  bool has_switches = false;
-  for (uint32_t i = 0; !has_switches && i < model->switches.count; i++)
-    has_switches = chunked_at(&model->switches, i)->kind != SWITCH_LOST;
-  for (uint32_t i = 0; i < model->samplers.count; i++) {
-    const TraceFormat *format = model->samplers.items[i].format;
-    if (format) decoder_init(reader, format, &reader->decoders[i]);
-    has_switches |= reader->decoders[i].role == SCHED_SWITCH;
-  }
+  prepare_decoders(reader);
+  bool has_switches = reader->scheduling->coverage.has_switch_records || reader->samplers_in_role[SCHED_SWITCH];
   schedule->has_wakeups &= has_switches;
   if (!has_switches) return SQLITE_OK;
   for (size_t i = 0; i < COUNT_OF(usual); i++) TRY(array_push(&schedule->names, state_named(usual[i])));
   TRY(learn_local_tids(reader, job));
   TRY(merge(reader, order, job));
-  return tracker_finish(&reader->tracker, model->runs.items[0].follows_tasks ? model->threads.count : NO_ID);
+  TRY(tracker_finish(&reader->tracker));
+  return endings_settle(&reader->tracker, job);
 }
 
 int scheduling_build(Scheduling *scheduling, const Model *model, Job *job) {
@@ -254,6 +304,7 @@ int scheduling_build(Scheduling *scheduling, const Model *model, Job *job) {
   chunked_free(&order);
   sqlite3_free(reader.decoders);
   tracker_free(&reader.tracker);
+  repeats_free(&reader.repeats);
   map_free(&reader.name_by_state);
   map_free(&reader.local_tids);
   map_free(&reader.outsiders);

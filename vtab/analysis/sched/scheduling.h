@@ -8,12 +8,20 @@
 /* The first entries of the names of a schedule that is built here. */
 enum { NAME_RUNNING, NAME_RUNNABLE, NAME_PREEMPTED, NAME_SLEEPING, NAME_DEAD };
 
+/* What a recording saw of the scheduler, and what it missed. */
+typedef struct {
+  bool is_partial; /* it followed some tasks or cgroups, and saw other threads only where they met those */
+  bool has_switch_records, has_losses;
+  int64_t thinned_switches; /* samples that stand for more than one switch */
+  int64_t lost_ends, unfollowed_states, unreadable_events;
+} Coverage;
+
 typedef struct {
   const Schedule *schedule; /* the model's, or `built` */
   Schedule built;
   Threads threads;
   int64_t start, end; /* of the recording, samples included */
-  int64_t lost_ends, unreadable_events;
+  Coverage coverage;
 } Scheduling;
 
 int scheduling_build(Scheduling *scheduling, const Model *model, Job *job);

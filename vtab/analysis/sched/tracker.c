@@ -3,6 +3,9 @@
 /* A wake-up races with a switch for microseconds. One older than this found its thread still awake. */
 enum { LONGEST_RACE_NS = 10 * 1000 * 1000 };
 
+/* A recording of both threads may get a wake-up twice within this time, once for each. */
+enum { LONGEST_ECHO_NS = 100 * 1000 };
+
 static Schedule *schedule_of(const StateTracker *tracker) { return &tracker->scheduling->built; }
 static Stay *stay_at(const StateTracker *tracker, uint32_t id) { return chunked_at(&schedule_of(tracker)->stays, id); }
 
@@ -23,8 +26,7 @@ static bool is_in(const StateTracker *tracker, const ThreadTrack *track, StateKi
 
 static void period_end(Period *period, int64_t ts) { *period = (Period){period->start, ts, true}; }
 
-static void lose_state(StateTracker *tracker, ThreadTrack *track) {
-  tracker->scheduling->lost_ends += track->state != NO_ID;
+static void lose_state(ThreadTrack *track) {
   track->state = track->stay = track->cut_sleep = NO_ID;
   track->early.ts = NO_VALUE;
 }
@@ -32,7 +34,7 @@ static void lose_state(StateTracker *tracker, ThreadTrack *track) {
 /* A thread that was off the CPUs when records were lost may have run since. */
 static void drop_if_suspect(StateTracker *tracker, ThreadTrack *track) {
   bool is_certain = is_in(tracker, track, STATE_RUNNING) || is_in(tracker, track, STATE_DEAD);
-  if (track->state < tracker->suspect_states && !is_certain) lose_state(tracker, track);
+  if (track->state < tracker->suspect_states && !is_certain) lose_state(track);
 }
 
 static int begin_state(StateTracker *tracker, ThreadTrack *track, int64_t ts, ThreadState state) {
@@ -70,7 +72,7 @@ static void lose_cpu(StateTracker *tracker, uint16_t cpu) {
   if (stay == NO_ID) return;
   tracker->stay_by_cpu.items[cpu] = NO_ID;
   ThreadTrack *track = &tracker->threads.items[stay_at(tracker, stay)->utid];
-  if (track->stay == stay) lose_state(tracker, track);
+  if (track->stay == stay) lose_state(track);
 }
 
 static void end_stay(StateTracker *tracker, uint32_t id, int64_t ts, uint16_t state) {
@@ -84,7 +86,7 @@ static void end_stay(StateTracker *tracker, uint32_t id, int64_t ts, uint16_t st
 static void lose_stay(StateTracker *tracker, ThreadTrack *track) {
   uint16_t cpu = track->stay == NO_ID ? NO_CPU : stay_at(tracker, track->stay)->cpu;
   if (track->stay != NO_ID && stay_on(tracker, cpu) == track->stay) tracker->stay_by_cpu.items[cpu] = NO_ID;
-  lose_state(tracker, track);
+  lose_state(track);
 }
 
 int tracker_switch_out(StateTracker *tracker, Moment at, uint32_t utid, uint16_t state) {
@@ -94,6 +96,7 @@ int tracker_switch_out(StateTracker *tracker, Moment at, uint32_t utid, uint16_t
   ThreadTrack *track;
   TRY(track_of(tracker, utid, &track));
   track->awaits_in = false;
+  track->is_followed = true;
   if (at.cpu == NO_CPU) stay = track->stay;
   bool was_here = stay != NO_ID && stay_at(tracker, stay)->utid == utid;
   if (was_here) {
@@ -143,6 +146,12 @@ static void reopen_sleep(StateTracker *tracker, ThreadTrack *track) {
   open_state(tracker, track)->period = (Period){open_state(tracker, track)->period.start, NO_VALUE};
 }
 
+/* Only a sleeper can be woken, so a second wake-up shows that the thread has run unseen since the first. */
+static bool disproves_wait(const ThreadState *waiting, Wakeup wakeup) {
+  bool is_echo = waiting->waker == wakeup.waker && wakeup.ts - waiting->period.start <= LONGEST_ECHO_NS;
+  return waiting->name == NAME_RUNNABLE && !is_echo;
+}
+
 int tracker_wake(StateTracker *tracker, Moment at, uint32_t utid, Wakeup wakeup) {
   ThreadTrack *track;
   if (utid == IDLE_TASK) return SQLITE_OK;
@@ -157,7 +166,11 @@ int tracker_wake(StateTracker *tracker, Moment at, uint32_t utid, Wakeup wakeup)
     if (wakeup.waker != utid) track->early = wakeup; /* from its own CPU it cannot race */
     return SQLITE_OK;
   }
-  return is_in(tracker, track, STATE_RUNNABLE) ? SQLITE_OK : begin_woken(tracker, track, at.ts, utid, wakeup);
+  if (is_in(tracker, track, STATE_RUNNABLE)) {
+    if (!disproves_wait(open_state(tracker, track), wakeup)) return SQLITE_OK;
+    lose_state(track);
+  }
+  return begin_woken(tracker, track, at.ts, utid, wakeup);
 }
 
 int tracker_finish_waking(StateTracker *tracker, Moment at, uint32_t utid, Wakeup wakeup) {
@@ -177,6 +190,20 @@ int tracker_lose(StateTracker *tracker, uint16_t cpu) {
     if (tracker->threads.items[i].stay != NO_ID) lose_stay(tracker, &tracker->threads.items[i]);
   }
   return SQLITE_OK;
+}
+
+int tracker_follow(StateTracker *tracker, uint32_t utid) {
+  ThreadTrack *track;
+  TRY(track_of(tracker, utid, &track));
+  track->is_followed = true;
+  return SQLITE_OK;
+}
+
+ThreadState *tracker_left_in(const StateTracker *tracker, uint32_t utid) {
+  const ThreadTrack *track = &tracker->threads.items[utid];
+  uint32_t id = track->cut_sleep != NO_ID ? track->cut_sleep : track->state;
+  ThreadState *state = id == NO_ID ? NULL : chunked_at(&schedule_of(tracker)->states, id);
+  return state && state->sample != NO_ID ? state : NULL;
 }
 
 static int remove_withdrawn_states(Schedule *schedule) {
@@ -203,20 +230,28 @@ static void end_at_exit(StateTracker *tracker, ThreadTrack *track, int64_t exit)
   tracker->scheduling->end = MAX(tracker->scheduling->end, exit);
 }
 
-int tracker_finish(StateTracker *tracker, uint32_t first_untraced) {
+/* A tracepoint fires in the thread that leaves a CPU. So without SWITCH records, a recording of some tasks does not see
+ * one of them come on after a stranger, and a thread that it last saw leave may be running again. */
+static bool may_have_run_unseen(const StateTracker *tracker, const ThreadTrack *track) {
+  const Coverage *coverage = &tracker->scheduling->coverage;
+  return coverage->is_partial && !coverage->has_switch_records &&
+         (is_in(tracker, track, STATE_BLOCKED) || is_in(tracker, track, STATE_RUNNABLE));
+}
+
+int tracker_finish(StateTracker *tracker) {
   Schedule *schedule = schedule_of(tracker);
   for (uint32_t utid = 0; utid < tracker->threads.count; utid++) {
     ThreadTrack *track = &tracker->threads.items[utid];
     end_at_exit(tracker, track, tracker->scheduling->threads.list.items[utid].end_ts);
     drop_if_suspect(tracker, track);
-    if (utid >= first_untraced) lose_stay(tracker, track);
+    if (may_have_run_unseen(tracker, track)) lose_state(track);
   }
   for (uint32_t utid = 0; utid < tracker->threads.count; utid++) {
     const ThreadTrack *track = &tracker->threads.items[utid];
     if (track->state != NO_ID) open_state(tracker, track)->period.end = tracker->scheduling->end;
     if (track->stay != NO_ID) stay_at(tracker, track->stay)->period.end = tracker->scheduling->end;
   }
-  for (uint32_t cpu = 0; first_untraced == NO_ID && cpu < tracker->stay_by_cpu.count; cpu++) {
+  for (uint32_t cpu = 0; !tracker->scheduling->coverage.is_partial && cpu < tracker->stay_by_cpu.count; cpu++) {
     if (tracker->stay_by_cpu.items[cpu] != NO_ID)
       stay_at(tracker, tracker->stay_by_cpu.items[cpu])->period.end = tracker->scheduling->end;
   }

@@ -16,6 +16,7 @@ typedef struct {
   uint32_t cut_sleep;         /* the sleep that an early wake-up ended, while a later one may yet disprove that */
   Wakeup early;               /* one that came while the thread still ran; its ts is NO_VALUE if none did */
   bool awaits_out, awaits_in; /* a SWITCH record will repeat what a tracepoint said */
+  bool is_followed;           /* it was seen leaving a CPU, or has SWITCH records of its own */
 } ThreadTrack;
 
 /* Start with only `scheduling` set. */
@@ -43,7 +44,11 @@ int tracker_wake(StateTracker *tracker, Moment at, uint32_t utid, Wakeup wakeup)
 int tracker_finish_waking(StateTracker *tracker, Moment at, uint32_t utid, Wakeup wakeup);
 
 int tracker_lose(StateTracker *tracker, uint16_t cpu);
+int tracker_follow(StateTracker *tracker, uint32_t utid);
 
-/* Ends what is still open. Threads from `first_untraced` on were seen only from others, so their ends are not known. */
-int tracker_finish(StateTracker *tracker, uint32_t first_untraced);
+/* The state in which a sample saw the thread leave its CPU, if that is still its latest; otherwise NULL. */
+ThreadState *tracker_left_in(const StateTracker *tracker, uint32_t utid);
+
+/* Ends what is still open. */
+int tracker_finish(StateTracker *tracker);
 void tracker_free(StateTracker *tracker);

@@ -82,6 +82,11 @@ int anomalies_report(const Anomalies *anomalies, Builder *builder) {
   TRY(report_throttles(anomalies, builder));
   TRY(report_short_stacks(anomalies, builder));
   for (uint32_t i = 0; i < anomalies->skipped.count; i++) TRY(report_skipped(&anomalies->skipped.items[i], builder));
+  if (anomalies->omits_cpus && anomalies->has_switches) {
+    TRY(builder_add_finding(builder, (Finding){"sched", "other CPUs", .samples = NO_VALUE, .pct = NAN},
+                            "Only some CPUs were recorded (-C), so a thread that ran on another seems to have waited "
+                            "or slept meanwhile. Unless your threads are pinned to these CPUs, record all of them."));
+  }
   if (anomalies->unknown_readings) {
     TRY(builder_add_finding(
         builder, (Finding){"counter", "unknown event id", .samples = anomalies->unknown_readings, .pct = NAN},

@@ -21,6 +21,7 @@ typedef struct {
   Map skipped_by_reason;
   int64_t unknown_readings; /* of counters that their file does not describe */
   int64_t cut_off_cpu_stacks, unstored_stacks, stacks_in_servers;
+  bool omits_cpus, has_switches;
   FileNotes notes;
 } Anomalies;
 

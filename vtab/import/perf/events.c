@@ -138,7 +138,8 @@ int events_describe(Recording *recording, Builder *builder) {
 
 static uint16_t stack_limit(const Attr *attr, uint64_t type) {
   bool has_open_calls = type & SAMPLE_BRANCH_STACK && attr->branch_sample_type & BRANCH_CALL_STACK;
-  if (!(type & SAMPLE_CALLCHAIN) || attr->exclude_callchain_user || type & SAMPLE_STACK_USER || has_open_calls) return 0;
+  if (!(type & SAMPLE_CALLCHAIN) || attr->exclude_callchain_user || type & SAMPLE_STACK_USER || has_open_calls)
+    return 0;
   return attr->sample_max_stack ? attr->sample_max_stack : DEFAULT_MAX_STACK;
 }
 

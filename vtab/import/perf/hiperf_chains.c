@@ -17,7 +17,8 @@ static bool next_part_is_foreign(Sample *sample) {
 static int add_entry(Rewrite *rewrite, uint64_t entry) {
   Sample *sample = rewrite->sample;
   bool swap = sample->chain.swap, is_first = !rewrite->chain->count;
-  if (entry < (uint64_t)CONTEXT_FIRST) return rewrite->is_foreign ? SQLITE_OK : chain_append(rewrite->chain, entry, swap);
+  if (entry < (uint64_t)CONTEXT_FIRST)
+    return rewrite->is_foreign ? SQLITE_OK : chain_append(rewrite->chain, entry, swap);
   bool was_user = rewrite->is_user;
   rewrite->is_user = (int64_t)entry == CONTEXT_USER;
   rewrite->is_foreign = next_part_is_foreign(sample) && rewrite->is_user;

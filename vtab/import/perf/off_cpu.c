@@ -21,14 +21,16 @@ static int evidence_for(const Map *known, int32_t pid, int32_t tid) {
 
 int off_cpu_mend_ids(Survey *survey, const SurveyedFile *file) {
   bool is_needed = false;
-  for (uint32_t i = file->start.sampled; i < file->end.sampled; i++) is_needed |= survey->sampled.items[i].may_be_swapped;
+  for (uint32_t i = file->start.sampled; i < file->end.sampled; i++)
+    is_needed |= survey->sampled.items[i].may_be_swapped;
   if (!is_needed) return SQLITE_OK;
   Map known = {0};
   int rc = learn_tasks(survey, file, &known);
   for (uint32_t i = file->start.sampled; !rc && i < file->end.sampled; i++) {
     Sampled *sampled = &survey->sampled.items[i];
     int32_t first = sampled->pid, second = sampled->tid;
-    if (!sampled->may_be_swapped || evidence_for(&known, second, first) <= evidence_for(&known, first, second)) continue;
+    if (!sampled->may_be_swapped || evidence_for(&known, second, first) <= evidence_for(&known, first, second))
+      continue;
     sampled->pid = second;
     sampled->tid = first;
   }

@@ -35,12 +35,17 @@ static int note_sample(Survey *survey, const Recording *recording, const Record 
   if (survey->awaits_kernel_sample && sample.mode == MODE_KERNEL) TRY(look_ahead(survey, file));
   const Origin *origin = &sample.origin;
   const RecordedEvent *event = &recording->events.items[origin->event];
-  Sampled sampled = {origin->pid, origin->tid, recording->file, event->attr.sample_type & SAMPLE_TID, origin->time != NO_VALUE,
+  Sampled sampled = {origin->pid,
+                     origin->tid,
+                     recording->file,
+                     event->attr.sample_type & SAMPLE_TID,
+                     origin->time != NO_VALUE,
                      event_has_off_cpu_payload(event)};
   survey->anomalies->cut_off_cpu_stacks += event->is_off_cpu && off_cpu_stack_is_cut(&sample);
   if (sampled.has_time) file->first_ts = MIN(file->first_ts, origin->time);
   file->last_ts = MAX(file->last_ts, origin->time);
-  Key task = {(uint64_t)(uint32_t)sampled.pid << 32 | (uint32_t)sampled.tid, sampled.may_be_swapped * 4U + sampled.has_tid * 2U + sampled.has_time};
+  Key task = {(uint64_t)(uint32_t)sampled.pid << 32 | (uint32_t)sampled.tid,
+              sampled.may_be_swapped * 4U + sampled.has_tid * 2U + sampled.has_time};
   uint32_t id;
   if (survey->sampled_by_task.count && task.wide == survey->last_task.wide && task.narrow == survey->last_task.narrow) {
     id = *array_last(&survey->sampled_ids);
@@ -87,6 +92,7 @@ static int note_cgroup(Survey *survey, Bytes *body) {
 static int note_switch(Survey *survey, const Record *record, Bytes *body, const Origin *origin) {
   SwitchRecord entry = {origin->time, origin->tid, .cpu = (uint16_t)MIN(origin->cpu, NO_CPU), .kind = SWITCH_LOST};
   if (record->type != RECORD_LOST) {
+    survey->anomalies->has_switches = true;
     entry.kind = !(record->misc & MISC_SWITCH_OUT)      ? SWITCH_IN
                  : record->misc & MISC_SWITCH_PREEMPTED ? SWITCH_PREEMPTED
                                                         : SWITCH_OUT;
@@ -164,6 +170,7 @@ static int visit(void *context, Recording *recording, const Record *record, Job 
     Bytes body = record->body;
     return feature_parse(recording, FEATURE_TRACING_DATA, bytes_take(&body, bytes_u32(&body), 1), job);
   }
+  if (type == RECORD_TIME_CONV) recording->time_conversion = time_conversion_parse(record->body);
   if (type == RECORD_AUXTRACE) return anomalies_count_skipped(survey->anomalies, SKIP_AUX_DATA, type);
   if (type == RECORD_SIMPLEPERF_EVENT_ID) return note_event_ids(recording, record->body);
   return type >= RECORD_ATTR && type <= RECORD_LAST_OF_PERF
@@ -176,12 +183,31 @@ static SurveyMark mark_of(const Survey *survey) {
                       survey->cgroups.count};
 }
 
+/* Before 6.0, perf seldom wrote where it opened its counters. Those of a program that it starts begin at the exec. */
+bool survey_follows_tasks(const Survey *survey, const Recording *recording) {
+  if (survey->placements.count) return survey->placements.items[0].tid >= 0;
+  for (uint32_t i = 0; i < recording->events.count; i++) {
+    if (recording->events.items[i].attr.enable_on_exec) return true;
+  }
+  return recording_described_by(recording)->facts.names_tasks;
+}
+
+static bool names_switches(const Recording *recording) {
+  for (uint32_t i = 0; i < recording->events.count; i++) {
+    const char *name = recording->events.items[i].name;
+    if (name && text_starts_with(name, "sched:sched_switch")) return true;
+  }
+  return false;
+}
+
 int survey_file(Survey *survey, RecordReader *reader, Recording *recording) {
   map_free(&survey->sampled_by_task);
   survey->awaits_kernel_sample = false;
   TRY(array_push(&survey->files, (SurveyedFile){recording, mark_of(survey), .first_ts = INT64_MAX, NO_VALUE}));
   TRY(records_visit(reader, recording, (Visitor){"reading events", visit, .context = survey}, survey->import->job));
   file_at_hand(survey)->end = mark_of(survey);
+  survey->anomalies->omits_cpus |= recording->facts.omits_cpus;
+  survey->anomalies->has_switches |= names_switches(recording);
   return off_cpu_mend_ids(survey, file_at_hand(survey));
 }
 

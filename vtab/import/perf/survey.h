@@ -73,6 +73,9 @@ typedef struct {
 /* Adds a file. Its input must be open. */
 int survey_file(Survey *survey, RecordReader *reader, Recording *recording);
 
+/* Whether only some tasks were recorded, and not whole CPUs. */
+bool survey_follows_tasks(const Survey *survey, const Recording *recording);
+
 /* A cookie means something only within its run. */
 static inline Key key_of_user_chain(uint32_t run, int32_t tid, uint64_t cookie) {
   return (Key){cookie ^ hash_mix(run), (uint32_t)tid};

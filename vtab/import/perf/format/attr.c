@@ -3,6 +3,7 @@
 enum {
   FLAG_INHERIT = 1,
   FLAG_FREQ = 10,
+  FLAG_ENABLE_ON_EXEC = 12,
   FLAG_SAMPLE_ID_ALL = 18,
   FLAG_EXCLUDE_CALLCHAIN_USER = 22,
   FLAG_USE_CLOCKID = 25,
@@ -38,6 +39,7 @@ Attr attr_parse(Bytes stored) {
   attr.write_backward = bit_field(flags, in->swap, FLAG_WRITE_BACKWARD, 1);
   attr.inherit = bit_field(flags, in->swap, FLAG_INHERIT, 1);
   attr.freq = bit_field(flags, in->swap, FLAG_FREQ, 1);
+  attr.enable_on_exec = bit_field(flags, in->swap, FLAG_ENABLE_ON_EXEC, 1);
   attr.sample_id_all = bit_field(flags, in->swap, FLAG_SAMPLE_ID_ALL, 1);
   attr.exclude_callchain_user = bit_field(flags, in->swap, FLAG_EXCLUDE_CALLCHAIN_USER, 1);
   attr.use_clockid = bit_field(flags, in->swap, FLAG_USE_CLOCKID, 1);

@@ -13,7 +13,7 @@ typedef struct {
   uint64_t sample_type, read_format, branch_sample_type, sample_regs_user, sample_regs_intr;
   int32_t clockid;
   uint16_t sample_max_stack;
-  bool inherit, freq, sample_id_all, use_clockid, exclude_callchain_user, write_backward;
+  bool inherit, freq, sample_id_all, use_clockid, exclude_callchain_user, write_backward, enable_on_exec;
 } Attr;
 
 /* Takes an attr of any size: fields that it is too old to have are zero. */

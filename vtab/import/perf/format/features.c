@@ -188,7 +188,9 @@ static int parse_simpleperf_protobuf_files(Recording *recording, Bytes *in) {
   return embedded_parse(&recording->embedded, in, true, recording->strings);
 }
 
-static int parse_hiperf_stacks(Recording *recording, Bytes *in) { return stack_table_parse(&recording->stack_table, in); }
+static int parse_hiperf_stacks(Recording *recording, Bytes *in) {
+  return stack_table_parse(&recording->stack_table, in);
+}
 
 static int parse_old_hiperf_stacks(Recording *recording, Bytes *in) {
   Bytes after_text = *in;

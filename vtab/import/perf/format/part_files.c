@@ -10,7 +10,8 @@ enum { MOST_DIGITS = 9 };
 
 int part_file_open(const Recording *recording, uint32_t part, int *fd, Job *job) {
   const Input *input = recording->input;
-  char *path = sqlite3_mprintf("%s%s.%u", input->path, input->is_directory ? "/data" : "", recording->parts.items[part].number);
+  char *path =
+      sqlite3_mprintf("%s%s.%u", input->path, input->is_directory ? "/data" : "", recording->parts.items[part].number);
   *fd = path ? file_open_regular(path) : -1;
   int rc = !path ? SQLITE_NOMEM
            : *fd >= 0 || errno == ENOENT

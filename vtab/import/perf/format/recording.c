@@ -4,7 +4,7 @@
 #include <stdarg.h>
 
 #include "vtab/base/file.h"
-#include "vtab/import/perf/format/cgroup_option.h"
+#include "vtab/import/perf/format/command_line.h"
 #include "vtab/import/perf/format/file_header.h"
 #include "vtab/import/perf/format/part_files.h"
 #include "vtab/import/perf/format/pipe_header.h"
@@ -65,7 +65,7 @@ int recording_open(Recording *recording, Job *job) {
                     "record it again",
                     recording->input->path);
   }
-  TRY(cgroup_option_apply(recording));
+  TRY(command_line_apply(recording));
   /* An unfinished directory has no features to say what it is. */
   if (recording->has_part_files || recording->input->is_directory) TRY(part_files_find(recording, job));
   for (uint32_t i = 0; i < recording->parts.count; i++)

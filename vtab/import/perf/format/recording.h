@@ -7,6 +7,7 @@
 #include "vtab/import/perf/format/embedded_symbols.h"
 #include "vtab/import/perf/format/format.h"
 #include "vtab/import/perf/format/stack_table.h"
+#include "vtab/import/perf/format/time_conversion.h"
 #include "vtab/import/perf/format/tracing_data.h"
 #include "vtab/model/model.h"
 
@@ -15,7 +16,7 @@ typedef struct {
   const char *name; /* NULL if the file has none */
   uint32_t group;   /* NO_ID outside a {a,b} group */
   bool is_leader;
-  const char *cgroup; /* given to -G, or NULL */
+  const char *cgroup;       /* given to -G, or NULL */
   bool has_branch_counters; /* its group asked for them, so they follow its branches */
   bool is_off_cpu;
 
@@ -46,7 +47,8 @@ typedef struct {
 typedef struct {
   const char *hostname, *release, *perf_version, *arch, *cpu_model, *cpu_id, *cmdline;
   uint32_t cpus_online;
-  uint32_t branch_depth; /* how many branches the hardware keeps */
+  uint32_t branch_depth;        /* how many branches the hardware keeps */
+  bool names_tasks, omits_cpus; /* by the command line's -p, -t or -u, and its -C */
   uint64_t memory_kb;
   uint64_t wall_clock_ns, sample_clock_ns; /* one moment, on both clocks */
 } HeaderFacts;
@@ -74,6 +76,7 @@ typedef struct Recording {
   TraceFormats trace_formats;
   Embedded embedded;
   StackTable stack_table;
+  TimeConversion time_conversion; /* known once the records are read */
   Damage damage, header_damage;
   const struct Recording *sibling; /* if this lacks its features, a file of the same run that has them; or NULL */
   bool continues_frame;            /* its compressed data goes on from an earlier file's */

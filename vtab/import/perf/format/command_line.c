@@ -1,4 +1,6 @@
-#include "vtab/import/perf/format/cgroup_option.h"
+#include "vtab/import/perf/format/command_line.h"
+
+#include <stdlib.h>
 
 typedef struct {
   Recording *recording;
@@ -17,8 +19,20 @@ static uint32_t count_events(const char *list) {
   return count;
 }
 
+/* Of a list such as 0,2-5. */
+static uint64_t count_cpus(const char *list) {
+  uint64_t count = 0;
+  for (char *end; *list; list = end + (*end != 0)) {
+    uint64_t first = strtoull(list, &end, 10), last = *end == '-' ? strtoull(end + 1, &end, 10) : first;
+    count += last - first + 1;
+  }
+  return count;
+}
+
 static int note_option(Pairing *pairing, char letter, const char *value) {
   Recording *recording = pairing->recording;
+  recording->facts.names_tasks |= letter == 'p' || letter == 't' || letter == 'u';
+  if (letter == 'C') recording->facts.omits_cpus = count_cpus(value) < recording->facts.cpus_online;
   if (letter == 'e') {
     pairing->events_named += count_events(value);
     pairing->has_later_events = pairing->cgroups_named > 0;
@@ -38,6 +52,10 @@ static int note_option(Pairing *pairing, char letter, const char *value) {
 /* The letter of an option that takes a value, '?' if that does not matter here, or 0 if it takes none. *value is the
  * value if the word holds it too. */
 static char parse_option(const char *word, const char **value) {
+  static const struct {
+    const char *name;
+    char letter;
+  } long_forms[] = {{"event", 'e'}, {"cgroup", 'G'}, {"cpu", 'C'}, {"pid", 'p'}, {"tid", 't'}, {"uid", 'u'}};
   static const char *const with_value[] = {"affinity",
                                            "branch-filter",
                                            "call-graph",
@@ -46,7 +64,6 @@ static char parse_option(const char *word, const char **value) {
                                            "clockid",
                                            "control",
                                            "count",
-                                           "cpu",
                                            "delay",
                                            "filter",
                                            "freq",
@@ -57,23 +74,21 @@ static char parse_option(const char *word, const char **value) {
                                            "off-cpu-thresh",
                                            "output",
                                            "pfm-events",
-                                           "pid",
                                            "proc-map-timeout",
                                            "realtime",
                                            "setup-filter",
                                            "switch-max-files",
                                            "switch-output-event",
                                            "synth",
-                                           "tid",
-                                           "uid",
                                            "vmlinux",
                                            NULL};
   if (word[1] == '-') {
     const char *name = word + 2, *equals = strchr(name, '=');
     size_t size = strcspn(name, "=");
     *value = equals ? equals + 1 : NULL;
-    if (size == strlen("event") && text_starts_with(name, "event")) return 'e';
-    if (size == strlen("cgroup") && text_starts_with(name, "cgroup")) return 'G';
+    for (size_t i = 0; i < COUNT_OF(long_forms); i++) {
+      if (size == strlen(long_forms[i].name) && text_starts_with(name, long_forms[i].name)) return long_forms[i].letter;
+    }
     return text_is_one_of(name, with_value) ? '?' : 0;
   }
   const char *letter = strpbrk(word, "cCDeFGjkmoprtuISz"); /* the last three take a value only in the same word */
@@ -85,7 +100,7 @@ static bool is_dummy(const RecordedEvent *event) {
   return event->attr.type == TYPE_SOFTWARE && event->attr.config == SOFTWARE_DUMMY;
 }
 
-int cgroup_option_apply(Recording *recording) {
+int command_line_apply(Recording *recording) {
   const char **words = recording->arguments.items;
   uint32_t count = recording->arguments.count, at = 0;
   Pairing pairing = {recording};

@@ -1,0 +1,7 @@
+/* A state has a length only if the recording would have seen its end. */
+#pragma once
+
+#include "vtab/analysis/sched/tracker.h"
+
+/* Takes the ends from the threads that the recording did not follow, and counts the states that have none. */
+int endings_settle(const StateTracker *tracker, Job *job);

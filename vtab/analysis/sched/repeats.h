@@ -1,0 +1,29 @@
+/* Two events on one tracepoint each give a sample whenever it fires. This tells the later samples from the first. */
+#pragma once
+
+#include "vtab/base/array.h"
+#include "vtab/base/map.h"
+
+/* What a sample says, in numbers that are equal for every sample of one firing. */
+typedef struct {
+  int64_t ts;
+  uint32_t sample, event;
+  uint32_t current, target;
+  uint16_t cpu, state;
+  uint8_t tracepoint;
+} Report;
+
+typedef struct {
+  Report first;
+  uint64_t events; /* a bit for each that has reported it */
+} Firing;
+
+/* Zero-initialise. It keeps the last firing of each tracepoint by each thread on each CPU. */
+typedef struct {
+  ARRAY(Firing) firings;
+  Map firing_by_source;
+} Repeats;
+
+/* Sets *first to the first sample of the same firing, which may be this one. */
+int repeats_find_first(Repeats *repeats, Report report, uint32_t *first);
+void repeats_free(Repeats *repeats);

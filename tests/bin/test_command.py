@@ -2,6 +2,7 @@
 import json
 import os
 import pty
+import re
 import shutil
 import subprocess
 import time
@@ -105,6 +106,18 @@ def test_a_terminal_gets_progress_warnings_and_hints(tmp_path):
         terminal.write(b".quit\n")
         shell.wait(TIMEOUT)
     assert "is missing here" in greeting and "FROM perf.perf_report" in greeting
+
+
+@pytest.mark.parametrize("page", [COMMAND, ROOT / "README.md"])
+def test_examples_keep_events_apart_and_show_them_all(tmp_path, page):
+    text = page.read_text().replace("${schemas[-1]}.", "")
+    sampled = perfsql("new.data", "SELECT DISTINCT event_id, event FROM perf_script ORDER BY 1")[1].split()
+    events = dict(line.split("|") for line in sampled)
+    reports = re.findall(r"SELECT event, function, self_pct[^';]*", text)
+    for report in reports:
+        assert {line.split("|")[0] for line in perfsql("new.data", report)[1].splitlines()} == set(events.values())
+    assert perfsql("new.data", re.search(r"SELECT writefile[^;]*", text)[0])[0] == 0
+    assert reports and sorted(path.name for path in tmp_path.glob("*.svg")) == [f"flame-{id}.svg" for id in events]
 
 
 def test_many_hosts_in_one_database(db, tmp_path):

@@ -18,7 +18,7 @@ typedef struct {
   uint64_t events; /* a bit for each that has reported it */
 } Firing;
 
-/* Zero-initialise. It keeps the last firing of each tracepoint by each thread on each CPU. */
+/* Zero-initialise. The scheduler fires with interrupts off, so only the last firing on a CPU can be repeated. */
 typedef struct {
   ARRAY(Firing) firings;
   Map firing_by_source;

@@ -30,6 +30,7 @@ typedef struct {
   StateLetters letters;
   uint32_t samplers_in_role[ROLE_COUNT];
   bool sees_every_switch; /* some source does not skip any by design */
+  bool may_repeat;        /* a tracepoint has several events */
   Repeats repeats;
   Map name_by_state;
   /* Payloads have the tids of the root pid namespace, and samples those of the recorder's. */
@@ -53,7 +54,7 @@ static void decoder_init(EventReader *reader, const TraceFormat *format, Decoder
   decoder->target = (TaskFields){trace_field_find(format, is_switch ? "next_pid" : "pid"),
                                  trace_field_find(format, is_switch ? "next_comm" : "comm")};
   if (is_switch) reader->letters = state_letters_parse(format->print_format);
-  reader->samplers_in_role[decoder->role]++;
+  reader->may_repeat |= reader->samplers_in_role[decoder->role]++ && decoder->role;
   reader->scheduling->built.has_wakeups |= decoder->role == SCHED_WAKING || decoder->role == SCHED_WAKEUP;
 }
 
@@ -147,7 +148,7 @@ static uint32_t stack_depth(const Model *model, uint32_t sample) {
 /* Of the samples of one switch, a state keeps the one that has the most of its stack. */
 static int absorb_if_repeat(EventReader *reader, Report report, bool *is_repeat) {
   uint32_t first = report.sample;
-  if (reader->samplers_in_role[report.tracepoint] > 1) TRY(repeats_find_first(&reader->repeats, report, &first));
+  if (reader->may_repeat) TRY(repeats_find_first(&reader->repeats, report, &first));
   *is_repeat = first != report.sample;
   ThreadState *state =
       *is_repeat && report.tracepoint == SCHED_SWITCH ? tracker_left_in(&reader->tracker, report.current) : NULL;

@@ -188,10 +188,11 @@ static bool is_stray(const Window *window, bool swap, Cut cut) {
 static int end_with_leftover(Pass *pass, uint64_t offset, Cut cut) {
   Recording *recording = pass->recording;
   const Window *window = &pass->reader->file;
-  bool is_text = is_console_text(window);
-  if (!recording->is_pipe || !(is_text || is_stray(window, recording->swap, cut)))
+  if (!recording->is_pipe || !(is_console_text(window) || is_stray(window, recording->swap, cut)))
     return cut == CUT_BAD_SIZE ? stop_as_undersized(pass, offset) : stop_as_truncated(pass, offset);
-  if (!is_text) recording_note_damage(recording, "ends with a few bytes that are no record", window_left(window));
+  static const char closing_words[] = "[ perf record: ";
+  if (!memmem(window->bytes + window->next, window_left(window), closing_words, strlen(closing_words)))
+    recording_note_damage(recording, "ends with a few bytes that are no record", window_left(window));
   pass->part->end = offset;
   return SQLITE_OK;
 }

@@ -80,9 +80,10 @@ static Bytes take_registers(Bytes *in, uint64_t mask, uint64_t *abi) {
   return registers;
 }
 
-static Bytes take_stack(Bytes *in) {
+static Bytes take_stack(Bytes *in, uint64_t *room) {
   Bytes stack = bytes_take(in, bytes_u64(in), 1);
   uint64_t valid = stack.left ? bytes_u64(in) : 0;
+  *room = stack.left;
   stack.left = MIN(stack.left, valid);
   return stack;
 }
@@ -104,7 +105,7 @@ static void parse_rare_fields(Bytes *in, const RecordedEvent *event, bool is_hip
   if (type & SAMPLE_BRANCH_STACK) sample->branches = take_branches(in, event);
   if (type & SAMPLE_REGS_USER) sample->registers = take_registers(in, attr->sample_regs_user, &sample->register_abi);
   if (is_hiperf) sample->servers = bytes_take(in, type & SAMPLE_HIPERF_SERVERS ? bytes_u64(in) : 0, 8);
-  if (type & SAMPLE_STACK_USER) sample->stack = take_stack(in);
+  if (type & SAMPLE_STACK_USER) sample->stack = take_stack(in, &sample->stack_room);
   if (type & SAMPLE_WEIGHT_STRUCT) { /* three weights in the place of one */
     WORD_OF(sample, SAMPLE_WEIGHT_STRUCT) = bytes_u64(in);
     WORD_OF(sample, SAMPLE_WEIGHT) = (uint32_t)WORD_OF(sample, SAMPLE_WEIGHT_STRUCT);

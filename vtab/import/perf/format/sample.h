@@ -25,6 +25,7 @@ typedef struct {
   uint64_t words[64]; /* by their bit in sample_type */
   Bytes branches, registers, stack;
   uint64_t register_abi; /* 0 where there are no user registers */
+  uint64_t stack_room;   /* the bytes of stack that the record has room for, which the kernel may not have filled */
   Bytes servers;         /* of hiperf: the process that each part of the chain ran in */
   uint64_t stored_stack; /* of hiperf: the chain's place in the StackTable, or 0 */
 } Sample;

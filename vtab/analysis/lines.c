@@ -1,6 +1,7 @@
 #include "vtab/analysis/lines.h"
 
 #include "vtab/binary/go_symbols.h"
+#include "vtab/binary/jit_dump.h"
 #include "vtab/binary/resolver.h"
 #include "vtab/binary/source_lines.h"
 
@@ -21,10 +22,26 @@ static void name_outermost(const LineSearch *search, uint32_t frame) {
   search->lines->list.items[id].name = name;
 }
 
+static int describe_jit_frames(const LineSearch *search, const JitDetails *details, const Keyed *frames,
+                               uint32_t count) {
+  SourceLines *list = &search->lines->list;
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t frame = frames[i].id;
+    const JitLine *line = jit_line_at(details, search->model->frames.items[frame].rel_pc);
+    if (!line) continue;
+    const Function *function = &search->symbols->functions.items[search->symbols->function_of_frame[frame]];
+    uint32_t id = list->count;
+    TRY(array_push(list, (SourceLine){function->name, function->symbol, .file = line->file, line->line, id}));
+    search->lines->first_of_frame[frame] = id;
+  }
+  return SQLITE_OK;
+}
+
 static int describe_frames(void *context, uint32_t binary_id, Keyed *frames, uint32_t count) {
   LineSearch *search = context;
   const Model *model = search->model;
   const Binary *binary = &model->binaries.items[binary_id];
+  if (binary->details) return describe_jit_frames(search, binary->details, frames, count);
   Resolver *resolver = &search->resolver;
   bool is_placed_kernel = binary->kind == BINARY_KERNEL && binary->build_id && binary->host->reference_address;
   if (binary->kind != BINARY_FILE && binary->kind != BINARY_VDSO && !is_placed_kernel) return SQLITE_OK;

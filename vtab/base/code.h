@@ -67,7 +67,7 @@ typedef enum {
   BINARY_NONE, /* stands for addresses that nothing maps, or with a path, for anonymous memory that cannot run */
   BINARY_FILE,
   BINARY_VDSO,
-  BINARY_JIT, /* a process's anonymous memory */
+  BINARY_JIT, /* a process's perf map, and the anonymous memory that it names */
   BINARY_KERNEL,
   BINARY_MODULE,
   BINARY_FUNCTION, /* `symbol` alone, made at run time: a BPF program, or code in a jitdump file */
@@ -87,12 +87,18 @@ typedef struct {
   FileDoubt doubt;
   const char *found_path;    /* where the file that ran is, if `path` does not tell; or NULL */
   const JitDetails *details; /* or NULL */
+
+  /* Of a BINARY_JIT. */
+  uint32_t inherited_space; /* what its process got at a fork; the perf maps in that name what its own does not */
+  bool has_jit_dump;
 } Binary;
 
 /* A runtime's names for its code are not mangled, and may hold any character. */
 static inline bool binary_is_jit(const Binary *binary) {
   return binary->kind == BINARY_JIT || binary->kind == BINARY_FUNCTION;
 }
+
+enum { PROTECTION_EXECUTE = 4 };
 
 /* Where a binary was in memory. */
 typedef struct {
@@ -101,6 +107,8 @@ typedef struct {
   uint32_t binary;
   uint32_t protection;    /* mmap's PROT_ bits; 0 if not recorded */
   uint64_t device, inode; /* 0 if not recorded; the device's major number is the upper half */
+  bool has_runtime;       /* a jitdump, and then `perf_map`, name its code before its own binary does */
+  uint32_t perf_map;      /* a BINARY_JIT, which may be its own binary */
 } Mapping;
 
 /* One function at an address. Text is NULL where it is not known. */

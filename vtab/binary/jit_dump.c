@@ -1,20 +1,48 @@
 #include "vtab/binary/jit_dump.h"
 
+#include <stdlib.h>
+#include <sys/stat.h>
+
 #include "vtab/base/bytes.h"
 #include "vtab/base/file.h"
+#include "vtab/base/sort.h"
 
-enum { MAGIC = 0x4a695444, FILE_HEADER_SIZE = 40, FLAG_RAW_TIMES = 1 };
-enum { CODE_LOAD = 0, CODE_MOVE = 1, ENTRY_HEADER_SIZE = 16, LONGEST_READ = 4096 };
+enum { MAGIC = 0x4a695444, FILE_HEADER_SIZE = 40, FLAG_COUNTS_CYCLES = 1, ENTRY_HEADER_SIZE = 16 };
+enum { CODE_LOAD = 0, CODE_MOVE = 1, CODE_LINES = 2, CODE_UNWINDING = 4 };
+
+/* Of a load, only the start is needed, since the code follows the name. Larger details are passed over. */
+enum { LONGEST_LOAD = 4096, LONGEST_DETAILS = 64 << 20, WINDOW_SIZE = 64 << 10 };
+
+/* V8, which marks the header's padding, adds the size of an ELF header to the addresses of its lines. */
+#define V8_PADDING 0xdeadbeef
+enum { V8_LINE_BIAS = 64 };
+
+typedef struct {
+  const char *name;
+  const JitDetails *details;
+} Loaded;
 
 typedef struct {
   const SymbolSources *sources;
   const char *path;
+  Arena *arena;
   JitCodeVisitor *visit;
   void *context;
   int fd;
-  bool swap, has_times;
-  ARRAY(const char *) names;
-  Map name_by_index;
+  uint64_t size, window_start;
+  Buffer window;
+  bool swap, counts_cycles, is_damaged;
+  uint16_t machine;
+  uint32_t line_bias;
+  ARRAY(Loaded) loaded;
+  Map loaded_by_index;
+
+  /* Details come before their load. The threads of some runtimes mix their entries, so lines go by the address. */
+  ARRAY(JitDetails) lines;
+  Map lines_by_address;
+  JitDetails unwinding;
+  ARRAY(JitLine) unsorted;
+  ARRAY(Keyed) order;
 } Dump;
 
 bool path_is_jit_dump(const char *path) {
@@ -22,62 +50,177 @@ bool path_is_jit_dump(const char *path) {
   return text_starts_with(name, "jit-") && text_starts_with(name + 4 + strspn(name + 4, "0123456789"), ".dump");
 }
 
-static Bytes read_start(const Dump *dump, uint8_t *room, size_t size, uint64_t offset) {
-  ssize_t got = file_read_at(dump->fd, room, size, offset);
-  return (Bytes){room, (size_t)MAX(got, 0), dump->swap};
+int32_t jit_dump_pid(const char *path) { return (int32_t)strtoul(path_base_name(path) + 4, NULL, 10); }
+
+/* The bytes are valid until the next call, and are fewer than `size` if the file ends first. */
+static int read_at(Dump *dump, uint64_t offset, uint32_t size, Bytes *bytes) {
+  Buffer *window = &dump->window;
+  if (offset < dump->window_start || offset + size > dump->window_start + window->count) {
+    uint32_t wanted = MAX(size, WINDOW_SIZE);
+    TRY(array_reserve(window, wanted));
+    ssize_t got = file_read_at(dump->fd, window->items, wanted, offset);
+    window->count = (uint32_t)MAX(got, 0);
+    dump->window_start = offset;
+  }
+  size_t start = offset - dump->window_start;
+  *bytes = (Bytes){window->items + start, MIN(size, window->count - start), dump->swap};
+  return SQLITE_OK;
+}
+
+static int parse_lines(Dump *dump, Bytes *body, uint64_t start) {
+  const char *file = NULL;
+  dump->unsorted.count = dump->order.count = 0;
+  for (uint64_t left = bytes_u64(body); left && !body->failed; left--) {
+    TRY(job_poll_at(dump->sources->job, left));
+    uint64_t offset = bytes_u64(body) - start - dump->line_bias;
+    uint32_t line = bytes_u32(body);
+    bytes_skip(body, 4); /* the column */
+    const char *name = bytes_string(body);
+    bool is_same_file = !strcmp(name, "\xff") || (file && !strcmp(name, file));
+    if (!is_same_file) TRY(strings_intern(dump->sources->strings, name, SIZE_MAX, &file));
+    if (offset > UINT32_MAX) continue;
+    TRY(array_push(&dump->order, (Keyed){offset, dump->unsorted.count}));
+    TRY(array_push(&dump->unsorted, (JitLine){file, (uint32_t)offset, line}));
+  }
+  return SQLITE_OK;
+}
+
+static int read_lines(Dump *dump, Bytes *body) {
+  uint64_t start = bytes_u64(body);
+  TRY(parse_lines(dump, body, start));
+  uint32_t count = dump->order.count;
+  if (body->failed || !count) return SQLITE_OK;
+  TRY(keyed_sort(dump->order.items, count));
+  JitLine *lines = arena_keep(dump->arena, dump->unsorted.items, count * sizeof *lines);
+  if (!lines) return SQLITE_NOMEM;
+  for (uint32_t i = 0; i < count; i++) lines[i] = dump->unsorted.items[dump->order.items[i].id];
+  TRY(array_push(&dump->lines, (JitDetails){.lines = lines, .line_count = count}));
+  return map_put(&dump->lines_by_address, (Key){start}, dump->lines.count - 1);
+}
+
+/* An .eh_frame_hdr alone says that the code has frame pointers. */
+static int read_unwinding(Dump *dump, Bytes *body) {
+  uint64_t size = bytes_u64(body);
+  uint64_t header_size = bytes_u64(body);
+  bytes_skip(body, 8); /* how much of it is in memory */
+  Bytes data = bytes_take(body, size, 1);
+  body->failed |= header_size > size;
+  dump->unwinding = (JitDetails){0};
+  if (body->failed || header_size == size) return SQLITE_OK;
+  dump->unwinding = (JitDetails){.unwind_data = arena_keep(dump->arena, data.at, size),
+                                 .eh_frame_size = (uint32_t)(size - header_size),
+                                 .eh_frame_hdr_size = (uint32_t)header_size};
+  return dump->unwinding.unwind_data ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+/* Uses up the details that wait for this load. */
+static int take_details(Dump *dump, JitCode *code) {
+  JitDetails details = dump->unwinding;
+  dump->unwinding = (JitDetails){0};
+  uint32_t id = map_get(&dump->lines_by_address, (Key){code->start});
+  if (id != NO_ID) {
+    details.lines = dump->lines.items[id].lines;
+    details.line_count = dump->lines.items[id].line_count;
+    dump->lines.items[id] = (JitDetails){0};
+  }
+  if (!details.lines && !details.unwind_data) return SQLITE_OK;
+  details.size = code->size;
+  details.machine = dump->machine;
+  details.swap = dump->swap;
+  return (code->details = arena_keep(dump->arena, &details, sizeof details)) ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 static int visit_code(Dump *dump, uint32_t kind, uint64_t time, Bytes *body) {
-  JitCode code = {dump->has_times && time <= INT64_MAX ? (int64_t)time : NO_VALUE};
-  bytes_skip(body, kind == CODE_MOVE ? 24 : 16); /* pid, tid, vma, and the old address */
+  JitCode code = {time, dump->counts_cycles, (int32_t)bytes_u32(body)};
+  bytes_skip(body, kind == CODE_MOVE ? 20 : 12); /* tid, vma, and the old address */
   code.start = bytes_u64(body);
   code.size = bytes_u64(body);
   Key index = {bytes_u64(body), 0};
   if (body->failed) return SQLITE_OK;
   if (kind == CODE_LOAD) {
     TRY(strings_intern(dump->sources->strings, (const char *)body->at, body->left, &code.name));
-    TRY(array_push(&dump->names, code.name));
-    TRY(map_put(&dump->name_by_index, index, dump->names.count - 1));
+    TRY(take_details(dump, &code));
+    TRY(array_push(&dump->loaded, (Loaded){code.name, code.details}));
+    TRY(map_put(&dump->loaded_by_index, index, dump->loaded.count - 1));
   }
-  uint32_t id = map_get(&dump->name_by_index, index);
-  code.name = id == NO_ID ? NULL : dump->names.items[id];
-  return code.name && *code.name ? dump->visit(dump->context, &code) : SQLITE_OK;
+  uint32_t id = map_get(&dump->loaded_by_index, index);
+  if (id == NO_ID) return SQLITE_OK;
+  code.name = dump->loaded.items[id].name;
+  code.details = dump->loaded.items[id].details;
+  return *code.name ? dump->visit(dump->context, &code) : SQLITE_OK;
+}
+
+static int read_entry(Dump *dump, uint32_t kind, uint64_t time, uint64_t offset, uint32_t size) {
+  bool is_code = kind == CODE_LOAD || kind == CODE_MOVE;
+  if (!is_code && ((kind != CODE_LINES && kind != CODE_UNWINDING) || size > LONGEST_DETAILS)) return SQLITE_OK;
+  Bytes body;
+  TRY(read_at(dump, offset, is_code ? MIN(size, LONGEST_LOAD) : size, &body));
+  TRY(is_code ? visit_code(dump, kind, time, &body) : (kind == CODE_LINES ? read_lines : read_unwinding)(dump, &body));
+  dump->is_damaged |= body.failed;
+  return SQLITE_OK;
+}
+
+static int read_entries(Dump *dump, uint64_t offset) {
+  for (uint32_t size; offset != dump->size; offset += size) {
+    Bytes in;
+    TRY(job_poll(dump->sources->job));
+    TRY(read_at(dump, offset, ENTRY_HEADER_SIZE, &in));
+    uint32_t kind = bytes_u32(&in);
+    size = bytes_u32(&in);
+    uint64_t time = bytes_u64(&in);
+    if (in.failed || offset + size > dump->size) return sources_note(dump->sources, dump->path, PROBLEM_CUT_JIT_DUMP);
+    if (size < ENTRY_HEADER_SIZE) break;
+    TRY(read_entry(dump, kind, time, offset + ENTRY_HEADER_SIZE, size - ENTRY_HEADER_SIZE));
+  }
+  dump->is_damaged |= offset != dump->size;
+  return SQLITE_OK;
 }
 
 static int read_dump(Dump *dump) {
-  const SymbolSources *sources = dump->sources;
-  uint8_t room[LONGEST_READ];
-  Bytes in = read_start(dump, room, FILE_HEADER_SIZE, 0);
+  struct stat status;
+  Bytes in;
+  dump->size = fstat(dump->fd, &status) ? 0 : (uint64_t)status.st_size;
+  if (dump->size < FILE_HEADER_SIZE) return sources_note(dump->sources, dump->path, PROBLEM_CUT_JIT_DUMP);
+  TRY(read_at(dump, 0, FILE_HEADER_SIZE, &in));
   uint32_t magic = bytes_u32(&in);
   in.swap = dump->swap = magic != MAGIC;
   bytes_skip(&in, 4); /* version */
-  uint64_t offset = bytes_u32(&in);
-  bytes_skip(&in, 20); /* machine, padding, pid, time */
-  dump->has_times &= !(bytes_u64(&in) & FLAG_RAW_TIMES);
-  bool is_damaged = in.failed || (dump->swap && bswap_32(magic) != MAGIC);
-  if (!is_damaged && !dump->has_times) TRY(sources_note(sources, dump->path, PROBLEM_JIT_CLOCK));
-  while (!is_damaged) {
-    TRY(job_poll(sources->job));
-    in = read_start(dump, room, sizeof room, offset);
-    uint32_t kind = bytes_u32(&in), size = bytes_u32(&in);
-    uint64_t time = bytes_u64(&in);
-    if (in.failed || in.left + ENTRY_HEADER_SIZE < MIN(size, sizeof room)) break; /* the runtime was still writing */
-    Bytes body = bytes_take(&in, (uint64_t)MIN(size, sizeof room) - ENTRY_HEADER_SIZE, 1);
-    if (kind == CODE_LOAD || kind == CODE_MOVE) TRY(visit_code(dump, kind, time, &body));
-    is_damaged = body.failed;
-    offset += size;
-  }
-  return is_damaged ? sources_note(sources, dump->path, PROBLEM_DAMAGED_JIT_FILE) : SQLITE_OK;
+  uint64_t header_size = bytes_u32(&in);
+  dump->machine = (uint16_t)bytes_u32(&in);
+  dump->line_bias = bytes_u32(&in) == V8_PADDING ? V8_LINE_BIAS : 0;
+  bytes_skip(&in, 12); /* pid, time */
+  dump->counts_cycles = bytes_u64(&in) & FLAG_COUNTS_CYCLES;
+  dump->is_damaged = in.failed || (dump->swap && bswap_32(magic) != MAGIC) || header_size < FILE_HEADER_SIZE;
+  if (!dump->is_damaged) TRY(read_entries(dump, header_size));
+  return dump->is_damaged ? sources_note(dump->sources, dump->path, PROBLEM_DAMAGED_JIT_FILE) : SQLITE_OK;
 }
 
-int jit_dump_visit(const SymbolSources *sources, const char *path, bool is_monotonic, JitCodeVisitor *visit,
-                   void *context) {
-  Dump dump = {sources, path, visit, context, .has_times = is_monotonic};
+int jit_dump_visit(const SymbolSources *sources, const char *path, Arena *arena, JitCodeVisitor *visit, void *context) {
+  Dump dump = {sources, path, arena, visit, context};
   bool is_local;
   TRY(sources_open(sources, path, &dump.fd, &is_local));
-  int rc = dump.fd < 0 ? sources_note(sources, path, PROBLEM_NO_JIT_MAP) : read_dump(&dump);
+  int rc = dump.fd < 0 ? sources_note(sources, path, PROBLEM_NO_JIT_DUMP) : read_dump(&dump);
   file_close(&dump.fd);
-  array_free(&dump.names);
-  map_free(&dump.name_by_index);
+  array_free(&dump.window);
+  array_free(&dump.loaded);
+  map_free(&dump.loaded_by_index);
+  array_free(&dump.lines);
+  map_free(&dump.lines_by_address);
+  array_free(&dump.unsorted);
+  array_free(&dump.order);
   return rc;
+}
+
+const JitLine *jit_line_at(const JitDetails *details, uint64_t offset) {
+  uint32_t low = 0, high = details->line_count;
+  while (low < high) {
+    uint32_t middle = low + (high - low) / 2;
+    if (details->lines[middle].offset <= offset) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  const JitLine *line = low ? &details->lines[low - 1] : NULL;
+  return line && line->file && *line->file && line->line && line->line <= INT32_MAX ? line : NULL;
 }

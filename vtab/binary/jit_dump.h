@@ -5,15 +5,22 @@
 
 bool path_is_jit_dump(const char *path);
 
+/* The PID in such a path, which is that of the writer's own pid namespace. */
+int32_t jit_dump_pid(const char *path);
+
 typedef struct {
-  int64_t time; /* NO_VALUE if it is not on the samples' clock */
+  uint64_t time;
+  bool counts_cycles; /* the time is the CPU's counter, not nanoseconds of the monotonic clock */
+  int32_t pid;
   uint64_t start, size;
-  const char *name; /* pooled */
+  const char *name;          /* pooled */
+  const JitDetails *details; /* or NULL */
 } JitCode;
 
 typedef int JitCodeVisitor(void *context, const JitCode *code);
 
-/* Visits each load and move. A missing or damaged file is no error. `is_monotonic` tells whether the samples have the
- * clock that runtimes use. */
-int jit_dump_visit(const SymbolSources *sources, const char *path, bool is_monotonic, JitCodeVisitor *visit,
-                   void *context);
+/* Visits each load and move, and keeps their details in the arena. A missing or damaged file is no error. */
+int jit_dump_visit(const SymbolSources *sources, const char *path, Arena *arena, JitCodeVisitor *visit, void *context);
+
+/* The line at an offset in the code, or NULL. */
+const JitLine *jit_line_at(const JitDetails *details, uint64_t offset);

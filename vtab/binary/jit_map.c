@@ -42,7 +42,9 @@ int jit_map_load(JitMap *map, const SymbolSources *sources, const Binary *binary
   LineReader reader = {0};
   bool is_local, is_damaged = false;
   TRY(sources_open(sources, binary->path, &reader.fd, &is_local));
-  status->problem = reader.fd < 0 ? PROBLEM_NO_JIT_MAP : PROBLEM_NOT_IN_JIT_MAP;
+  status->problem = reader.fd >= 0         ? PROBLEM_NOT_IN_JIT_MAP
+                    : binary->has_jit_dump ? PROBLEM_NOT_IN_JIT_DUMP
+                                           : PROBLEM_NO_JIT_MAP;
   if (reader.fd < 0) return SQLITE_OK;
   status->is_unverified = is_local && !release_is_running(binary->host);
   int rc = read_lines(map, &reader, &is_damaged, sources->job);

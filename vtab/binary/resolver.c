@@ -2,6 +2,7 @@
 
 #include "vtab/binary/elf_symbols.h"
 #include "vtab/binary/go_symbols.h"
+#include "vtab/binary/jit_image.h"
 #include "vtab/binary/plt.h"
 
 static void close_binary(Resolver *resolver) {
@@ -24,6 +25,14 @@ static int open_elf(Resolver *resolver, const Binary *binary, BinaryStatus *stat
   TRY(symbol_table_finish(&resolver->own));
   TRY(plt_symbols_add(&files->code, &resolver->own, &resolver->stubs));
   return symbol_table_finish(&resolver->stubs);
+}
+
+static int open_user_code(Resolver *resolver, const Binary *binary, BinaryStatus *status) {
+  TRY(open_elf(resolver, binary, status));
+  bool has_elf = resolver->files.code.elf || resolver->files.symbols.elf || binary->build_id;
+  if (!has_elf && (path_is_memory_file(binary->path) || path_is_runtime_image(binary->path)))
+    status->problem = PROBLEM_RUNTIME_FILE;
+  return SQLITE_OK;
 }
 
 static void find_kernel_shift(Resolver *resolver, const Binary *binary) {
@@ -74,7 +83,7 @@ int resolver_open(Resolver *resolver, const Binary *binary, BinaryStatus *status
   switch (binary->kind) {
     case BINARY_FILE:
     case BINARY_VDSO:
-      return open_elf(resolver, binary, status);
+      return open_user_code(resolver, binary, status);
     case BINARY_KERNEL:
     case BINARY_MODULE:
       return open_kernel_code(resolver, binary, status);
@@ -84,7 +93,7 @@ int resolver_open(Resolver *resolver, const Binary *binary, BinaryStatus *status
     case BINARY_JIT:
       return jit_map_load(&resolver->jit, resolver->sources, binary, status);
     default:
-      status->problem = PROBLEM_UNMAPPED;
+      status->problem = *binary->path ? PROBLEM_NOT_CODE : PROBLEM_UNMAPPED;
       return SQLITE_OK;
   }
 }
@@ -133,8 +142,6 @@ int resolver_find(Resolver *resolver, const Mapping *mapping, uint64_t rel_pc, S
   *symbol = NULL;
   if (resolver->list) {
     *symbol = find_listed(resolver, mapping, rel_pc);
-  } else if (resolver->binary->kind == BINARY_JIT) {
-    *symbol = jit_map_find(&resolver->jit, rel_pc);
   } else if (resolver_address(resolver, mapping, rel_pc, &address)) {
     if (resolver->kernel_list) return kallsyms_find(&resolver->kallsyms, resolver->kernel_list, address, symbol);
     if (!(*symbol = symbol_table_find(&resolver->stubs, address))) *symbol = symbol_table_find(&resolver->own, address);

@@ -14,7 +14,7 @@ typedef struct {
   /* Of the open binary. */
   const Binary *binary;
   ElfPair files;
-  JitMap jit;
+  JitMap jit;             /* which goes by addresses, so resolver_find does not look in it */
   const SymbolList *list; /* where `own` came from the recording */
   SymbolTable own, stubs;
   const KernelList *kernel_list; /* one of `kallsyms`, in place of `own`; or NULL */

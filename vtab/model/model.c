@@ -76,13 +76,12 @@ static Region find_in_kernel(const Model *model, const Context *context, uint64_
 }
 
 /* A jitdump's code has a space of its own, since runtimes map their memory again whenever they change its protection.
- * It may also name code in files, such as V8's builtins, but these have their own symbols and unwind data. */
+ * It may also name code in ELF files, such as V8's builtins, but these have their own symbols and unwind data. */
 static Region find_in_process(const Model *model, const Context *context, uint64_t address) {
   Region region = space_find(&model->spaces, context->user_space, address);
   if (context->jit_space == EMPTY_SPACE) return region;
-  const Binary *under =
-      region.mapping == NO_ID ? NULL : &model->binaries.items[model->mappings.items[region.mapping].binary];
-  if (under && under->kind != BINARY_JIT && !text_starts_with(under->path, "/memfd:")) return region;
+  const Mapping *under = region.mapping == NO_ID ? NULL : &model->mappings.items[region.mapping];
+  if (under && !under->has_runtime && model->binaries.items[under->binary].kind != BINARY_NONE) return region;
   return region_within(region, space_find(&model->spaces, context->jit_space, address));
 }
 

@@ -63,7 +63,7 @@ def test_a_missing_map_is_reported(load):
     assert load(sampled(0)).health("symbols", "samples, advice LIKE '%--perf-basic-prof%'") == [(1, 1)]
 
 
-@pytest.mark.parametrize("tail, faults", [(b"", 0), (bytes(7), 0), (bytes(64), 1)], ids=["whole", "cut", "damaged"])
+@pytest.mark.parametrize("tail, faults", [(b"", 0), (bytes(7), 1), (bytes(64), 1)], ids=["whole", "cut", "damaged"])
 def test_a_jitdump_names_code_by_time(load, tmp_path, tail, faults):
     dump = tmp_path / f"jit-{PID}.dump"
     dump.write_bytes(jit.dump(jit.load(2000, 1, CODE, "first"), jit.load(4000, 2, CODE, "second"),

@@ -13,6 +13,7 @@ int mapper_add_build_ids(Mapper *mapper, const Recording *recording) {
 void mapper_free(Mapper *mapper) {
   array_free(&mapper->build_ids);
   map_free(&mapper->build_id_by_path);
+  runtimes_free(&mapper->runtimes);
 }
 
 static const char *build_id_of(const Mapper *mapper, const Recording *recording, const char *path) {
@@ -81,15 +82,6 @@ int mapper_begin_run(Mapper *mapper, Recording *recording, const TaskChange *ker
   return builder_add_run(mapper->builder, (Run){mapper->host, .follows_tasks = follows_tasks}, image, &mapper->run);
 }
 
-static bool is_anonymous(const char *path) {
-  static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage", "[heap]",
-                                         "[stack", "/SYSV",     "[anon:"};
-  for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-    if (text_starts_with(path, prefixes[i])) return true;
-  }
-  return false;
-}
-
 static int map_user(Mapper *mapper, Recording *recording, const TaskChange *change) {
   Binary binary = {.kind = BINARY_FILE, .path = change->name, .build_id = change->build_id};
   uint64_t offset = change->pgoff;
@@ -97,18 +89,17 @@ static int map_user(Mapper *mapper, Recording *recording, const TaskChange *chan
     binary.kind = BINARY_FUNCTION;
     binary.symbol = change->symbol;
     binary.details = change->details;
-  } else if (is_anonymous(change->name)) {
-    binary.kind = BINARY_JIT;
-    TRY(strings_format(recording->strings, &binary.path, "/tmp/perf-%d.map", change->pid));
-    offset = change->start;
+  } else if (change_maps_memory(change)) {
+    return runtimes_map_memory(&mapper->runtimes, change, mapping_of(change, offset));
   } else if (!strcmp(change->name, "[vdso]")) {
     binary.kind = BINARY_VDSO;
     offset = 0;
   }
   TRY(strings_intern(recording->strings, path_base_name(binary.path), SIZE_MAX, &binary.module));
   TRY(complete(mapper, recording, &binary));
-  return builder_map(mapper->builder, (Task){mapper->run, change->pid},
-                     change->kind == CHANGE_JIT_CODE ? LAYER_JIT : LAYER_PROCESS, binary, mapping_of(change, offset));
+  Mapping mapping = mapping_of(change, offset);
+  if (change->kind != CHANGE_JIT_CODE) return runtimes_map_file(&mapper->runtimes, change, binary, mapping);
+  return builder_map(mapper->builder, (Task){mapper->run, change->pid}, LAYER_JIT, binary, mapping);
 }
 
 static int map_kernel_image(Mapper *mapper, Recording *recording, const TaskChange *change) {

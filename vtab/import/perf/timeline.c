@@ -1,9 +1,7 @@
 #include "vtab/import/perf/timeline.h"
 
-#include <time.h>
-
 #include "vtab/base/sort.h"
-#include "vtab/binary/jit_dump.h"
+#include "vtab/import/perf/jit_dumps.h"
 #include "vtab/import/perf/mappings.h"
 
 /* Samples that are already in order in the file, as those of one ring buffer are. Merging these beats sorting. */
@@ -27,8 +25,6 @@ typedef struct {
   ARRAY(Keyed) changes; /* of the survey, in time order */
   uint32_t changes_applied;
   Recent *recent;
-  Map jit_dumps;
-  OrderedChange jit_dump; /* the mapping of the one being read */
 } Timeline;
 
 static inline bool stretch_precedes(const Stretch *a, const Stretch *b) {
@@ -60,34 +56,6 @@ static int list_change(Timeline *timeline, uint32_t id) {
   return array_push(&timeline->changes, (Keyed){sort_key_of(timeline->survey->changes.items[id].order), id});
 }
 
-static int note_jit_code(void *context, const JitCode *code) {
-  Timeline *timeline = context;
-  OrderedChange ordered = timeline->jit_dump;
-  ordered.change =
-      (TaskChange){CHANGE_JIT_CODE,      MODE_USER,   ordered.change.pid, .time = code->time, ordered.change.name,
-                   .symbol = code->name, code->start, code->size};
-  ordered.order = MAX(code->time, ordered.order);
-  TRY(array_push(&timeline->survey->changes, ordered));
-  return list_change(timeline, timeline->survey->changes.count - 1);
-}
-
-/* A runtime maps its jitdump file so that perf notes it. */
-static int read_jit_dumps(Timeline *timeline) {
-  for (uint32_t i = timeline->start.changes; i < timeline->end.changes; i++) {
-    const OrderedChange *mapped = &timeline->survey->changes.items[i];
-    const char *path = mapped->change.name;
-    Key key = {(uintptr_t)path, (uint32_t)mapped->change.pid};
-    if (mapped->change.kind != CHANGE_MAP || !path_is_jit_dump(path) || map_get(&timeline->jit_dumps, key) != NO_ID)
-      continue;
-    const Attr *attr = &mapped->recording->events.items[0].attr;
-    timeline->jit_dump = *mapped;
-    TRY(map_put(&timeline->jit_dumps, key, i));
-    TRY(jit_dump_visit(timeline->survey->sources, path, attr->use_clockid && attr->clockid == CLOCK_MONOTONIC,
-                       note_jit_code, timeline));
-  }
-  return SQLITE_OK;
-}
-
 /* perf starts each file with records of what is running, and gives them the time 0. In a later file of a run, they tell
  * of the moment at which the one before it ended. */
 static void date_synthesized(Survey *survey, const SurveyedFile *file, int64_t ts) {
@@ -112,8 +80,13 @@ static int order_changes(Timeline *timeline, const SurveyedFile *files, uint32_t
     latest_ts = MAX(latest_ts, end_of(timeline->survey, &files[i - 1]));
     date_synthesized(timeline->survey, &files[i], latest_ts);
   }
-  for (uint32_t i = timeline->start.changes; i < timeline->end.changes; i++) TRY(list_change(timeline, i));
-  TRY(read_jit_dumps(timeline));
+  for (uint32_t i = timeline->start.changes; i < timeline->end.changes; i++) {
+    TRY(list_change(timeline, i));
+    TRY(runtimes_foresee(&timeline->mapper.runtimes, &timeline->survey->changes.items[i].change));
+  }
+  uint32_t first_of_jit = timeline->survey->changes.count;
+  TRY(jit_dumps_read(timeline->survey, timeline->start, timeline->end));
+  for (uint32_t i = first_of_jit; i < timeline->survey->changes.count; i++) TRY(list_change(timeline, i));
   return keyed_sort(timeline->changes.items, timeline->changes.count);
 }
 
@@ -123,10 +96,11 @@ static int apply_change(Timeline *timeline, const OrderedChange *ordered) {
   if (change->tid == 0) return SQLITE_OK; /* also any task outside the recorder's pid namespace */
   Task task = {timeline->mapper.run, change->pid, change->tid, change->time};
   if (change->kind == CHANGE_EXIT) return builder_exit(timeline->builder, task);
-  if (change->kind != CHANGE_FORK)
-    return builder_rename(timeline->builder, task, change->name, change->kind == CHANGE_EXEC);
-  return builder_fork(timeline->builder, task, (Task){task.run, change->parent_pid, change->parent_tid},
-                      change->synthesized);
+  if (change->kind == CHANGE_NAME) return builder_rename(timeline->builder, task, change->name, false);
+  Task parent = {task.run, change->parent_pid, change->parent_tid};
+  TRY(change->kind == CHANGE_EXEC ? builder_rename(timeline->builder, task, change->name, true)
+                                  : builder_fork(timeline->builder, task, parent, change->synthesized));
+  return runtimes_follow(&timeline->mapper.runtimes, change);
 }
 
 /* Applies the changes that precede the sample at this time and place in the survey. */
@@ -184,8 +158,8 @@ static int begin_run(Timeline *timeline, const SurveyedFile *files, uint32_t cou
     if (count > 1) TRY(mapper_add_build_ids(mapper, files[i].recording));
     if (!kernel->name) kernel = &files[i].kernel;
   }
-  TRY(mapper_begin_run(mapper, files->recording, kernel,
-                       survey->placements.count && survey->placements.items[0].tid >= 0));
+  TRY(mapper_begin_run(mapper, files->recording, kernel, survey_follows_tasks(survey, files->recording)));
+  mapper->runtimes = (Runtimes){timeline->builder, survey->sources, mapper->run, mapper->host};
   for (uint32_t i = 0; i < count; i++) builder_join_run(timeline->builder, files[i].recording->file, mapper->run);
   for (uint32_t i = timeline->start.cgroups; i < timeline->end.cgroups; i++)
     TRY(builder_add_cgroup(timeline->builder, mapper->run, survey->cgroups.items[i]));
@@ -213,7 +187,6 @@ int timeline_replay(Survey *survey, const SurveyedFile *files, uint32_t count) {
   mapper_free(&timeline.mapper);
   array_free(&timeline.heap);
   array_free(&timeline.changes);
-  map_free(&timeline.jit_dumps);
   sqlite3_free(timeline.recent);
   return rc;
 }

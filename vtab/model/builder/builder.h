@@ -105,7 +105,21 @@ int builder_find_context(Builder *builder, uint32_t file, const Task *task, uint
 
 typedef enum { LAYER_PROCESS, LAYER_JIT, LAYER_KERNEL_MODULES, LAYER_KERNEL_IMAGE } MemoryLayer;
 
-/* Sets the mapping's `binary` and the binary's `printable_path`. */
+/* Sets the binary's `printable_path`. */
+int builder_find_binary(Builder *builder, Binary binary, uint32_t *id);
+
+/* A process's mappings, until it next maps something. */
+static inline uint32_t builder_space_of(const Builder *builder, uint32_t upid) {
+  return builder->processes.items[upid].space;
+}
+
+/* The same, as they will stay whatever it maps. */
+static inline uint32_t builder_keep_space(Builder *builder, uint32_t upid) {
+  spaces_freeze(&builder->model->spaces);
+  return builder_space_of(builder, upid);
+}
+
+/* Sets the mapping's `binary`. */
 int builder_map(Builder *builder, Task task, MemoryLayer layer, Binary binary, Mapping mapping);
 
 /* Notes that the task's process has mappings that the source does not know. */

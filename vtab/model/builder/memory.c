@@ -1,7 +1,7 @@
 #include "vtab/model/builder/builder.h"
 
 /* Only a build id shows that the files of two machines are the same, and a kernel also moves at every boot. */
-static int find_binary(Builder *builder, Binary binary, uint32_t *id) {
+int builder_find_binary(Builder *builder, Binary binary, uint32_t *id) {
   Model *model = builder->model;
   const Host *host = binary.build_id && !binary.is_kernel ? NULL : binary.host;
   uintptr_t identity[] = {(uintptr_t)binary.path,
@@ -13,10 +13,12 @@ static int find_binary(Builder *builder, Binary binary, uint32_t *id) {
                           (uintptr_t)host,
                           binary.doubt,
                           (uintptr_t)binary.found_path,
-                          (uintptr_t)binary.details};
+                          (uintptr_t)binary.details,
+                          binary.inherited_space};
   Key key = key_of_bytes(identity, sizeof identity);
   if ((*id = map_get(&builder->binaries, key)) != NO_ID) {
     model->binaries.items[*id].recorded_at = MIN(model->binaries.items[*id].recorded_at, binary.recorded_at);
+    model->binaries.items[*id].has_jit_dump |= binary.has_jit_dump;
     return SQLITE_OK;
   }
   TRY(strings_intern(model->strings, binary.path, SIZE_MAX, &binary.printable_path));
@@ -24,9 +26,10 @@ static int find_binary(Builder *builder, Binary binary, uint32_t *id) {
 }
 
 static int find_mapping(Builder *builder, Binary binary, Mapping mapping, uint32_t *id) {
-  TRY(find_binary(builder, binary, &mapping.binary));
-  uint64_t identity[] = {mapping.binary,     mapping.start,  mapping.end,  mapping.offset,
-                         mapping.protection, mapping.device, mapping.inode};
+  TRY(builder_find_binary(builder, binary, &mapping.binary));
+  uint64_t identity[] = {
+      mapping.binary,     mapping.start,  mapping.end,   mapping.offset,
+      mapping.protection, mapping.device, mapping.inode, mapping.has_runtime ? mapping.perf_map : NO_ID};
   return map_intern(&builder->mappings, key_of_bytes(identity, sizeof identity), &builder->model->mappings, id,
                     mapping);
 }

@@ -3,7 +3,7 @@
 #include "vtab/import/perf/format/sample.h"
 
 enum { KSYMBOL_UNREGISTER = 1, MMAP2_FILE_SIZE = 24 };
-enum { MISC_PROC_MAP_TIMEOUT = 1 << 12, MISC_MMAP_DATA = 1 << 13, MAY_EXECUTE = 4, HUGE_PAGES = 0x40000 };
+enum { MISC_PROC_MAP_TIMEOUT = 1 << 12, MISC_MMAP_DATA = 1 << 13, HUGE_PAGES = 0x40000 };
 
 bool record_is_task_change(uint32_t type) {
   return type == RECORD_FORK || type == RECORD_EXIT || type == RECORD_COMM || type == RECORD_MMAP ||
@@ -39,7 +39,7 @@ static int parse_map(const Record *record, Bytes *in, Strings *strings, TaskChan
       change->generation = bytes_u64(&file);
     }
   }
-  change->is_data = change->protection ? !(change->protection & MAY_EXECUTE) : record->misc & MISC_MMAP_DATA;
+  change->is_data = change->protection ? !(change->protection & PROTECTION_EXECUTE) : record->misc & MISC_MMAP_DATA;
   change->ends_list_early = record->misc & MISC_PROC_MAP_TIMEOUT;
   return strings_intern_path(strings, (const char *)in->at, in->left, &change->name);
 }

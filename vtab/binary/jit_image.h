@@ -1,0 +1,18 @@
+/* Whether a mapped part of a file is ELF code, which has symbols of its own, or something only a runtime can name. */
+#pragma once
+
+#include "vtab/binary/sources.h"
+
+typedef enum {
+  PART_UNKNOWN, /* the file is not at hand */
+  PART_CODE,    /* within an executable segment, give or take a page */
+  PART_OF_ELF,  /* it touches some segment */
+  PART_FOREIGN, /* of a file that is not ELF, or of what was appended to one */
+} FilePart;
+
+int file_part_at(const SymbolSources *sources, const char *path, uint64_t offset, uint64_t size, FilePart *part);
+
+bool path_is_memory_file(const char *path);
+
+/* By its name, this is .NET's precompiled code. */
+bool path_is_runtime_image(const char *path);

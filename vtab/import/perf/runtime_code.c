@@ -1,0 +1,291 @@
+#include "vtab/import/perf/runtime_code.h"
+
+#include "vtab/base/file.h"
+#include "vtab/binary/jit_dump.h"
+#include "vtab/binary/jit_image.h"
+
+enum { HUGE_PAGE_SIZE = 2 << 20 };
+
+/* What is known of a process since its last exec. */
+typedef struct Runtime {
+  uint32_t upid;
+  int32_t pid;
+  const char *program;      /* the path of the first file that it mapped */
+  uint32_t inherited_space; /* its parent's at the fork, if a runtime had code there */
+  bool has_code, has_dump;
+  Mapping emptied; /* of a file's code, over which it has just mapped memory that cannot run yet */
+} Runtime;
+
+/* The pointer is valid until the next call. */
+static int find_runtime(Runtimes *runtimes, int32_t pid, Runtime **runtime) {
+  uint32_t upid, id;
+  TRY(builder_find_process(runtimes->builder, (Task){runtimes->run, pid}, &upid));
+  TRY(map_intern(&runtimes->process_by_upid, (Key){upid}, &runtimes->processes, &id, (Runtime){upid, pid}));
+  *runtime = &runtimes->processes.items[id];
+  (*runtime)->has_dump |= map_get(&runtimes->has_dump, (Key){(uint32_t)pid}) != NO_ID;
+  return SQLITE_OK;
+}
+
+static const Mapping *mapping_at(const Runtimes *runtimes, const Runtime *runtime, uint64_t address, Region *region) {
+  const Model *model = runtimes->builder->model;
+  *region = space_find(&model->spaces, builder_space_of(runtimes->builder, runtime->upid), address);
+  return region->mapping == NO_ID ? NULL : &model->mappings.items[region->mapping];
+}
+
+static const Binary *binary_of(const Runtimes *runtimes, const Mapping *mapping) {
+  return &runtimes->builder->model->binaries.items[mapping->binary];
+}
+
+static int place(Runtimes *runtimes, const Runtime *runtime, Binary binary, Mapping mapping) {
+  return builder_map(runtimes->builder, (Task){runtimes->run, runtime->pid}, LAYER_PROCESS, binary, mapping);
+}
+
+/* ---- Perf maps */
+
+static int describe_map(const Runtimes *runtimes, const Runtime *runtime, Binary *map) {
+  Strings *strings = runtimes->builder->model->strings;
+  *map = (Binary){BINARY_JIT, .host = runtimes->host, .inherited_space = runtime->inherited_space,
+                  .has_jit_dump = runtime->has_dump};
+  TRY(strings_format(strings, &map->path, "/tmp/perf-%d.map", runtime->pid));
+  return strings_intern(strings, path_base_name(map->path), SIZE_MAX, &map->module);
+}
+
+static int look_for_map(Runtimes *runtimes, const Runtime *runtime, bool *has_map) {
+  Key key = {(uint32_t)runtime->pid};
+  if (map_get(&runtimes->has_map, key) == NO_ID) {
+    char path[32];
+    int fd;
+    bool is_local;
+    TRY(sources_open(runtimes->sources, sqlite3_snprintf(sizeof path, path, "/tmp/perf-%d.map", runtime->pid), &fd,
+                     &is_local));
+    bool is_there = fd >= 0;
+    file_close(&fd);
+    TRY(map_put(&runtimes->has_map, key, is_there));
+  }
+  *has_map = map_get(&runtimes->has_map, key);
+  return SQLITE_OK;
+}
+
+/* Lets the process's perf map and jitdump name the mapping's code. Without a binary, nothing else can. */
+static int place_for_runtime(Runtimes *runtimes, Runtime *runtime, const Binary *binary, Mapping mapping) {
+  Binary map;
+  TRY(describe_map(runtimes, runtime, &map));
+  Binary own = binary ? *binary : map; /* adding one moves the others */
+  TRY(builder_find_binary(runtimes->builder, map, &mapping.perf_map));
+  mapping.has_runtime = runtime->has_code = true;
+  if (!binary) mapping.offset = mapping.start;
+  return place(runtimes, runtime, own, mapping);
+}
+
+static int find_part(Runtimes *runtimes, const char *path, const Mapping *mapping, FilePart *part) {
+  uint64_t size = mapping->end - mapping->start;
+  Key key = key_join(key_join(key_of_pointer(path), (Key){mapping->offset}), (Key){size});
+  uint32_t known = map_get(&runtimes->parts, key);
+  if (known != NO_ID) {
+    *part = known;
+    return SQLITE_OK;
+  }
+  TRY(file_part_at(runtimes->sources, path, mapping->offset, size, part));
+  return map_put(&runtimes->parts, key, *part);
+}
+
+/* ---- Code that a program copies onto huge pages at the same address */
+
+static uint64_t load_bias(const Mapping *mapping) { return mapping->start - mapping->offset; }
+
+static Mapping part_between(Mapping mapping, uint64_t start, uint64_t end) {
+  mapping.offset = start - load_bias(&mapping);
+  mapping.start = start;
+  mapping.end = end;
+  return mapping;
+}
+
+static bool continues(const Mapping *mapping, const Mapping *next) {
+  return next && next->binary == mapping->binary && load_bias(next) == load_bias(mapping);
+}
+
+/* No record tells of an unmapping, so memory over a library's code may be what came after dlclose. A program cannot be
+ * closed. For a library, it takes whole huge pages over most of its code. */
+static bool can_have_moved(const Runtimes *runtimes, const Runtime *runtime, const Mapping *code,
+                           const Mapping *memory) {
+  const Binary *binary = binary_of(runtimes, code);
+  if (binary->kind != BINARY_FILE || (code->protection && !(code->protection & PROTECTION_EXECUTE))) return false;
+  if (binary->path == runtime->program && !strstr(binary->module, ".so")) return true;
+  return (memory->start | memory->end) % HUGE_PAGE_SIZE == 0 && memory->start - code->start < HUGE_PAGE_SIZE &&
+         code->end - memory->end < HUGE_PAGE_SIZE;
+}
+
+/* Sets *code to the part of a file whose place the memory has taken, or leaves it empty. */
+static int find_moved(Runtimes *runtimes, const Runtime *runtime, const Mapping *memory, Mapping *code) {
+  Region region;
+  FilePart part;
+  *code = (Mapping){0};
+  if (runtime->emptied.start <= memory->start && memory->start < memory->end && memory->end <= runtime->emptied.end) {
+    *code = part_between(runtime->emptied, memory->start, memory->end);
+    return SQLITE_OK;
+  }
+  const Mapping *first = mapping_at(runtimes, runtime, memory->start, &region);
+  if (!first || !can_have_moved(runtimes, runtime, first, memory)) return SQLITE_OK;
+  if (region.last < memory->end - 1 && !continues(first, mapping_at(runtimes, runtime, memory->end - 1, &region)))
+    return SQLITE_OK;
+  /* The first mapping of some programs spans all their segments. */
+  Mapping covered = part_between(*first, memory->start, memory->end);
+  TRY(find_part(runtimes, binary_of(runtimes, first)->path, &covered, &part));
+  if (part == PART_CODE || part == PART_UNKNOWN) *code = covered;
+  return SQLITE_OK;
+}
+
+/* In a process that moved its code before the recording, the memory fills a hole in the file's mapping exactly. */
+static int fill_hole_before(Runtimes *runtimes, Runtime *runtime, uint64_t end) {
+  Region hole, region;
+  FilePart part;
+  const Mapping *memory = mapping_at(runtimes, runtime, end - 1, &hole);
+  if (!memory || binary_of(runtimes, memory)->kind != BINARY_JIT) return SQLITE_OK;
+  const Mapping *before = mapping_at(runtimes, runtime, hole.first - 1, &region);
+  if (!before || !continues(before, mapping_at(runtimes, runtime, end, &region))) return SQLITE_OK;
+  Mapping code = part_between(*before, hole.first, end);
+  TRY(find_part(runtimes, binary_of(runtimes, &code)->path, &code, &part));
+  if (part != PART_CODE && part != PART_UNKNOWN) return SQLITE_OK;
+  return place_for_runtime(runtimes, runtime, binary_of(runtimes, &code), code);
+}
+
+/* ---- Forks */
+
+/* From now on the child's own map comes first, wherever its parent's did. */
+static int take_over_code(Runtimes *runtimes, Runtime *child) {
+  Region region = {0};
+  for (uint64_t address = 0; region.last != UINT64_MAX; address = region.last + 1) {
+    const Mapping *mapping = mapping_at(runtimes, child, address, &region);
+    if (!mapping || !mapping->has_runtime) continue;
+    const Binary *binary = binary_of(runtimes, mapping);
+    TRY(place_for_runtime(runtimes, child, binary->kind == BINARY_JIT ? NULL : binary,
+                          part_between(*mapping, address, region.last + 1)));
+  }
+  return SQLITE_OK;
+}
+
+static int follow_fork(Runtimes *runtimes, const TaskChange *change) {
+  Runtime *parent, *child;
+  bool has_map;
+  TRY(find_runtime(runtimes, change->parent_pid, &parent));
+  Runtime copy = *parent;
+  TRY(find_runtime(runtimes, change->pid, &child));
+  *child = (Runtime){child->upid, child->pid, copy.program, .has_code = copy.has_code, .has_dump = copy.has_dump};
+  if (!child->has_code) return SQLITE_OK;
+  child->inherited_space = builder_keep_space(runtimes->builder, child->upid);
+  TRY(look_for_map(runtimes, child, &has_map));
+  return has_map ? take_over_code(runtimes, child) : SQLITE_OK;
+}
+
+/* Addresses are random, so a process with code just where its parent has some was forked without an exec. */
+static void find_earlier_fork(Runtimes *runtimes, Runtime *child, const Mapping *memory) {
+  uint32_t id =
+      map_get(&runtimes->process_by_upid, (Key){runtimes->builder->model->processes.items[child->upid].parent_upid});
+  if (id == NO_ID || child->inherited_space != EMPTY_SPACE) return;
+  const Runtime *parent = &runtimes->processes.items[id];
+  Region region;
+  const Mapping *same = mapping_at(runtimes, parent, memory->start, &region);
+  if (parent != child && parent->program == child->program && same && same->has_runtime && same->end == memory->end)
+    child->inherited_space = builder_keep_space(runtimes->builder, parent->upid);
+}
+
+int runtimes_follow(Runtimes *runtimes, const TaskChange *change) {
+  if (change->kind == CHANGE_FORK)
+    return change->synthesized || change->pid != change->tid ? SQLITE_OK : follow_fork(runtimes, change);
+  Runtime *runtime;
+  TRY(find_runtime(runtimes, change->pid, &runtime));
+  *runtime = (Runtime){runtime->upid, runtime->pid};
+  return SQLITE_OK;
+}
+
+/* ---- Mappings */
+
+static bool was_there_before(const TaskChange *change) { return change->synthesized || !change->time; }
+
+int runtimes_foresee(Runtimes *runtimes, const TaskChange *change) {
+  bool maps_dump = change->kind == CHANGE_MAP && path_is_jit_dump(change->name);
+  return maps_dump ? map_put(&runtimes->has_dump, (Key){(uint32_t)change->pid}, true) : SQLITE_OK;
+}
+
+bool change_maps_memory(const TaskChange *change) {
+  static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage", "[heap]",
+                                         "[stack", "/SYSV",     "[anon:",         "[anon_shmem:"};
+  for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+    if (text_starts_with(change->name, prefixes[i])) return true;
+  }
+  return change->has_huge_pages && !change->build_id;
+}
+
+/* A runtime makes code writable while it adds to it, and the code's callers may be on a stack meanwhile. */
+static int map_data(Runtimes *runtimes, Runtime *runtime, const char *name, Mapping mapping) {
+  Binary data = {BINARY_NONE, .path = name, .host = runtimes->host};
+  Region region;
+  const Mapping *old = mapping_at(runtimes, runtime, mapping.start, &region);
+  TRY(strings_intern(runtimes->builder->model->strings, *name == '[' ? name : path_base_name(name), SIZE_MAX,
+                     &data.module));
+  mapping.offset = 0;
+  return old && old->has_runtime ? place_for_runtime(runtimes, runtime, &data, mapping)
+                                 : place(runtimes, runtime, data, mapping);
+}
+
+int runtimes_map_memory(Runtimes *runtimes, const TaskChange *change, Mapping mapping) {
+  Runtime *runtime;
+  Mapping code;
+  TRY(find_runtime(runtimes, change->pid, &runtime));
+  TRY(find_moved(runtimes, runtime, &mapping, &code));
+  bool has_moved = code.start < code.end;
+  if (change->is_data) {
+    if (has_moved) runtime->emptied = code;
+    return map_data(runtimes, runtime, change->name, mapping);
+  }
+  if (has_moved) return place_for_runtime(runtimes, runtime, binary_of(runtimes, &code), code);
+  if (was_there_before(change)) find_earlier_fork(runtimes, runtime, &mapping);
+  return place_for_runtime(runtimes, runtime, NULL, mapping);
+}
+
+static int holds_runtime_code(Runtimes *runtimes, const Runtime *runtime, const Binary *binary, const Mapping *mapping,
+                              bool *holds) {
+  bool has_map;
+  FilePart part;
+  *holds = path_is_runtime_image(binary->path) || path_is_memory_file(binary->path);
+  TRY(look_for_map(runtimes, runtime, &has_map));
+  if (!has_map && !runtime->has_dump) return SQLITE_OK;
+  TRY(find_part(runtimes, binary->path, mapping, &part));
+  /* Some runtimes map a temporary file twice instead of a memfd. */
+  bool is_temporary = text_ends_with(binary->path, DELETED_MARK) && !binary->build_id &&
+                      !strstr(binary->module, ".so") && binary->path != runtime->program;
+  *holds = part == PART_UNKNOWN ? *holds || is_temporary : part == PART_FOREIGN;
+  return SQLITE_OK;
+}
+
+static int map_code_file(Runtimes *runtimes, Runtime *runtime, const TaskChange *change, Binary binary,
+                         Mapping mapping) {
+  bool holds, has_map;
+  if (!runtime->program) runtime->program = binary.path;
+  TRY(holds_runtime_code(runtimes, runtime, &binary, &mapping, &holds));
+  if (!holds) {
+    TRY(place(runtimes, runtime, binary, mapping));
+    return was_there_before(change) ? fill_hole_before(runtimes, runtime, mapping.start) : SQLITE_OK;
+  }
+  TRY(look_for_map(runtimes, runtime, &has_map));
+  if (was_there_before(change)) find_earlier_fork(runtimes, runtime, &mapping);
+  bool is_memory = has_map && path_is_memory_file(binary.path) && !binary.build_id && !binary.list;
+  return place_for_runtime(runtimes, runtime, is_memory ? NULL : &binary, mapping);
+}
+
+int runtimes_map_file(Runtimes *runtimes, const TaskChange *change, Binary binary, Mapping mapping) {
+  Runtime *runtime;
+  TRY(find_runtime(runtimes, change->pid, &runtime));
+  bool is_dump = path_is_jit_dump(binary.path);
+  return binary.kind != BINARY_FILE || change->is_data || is_dump
+             ? place(runtimes, runtime, binary, mapping)
+             : map_code_file(runtimes, runtime, change, binary, mapping);
+}
+
+void runtimes_free(Runtimes *runtimes) {
+  array_free(&runtimes->processes);
+  map_free(&runtimes->process_by_upid);
+  map_free(&runtimes->has_map);
+  map_free(&runtimes->has_dump);
+  map_free(&runtimes->parts);
+}

@@ -1,0 +1,35 @@
+/* Decides which of a process's mappings hold code that its runtime made or moved, and whose perf map names that. */
+#pragma once
+
+#include "vtab/binary/sources.h"
+#include "vtab/import/perf/format/task_change.h"
+#include "vtab/model/builder/builder.h"
+
+/* Of one run. Start with only the first four set. */
+typedef struct {
+  Builder *builder;
+  const SymbolSources *sources;
+  uint32_t run;
+  const Host *host;
+  ARRAY(struct Runtime) processes;
+  Map process_by_upid;
+  Map has_map, has_dump; /* by pid */
+  Map parts;             /* FileParts, by path and range */
+} Runtimes;
+
+/* Takes each of the run's changes, before the first is applied. */
+int runtimes_foresee(Runtimes *runtimes, const TaskChange *change);
+
+/* Whether the mapping has no file behind it. */
+bool change_maps_memory(const TaskChange *change);
+
+/* Maps such memory. */
+int runtimes_map_memory(Runtimes *runtimes, const TaskChange *change, Mapping mapping);
+
+/* Maps a file, or the vdso. */
+int runtimes_map_file(Runtimes *runtimes, const TaskChange *change, Binary binary, Mapping mapping);
+
+/* Follows a fork or an exec that the builder has just been told of. */
+int runtimes_follow(Runtimes *runtimes, const TaskChange *change);
+
+void runtimes_free(Runtimes *runtimes);

@@ -3,6 +3,7 @@
 #include <elfutils/libdwelf.h>
 #include <setjmp.h>
 
+#include "vtab/binary/dwarf_bytes.h"
 #include "vtab/binary/elf_packed.h"
 
 static _Thread_local jmp_buf *innermost_guard; /* libdw's handler takes no argument */
@@ -21,11 +22,24 @@ int dwarf_guarded(int (*work)(void *context), void *context) {
   return rc;
 }
 
+/* libdw has unpacked it by now, also if it has the name of the older compressed form. */
+static Elf_Data *section_data(const ElfFile *file, const char *name) {
+  char packed_name[32];
+  sqlite3_snprintf(sizeof packed_name, packed_name, ".z%s", name + 1);
+  GElf_Shdr header;
+  Elf_Scn *section = elf_section_named(file, name, &header);
+  return elf_getdata(section ? section : elf_section_named(file, packed_name, &header), NULL);
+}
+
+Bytes dwarf_file_section(const DwarfFile *file, const char *name) {
+  return bytes_of_data(&file->file, section_data(&file->file, name));
+}
+
 /* libdw reads on past a section whose last string has no end. */
 static int end_strings(const SymbolSources *sources, const ElfFile *file) {
-  static const char *const names[] = {".debug_str", ".debug_line_str", ".zdebug_str", ".zdebug_line_str"};
+  static const char *const names[] = {".debug_str", ".debug_line_str", ".debug_str.dwo"};
   for (size_t i = 0; i < COUNT_OF(names); i++) {
-    Elf_Data *data = elf_getdata(elf_section_named(file, names[i], &(GElf_Shdr){0}), NULL);
+    Elf_Data *data = section_data(file, names[i]);
     char *last = data && data->d_buf && data->d_size ? (char *)data->d_buf + data->d_size - 1 : NULL;
     if (!last || !*last) continue;
     *last = '\0';
@@ -34,18 +48,26 @@ static int end_strings(const SymbolSources *sources, const ElfFile *file) {
   return SQLITE_OK;
 }
 
-static int begin_dwarf(const SymbolSources *sources, ElfFile *file, Dwarf **dwarf) {
-  TRY(elf_unpack_zstd_sections(file));
+int dwarf_begin_checked(const SymbolSources *sources, ElfFile *file, Dwarf **dwarf) {
   *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-  if (!*dwarf) return sources_note(sources, elf_file_name(file), PROBLEM_DAMAGED_DEBUG_DATA);
+  if (!*dwarf) return SQLITE_OK;
   dwarf_new_oom_handler(*dwarf, leave_for_lack_of_memory);
   return end_strings(sources, file);
+}
+
+static int begin_dwarf(const SymbolSources *sources, ElfFile *file, Dwarf **dwarf) {
+  TRY(elf_unpack_zstd_sections(file));
+  TRY(dwarf_begin_checked(sources, file, dwarf));
+  return *dwarf ? SQLITE_OK : sources_note(sources, elf_file_name(file), PROBLEM_DAMAGED_DEBUG_DATA);
 }
 
 int dwarf_file_open(const SymbolSources *sources, const Binary *binary, const ElfPair *pair, const char *section,
                     DwarfFile *file) {
   TRY(elf_find_with_section(sources, binary, pair, section, &file->file));
-  return file->file.elf ? begin_dwarf(sources, &file->file, &file->dwarf) : SQLITE_OK;
+  if (!file->file.elf) return SQLITE_OK;
+  size_t size = strlen(binary->path) - (text_ends_with(binary->path, DELETED_MARK) ? strlen(DELETED_MARK) : 0);
+  TRY(strings_intern_path(sources->strings, binary->path, size, &file->recorded_path));
+  return begin_dwarf(sources, &file->file, &file->dwarf);
 }
 
 /* Left to itself, libdw would map whatever the link names, of whatever build. */

@@ -3,12 +3,14 @@
 
 #include <elfutils/libdw.h>
 
+#include "vtab/base/bytes.h"
 #include "vtab/binary/elf_search.h"
 
 /* Zero-initialise. `dwarf` stays NULL if there is none that can be read. */
 typedef struct {
   ElfFile file, supplement_file;
   Dwarf *dwarf, *supplement;
+  const char *recorded_path; /* of the binary, without a mark of deletion */
 } DwarfFile;
 
 /* libdw exits when its memory runs out. Under this guard `work` ends with SQLITE_NOMEM instead, so what it owns must be
@@ -21,5 +23,11 @@ int dwarf_file_open(const SymbolSources *sources, const Binary *binary, const El
 
 /* Adds the file that dwz split off. If that is missing, `dwarf` becomes NULL. */
 int dwarf_file_add_supplement(const SymbolSources *sources, const Binary *binary, DwarfFile *file);
+
+/* Empty if the file lacks it. */
+Bytes dwarf_file_section(const DwarfFile *file, const char *name);
+
+/* Begins to read any other file. If that fails, *dwarf is NULL. */
+int dwarf_begin_checked(const SymbolSources *sources, ElfFile *file, Dwarf **dwarf);
 
 void dwarf_file_close(DwarfFile *file);

@@ -6,7 +6,11 @@
 
 #include "vtab/base/file.h"
 #include "vtab/binary/demangle.h"
+#include "vtab/binary/dwarf_bytes.h"
+#include "vtab/binary/line_program.h"
+#include "vtab/binary/live_code.h"
 #include "vtab/binary/scoped_name.h"
+#include "vtab/binary/split_search.h"
 
 enum { MAX_DIE_DEPTH = 500, UNCLAIMED = NO_ID, NO_SCOPE = NO_ID - 1 };
 
@@ -24,13 +28,18 @@ typedef struct {
   SourceLines *sources;
   uint32_t *first_source;
   uint32_t *scope_of; /* for each address */
+  Bytes line_tables;
+  SplitSearch split;
+  LiveCode live;
   Buffer text;
-  bool is_damaged, is_split;
+  bool is_damaged;
   ARRAY(const char *) scoped_names;
   Map scoped_name_by_die;
 
   /* Of the current unit. */
-  Dwarf_Die unit;
+  Dwarf_Die unit, root; /* which differ if it is split */
+  bool is_injected;
+  LineRows rows;
   Dwarf_Files *files;
   IdArray claimed; /* addresses */
   ARRAY(Scope) scopes;
@@ -51,8 +60,8 @@ static uint32_t number_attribute(Dwarf_Die *die, unsigned name) {
   return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? NO_ID : (uint32_t)MIN(value, NO_ID);
 }
 
-/* `name` is libdw's, and may be NULL. */
-static int full_path(Finder *finder, const char *name, const char **path) {
+static int path_of_file(Finder *finder, uint32_t file, const char **path) {
+  const char *name = dwarf_filesrc(finder->files, file, NULL, NULL);
   uint32_t id = map_get(&finder->path_by_name, key_of_pointer(name));
   *path = id == NO_ID ? NULL : finder->paths.items[id];
   if (*path || !name) return SQLITE_OK;
@@ -61,10 +70,11 @@ static int full_path(Finder *finder, const char *name, const char **path) {
   return map_intern(&finder->path_by_name, key_of_pointer(name), &finder->paths, &id, *path);
 }
 
-/* Goes through the addresses in a DIE's ranges. Start with `finder` and `die` set. */
+/* Goes through the addresses in a DIE's ranges. Start with at most the first three set. */
 typedef struct {
   Finder *finder;
   Dwarf_Die *die;
+  bool is_function;
   ptrdiff_t offset;
   Dwarf_Addr base, end;
   uint32_t index;
@@ -74,11 +84,15 @@ static bool address_walk_next(AddressWalk *walk) {
   Finder *finder = walk->finder;
   for (walk->index++; walk->index >= finder->count || finder->addresses[walk->index].key >= walk->end;) {
     Dwarf_Addr start;
-    walk->offset = dwarf_ranges(walk->die, walk->offset, &walk->base, &start, &walk->end);
+    const SplitUnit *split = &finder->split.unit;
+    walk->offset = split->dwarf && walk->die != &finder->unit
+                       ? split_ranges(&split->ranges, walk->die, walk->offset, &walk->base, &start, &walk->end)
+                       : dwarf_ranges(walk->die, walk->offset, &walk->base, &start, &walk->end);
     finder->is_damaged |= walk->offset < 0;
     if (walk->offset <= 0) return false;
-    /* A linker moves the code that it discards to address 0. */
-    walk->index = start ? keyed_count_below(finder->addresses, finder->count, start) : finder->count;
+    bool is_live = walk->is_function ? live_code_has_functions(&finder->live, start, walk->end)
+                                     : live_code_has(&finder->live, start);
+    walk->index = is_live ? keyed_count_below(finder->addresses, finder->count, start) : finder->count;
   }
   return true;
 }
@@ -104,9 +118,9 @@ static int find_scoped_name(Finder *finder, Dwarf_Die *die, const char **name) {
 
 static int name_function(Finder *finder, Dwarf_Die *die, SourceLine *function) {
   Strings *strings = strings_of(finder);
-  const char *symbol = text_attribute(die, DW_AT_linkage_name), *unit = dwarf_diename(&finder->unit);
+  const char *symbol = text_attribute(die, DW_AT_linkage_name), *unit = dwarf_diename(&finder->root);
   if (!symbol) symbol = text_attribute(die, DW_AT_MIPS_linkage_name);
-  if (!symbol && (symbol = text_attribute(die, DW_AT_name)) && is_cplusplus(&finder->unit))
+  if (!symbol && (symbol = text_attribute(die, DW_AT_name)) && is_cplusplus(&finder->root))
     TRY(find_scoped_name(finder, die, &symbol));
   if (!symbol) return SQLITE_OK;
   if (unit && !dwarf_hasattr_integrate(die, DW_AT_external))
@@ -119,16 +133,13 @@ static int name_function(Finder *finder, Dwarf_Die *die, SourceLine *function) {
 /* Makes the DIE the scope of the addresses in it that were its caller's. Sets *id to NO_SCOPE if there are none. */
 static int add_scope(Finder *finder, Dwarf_Die *die, uint32_t caller, uint32_t *id) {
   *id = NO_SCOPE;
-  for (AddressWalk walk = {finder, die}; address_walk_next(&walk);) {
+  for (AddressWalk walk = {finder, die, caller == NO_SCOPE}; address_walk_next(&walk);) {
     if (finder->scope_of[walk.index] == caller) finder->scope_of[walk.index] = *id = finder->scopes.count;
   }
   if (*id == NO_SCOPE) return SQLITE_OK;
   Scope scope = {{.line = number_attribute(die, DW_AT_call_line)}, caller};
   TRY(name_function(finder, die, &scope.function));
-  if (caller != NO_SCOPE) {
-    const char *file = dwarf_filesrc(finder->files, number_attribute(die, DW_AT_call_file), NULL, NULL);
-    TRY(full_path(finder, file, &scope.function.file));
-  }
+  if (caller != NO_SCOPE) TRY(path_of_file(finder, number_attribute(die, DW_AT_call_file), &scope.function.file));
   return array_push(&finder->scopes, scope);
 }
 
@@ -159,14 +170,11 @@ static int find_scopes(Finder *finder, Dwarf_Die *parent, uint32_t scope, int de
 }
 
 /* A function's line is that of the call to the one inlined into it. */
-static int add_sources(Finder *finder, uint32_t index) {
-  Dwarf_Line *row = dwarf_getsrc_die(&finder->unit, finder->addresses[index].key);
+static int add_sources(Finder *finder, uint32_t index, const LineRow *row) {
   uint32_t id = finder->scope_of[index], set = finder->sources->count;
-  int number = 0;
   finder->scope_of[index] = UNCLAIMED;
-  if (!row || dwarf_lineno(row, &number)) return SQLITE_OK;
-  SourceLine place = {.line = (uint32_t)number};
-  TRY(full_path(finder, dwarf_linesrc(row, NULL, NULL), &place.file));
+  SourceLine place = {.line = row->line};
+  TRY(path_of_file(finder, row->file, &place.file));
   finder->first_source[finder->addresses[index].id] = set;
   do {
     Scope scope = id == NO_SCOPE ? (Scope){.caller = NO_SCOPE} : finder->scopes.items[id];
@@ -179,20 +187,86 @@ static int add_sources(Finder *finder, uint32_t index) {
   return SQLITE_OK;
 }
 
-static int search_unit(Finder *finder) {
-  finder->claimed.count = finder->scopes.count = 0;
-  for (AddressWalk walk = {finder, &finder->unit}; address_walk_next(&walk);) {
-    uint32_t *scope = &finder->scope_of[walk.index];
-    if (*scope != UNCLAIMED || finder->first_source[finder->addresses[walk.index].id] != NO_ID) continue;
-    *scope = NO_SCOPE;
-    TRY(array_push(&finder->claimed, walk.index));
+/* Of several rows for one address, the last counts. */
+static int search_sequence(Finder *finder) {
+  if (finder->is_injected && finder->rows.count > 1) array_last(&finder->rows)->address = UINT64_MAX;
+  const LineRow *row = finder->rows.items;
+  uint64_t start = row->address, end = array_last(&finder->rows)->address;
+  if (!finder->is_injected && !live_code_has_functions(&finder->live, start, end)) return SQLITE_OK;
+  for (uint32_t i = keyed_count_below(finder->addresses, finder->count, start);
+       i < finder->count && finder->addresses[i].key < end; i++) {
+    while (row[1].address <= finder->addresses[i].key) row++;
+    if (finder->scope_of[i] != UNCLAIMED) TRY(add_sources(finder, i, row));
   }
+  return SQLITE_OK;
+}
+
+static int search_lines(Finder *finder, Dwarf_Word offset) {
+  LineProgram program = line_program_open(bytes_from(finder->line_tables, offset));
+  for (uint64_t step = 0;; step++) {
+    TRY(job_poll_at(finder->search->job, step));
+    TRY(line_program_next(&program, &finder->rows));
+    if (!finder->rows.count) break;
+    TRY(search_sequence(finder));
+  }
+  finder->is_damaged |= program.code.failed;
+  return SQLITE_OK;
+}
+
+/* If the split unit is missing, its skeleton may still have the inlined calls. */
+static int search_scopes(Finder *finder) {
+  TRY(split_search_open(&finder->split, &finder->unit));
+  SplitUnit *split = &finder->split.unit;
+  finder->root = split->dwarf ? split->root : finder->unit;
+  if (!split->dwarf) return find_scopes(finder, &finder->root, NO_SCOPE, 0);
+  bool was_damaged = finder->is_damaged;
+  finder->is_damaged = false;
+  TRY(find_scopes(finder, &finder->root, NO_SCOPE, 0));
+  map_free(&finder->scoped_name_by_die); /* the next file may be read into the same memory */
+  if (finder->is_damaged) TRY(sources_note(finder->search, finder->split.path, PROBLEM_DAMAGED_DEBUG_DATA));
+  finder->is_damaged = was_damaged;
+  return SQLITE_OK;
+}
+
+/* libdw takes a DWARF 4 skeleton with children for a split unit, and would give it the files of the first unit. */
+static bool find_files(Finder *finder, uint8_t type, Dwarf_Word offset) {
+  Dwarf_CU *unit = finder->unit.cu;
+  return type == DW_UT_split_compile
+             ? !dwarf_next_lines(finder->dwarf, offset, &(Dwarf_Off){0}, &unit, &finder->files, NULL, NULL, NULL)
+             : !dwarf_getsrcfiles(&finder->unit, &finder->files, NULL);
+}
+
+/* perf inject --jit writes a file for each function. Its only unit has nothing but a line table, which ends where its
+ * last row starts. */
+static bool is_injected(Dwarf_Die *unit) {
+  return dwarf_dieoffset(unit) == dwarf_cuoffset(unit) && dwarf_hasattr(unit, DW_AT_stmt_list) &&
+         !dwarf_hasattr(unit, DW_AT_name) && !dwarf_hasattr(unit, DW_AT_comp_dir) &&
+         !dwarf_hasattr(unit, DW_AT_low_pc) && !dwarf_hasattr(unit, DW_AT_ranges);
+}
+
+static int claim(Finder *finder, uint32_t index) {
+  if (finder->scope_of[index] != UNCLAIMED || finder->first_source[finder->addresses[index].id] != NO_ID)
+    return SQLITE_OK;
+  finder->scope_of[index] = NO_SCOPE;
+  return array_push(&finder->claimed, index);
+}
+
+static int search_unit(Finder *finder, uint8_t type) {
+  finder->claimed.count = finder->scopes.count = 0;
+  finder->is_injected = type == DW_UT_compile && is_injected(&finder->unit);
+  for (uint32_t i = 0; finder->is_injected && i < finder->count; i++) TRY(claim(finder, i));
+  for (AddressWalk walk = {finder, &finder->unit}; address_walk_next(&walk);) TRY(claim(finder, walk.index));
   if (!finder->claimed.count) return SQLITE_OK;
-  finder->is_split |= dwarf_hasattr(&finder->unit, DW_AT_dwo_name) || dwarf_hasattr(&finder->unit, DW_AT_GNU_dwo_name);
-  finder->files = NULL;
-  finder->is_damaged |= dwarf_getsrcfiles(&finder->unit, &finder->files, NULL) != 0;
-  TRY(find_scopes(finder, &finder->unit, NO_SCOPE, 0));
-  for (uint32_t i = 0; i < finder->claimed.count; i++) TRY(add_sources(finder, finder->claimed.items[i]));
+  Dwarf_Attribute table;
+  Dwarf_Word offset;
+  if (!dwarf_formudata(dwarf_attr(&finder->unit, DW_AT_stmt_list, &table), &offset) &&
+      find_files(finder, type, offset)) {
+    TRY(search_scopes(finder));
+    TRY(search_lines(finder, offset));
+  } else {
+    finder->is_damaged = true;
+  }
+  for (uint32_t i = 0; i < finder->claimed.count; i++) finder->scope_of[finder->claimed.items[i]] = UNCLAIMED;
   return SQLITE_OK;
 }
 
@@ -203,7 +277,7 @@ static int search_units(void *context) {
   int status;
   while ((status = dwarf_get_units(finder->dwarf, unit, &unit, NULL, &type, &finder->unit, NULL)) == 0) {
     TRY(job_poll(finder->search->job));
-    if (type == DW_UT_compile || type == DW_UT_skeleton) TRY(search_unit(finder));
+    if (type == DW_UT_compile || type == DW_UT_skeleton || type == DW_UT_split_compile) TRY(search_unit(finder, type));
     finder->is_damaged |= !type || dwarf_tag(&finder->unit) == DW_TAG_invalid;
   }
   finder->is_damaged |= status < 0 || !unit;
@@ -219,10 +293,15 @@ int source_lines_find(const SymbolSources *search, const DwarfFile *file, const 
                    count,
                    sources,
                    first_source,
-                   items_new_filled(count, sizeof(uint32_t), FILL_NO_ID)};
-  int rc = finder.scope_of ? dwarf_guarded(search_units, &finder) : SQLITE_NOMEM;
+                   items_new_filled(count, sizeof(uint32_t), FILL_NO_ID),
+                   dwarf_file_section(file, ".debug_line"),
+                   {search, file}};
+  int rc = finder.scope_of ? live_code_read(&finder.live, &file->file) : SQLITE_NOMEM;
+  if (!rc) rc = dwarf_guarded(search_units, &finder);
   if (!rc && finder.is_damaged) rc = sources_note(search, elf_file_name(&file->file), PROBLEM_DAMAGED_DEBUG_DATA);
-  if (!rc && finder.is_split) rc = sources_note(search, elf_file_name(&file->file), PROBLEM_SPLIT_DWARF);
+  split_search_free(&finder.split);
+  live_code_free(&finder.live);
+  array_free(&finder.rows);
   array_free(&finder.scoped_names);
   map_free(&finder.scoped_name_by_die);
   sqlite3_free(finder.scope_of);

@@ -12,23 +12,16 @@ import pytest
 from support import WORKLOADS
 from support.binaries import compile_binary
 from support.database import shell
+from support.lines import LINES, instructions, recording_of
 from support.perfdata import Recording
 from support.perffile import file_bytes
 from support.programs import run
 
-LINES = """SELECT frame.rel_pc, s.name, s.source_file, s.line_number FROM stack_profile_frame frame
-           JOIN stack_profile_symbol s USING (symbol_set_id) ORDER BY 1, s.id"""
+FUNCTIONS = r"(?:checksum|descend|sort_numbers|main)[.\w]*"
 
 
 def build(path, *flags):
     return compile_binary(path, WORKLOADS / "frames.c", "-O2", "-g", *flags)
-
-
-def instructions(binary):
-    listing = run("objdump", "-d", "--no-show-raw-insn", binary.path)
-    return [int(address, 16) for body in re.findall(r"<(?:checksum|descend|sort_numbers|main)[.\w]*>:\n(.*?)\n\n",
-                                                    listing + "\n", re.S)
-            for address, text in re.findall(r"^ *(\w+):\t(.*)", body, re.M) if not re.search("nop|xchg", text)]
 
 
 def addr2line(binary, addresses):
@@ -51,12 +44,9 @@ class Program:
 
     def __init__(self, path, *flags, recorded_as=None):
         self.binary, self.path = build(path, *flags), path
-        addresses = instructions(self.binary)
+        addresses = instructions(self.binary, FUNCTIONS)
         self.expected = without_clone_marks(addr2line(self.binary, addresses))
-        self.recording = Recording()
-        self.binary.map(self.recording, recorded_as, build_id=self.binary.build_id)
-        for address in addresses:
-            self.recording.sample(user=[self.binary.base + address])
+        self.recording = recording_of(self.binary, addresses, recorded_as)
 
     def split(self, debug_file, *options):
         debug_file.parent.mkdir(parents=True, exist_ok=True)
@@ -90,17 +80,11 @@ def test_inlined_namesakes_stay_apart(load, tmp_path):
     binary = compile_binary(tmp_path / "app", WORKLOADS / "namesakes.cc", "-O2", "-g")
     recording = Recording()
     binary.map(recording)
-    for address in instructions(binary):
+    for address in instructions(binary, FUNCTIONS):
         recording.sample(user=[binary.base + address])
     names = load(recording, inlines=1).column("SELECT function FROM perf_report ORDER BY 1")
     assert names[:3] == ["(anonymous namespace)::Parser::run", "(anonymous namespace)::Writer::run", "main"]
     assert len(names) == 5 and all(re.fullmatch(r"main::{lambda.+}::operator\(\)", name) for name in names[3:])
-
-
-def test_split_dwarf_gives_lines_and_says_what_is_missing(load, tmp_path):
-    db = load(Program(tmp_path / "app", "-gsplit-dwarf").recording)
-    assert db.value("SELECT count(line) FROM perf_script") > 20
-    assert db.health("symbols", "subject, advice LIKE '%-gsplit-dwarf%'") == [("app", 1)]
 
 
 @pytest.mark.parametrize("place", ["app.dbg", ".debug/app.dbg"])

@@ -31,9 +31,9 @@ bool elf_file_adopt(ElfFile *file, void *image, size_t size) {
 }
 
 void elf_file_finish_reading(ElfFile *file) {
-  if (!file->elf || file->image) return;
+  if (!file->elf) return;
   gelf_getphdr(file->elf, 0, &(GElf_Phdr){0});
-  elf_cntl(file->elf, ELF_C_FDDONE);
+  if (!file->image) elf_cntl(file->elf, ELF_C_FDDONE);
   file_close(&file->fd);
 }
 
@@ -133,6 +133,8 @@ DebugLink elf_debug_link(const ElfFile *file) {
 }
 
 uint32_t elf_file_crc(const ElfFile *file) {
+  size_t image_size;
+  if (file->image && elf_rawfile(file->elf, &image_size)) return (uint32_t)crc32_z(0, file->image, image_size);
   uint8_t chunk[16 << 10];
   uLong crc = 0;
   ssize_t size;

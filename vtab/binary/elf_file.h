@@ -10,7 +10,7 @@
 typedef struct {
   Elf *elf;
   int fd;
-  void *image; /* owned, where the file is in memory rather than behind `fd` */
+  void *image; /* owned, where the file is in memory; `fd` is then -1 or that of its archive */
   GElf_Ehdr header;
   char *path;             /* owned, or NULL */
   ARRAY(void *) unpacked; /* sections */

@@ -8,6 +8,7 @@
 #include "vtab/base/file.h"
 #include "vtab/binary/debuginfod.h"
 #include "vtab/binary/elf_packed.h"
+#include "vtab/binary/zip.h"
 
 typedef struct {
   const SymbolSources *sources;
@@ -18,11 +19,16 @@ typedef struct {
   ElfFile *found;
   Problem problem; /* the gravest so far, */
   char *culprit;   /* and its file */
+  bool is_absent;  /* from debuginfod's servers */
 } Search;
 
 char *build_id_cache_path(const char *build_id, const char *file_name) {
   const char *home = secure_getenv("HOME");
   return sqlite3_mprintf("%s/.debug/.build-id/%.2s/%s%s", home ? home : "", build_id, build_id + 2, file_name);
+}
+
+int size_without_deleted_mark(const char *path) {
+  return (int)(strlen(path) - (text_ends_with(path, DELETED_MARK) ? strlen(DELETED_MARK) : 0));
 }
 
 static bool is_same_build(const Search *search, const ElfFile *file) {
@@ -43,12 +49,19 @@ static Problem consider(Search *search, ElfFile *file) {
   return !is_whole ? PROBLEM_DAMAGED : is_same ? PROBLEM_MISSING : PROBLEM_WRONG_BUILD_ID;
 }
 
+static int open_and_consider(Search *search, const char *path, Problem *problem) {
+  ElfFile file;
+  if (!elf_file_open(&file, path, problem) && *problem == PROBLEM_MISSING && strstr(path, MEMBER_MARK))
+    TRY(zip_open_library(&file, path, problem, search->sources->job));
+  if (file.elf) *problem = consider(search, &file);
+  return SQLITE_OK;
+}
+
 /* Takes over `path`, which is NULL when out of memory. */
 static int try_path(Search *search, char *path) {
   if (!path) return SQLITE_NOMEM;
-  ElfFile file;
   Problem problem = PROBLEM_MISSING;
-  if (!search->found->elf && elf_file_open(&file, path, &problem)) problem = consider(search, &file);
+  int rc = search->found->elf ? SQLITE_OK : open_and_consider(search, path, &problem);
   if (search->found->elf && !search->found->path) {
     search->found->path = path;
   } else if (problem > search->problem) {
@@ -58,7 +71,7 @@ static int try_path(Search *search, char *path) {
   } else {
     sqlite3_free(path);
   }
-  return SQLITE_OK;
+  return rc;
 }
 
 static int try_build_id(Search *search, const char *root) {
@@ -86,17 +99,18 @@ static int try_link(Search *search, const char *root, const char *path) {
 
 static int try_recorded_path(Search *search, const char *root) {
   const char *path = search->binary->path, *base = path_base_name(path);
-  int size = (int)strlen(path), folder_size = (int)(base - path);
-  if (text_ends_with(path, DELETED_MARK)) {
-    if (!*root && !*search->build_id) return SQLITE_OK; /* what is there now is another file */
-    size -= (int)strlen(DELETED_MARK);
-  }
+  int size = size_without_deleted_mark(path), folder_size = (int)(base - path);
+  bool is_elsewhere = search->binary->found_path || (!*root && path[size]);
+  if (is_elsewhere && !*search->build_id) return SQLITE_OK; /* what is there now may be another file */
   if (path[0] != '/') return SQLITE_OK;
   TRY(try_path(search, sqlite3_mprintf("%s%.*s", root, size, path)));
   TRY(try_path(search, sqlite3_mprintf("%s/usr/lib/debug%.*s.debug", root, size, path)));
   TRY(try_path(search, sqlite3_mprintf("%s/usr/lib/debug%.*s", root, size, path)));
   TRY(try_path(search, sqlite3_mprintf("%s%.*s.debug/%.*s", root, folder_size, path, size - folder_size, base)));
   if (!*root || !*search->build_id) return SQLITE_OK;
+  const char *member = strstr(path, MEMBER_MARK),
+             *archive = member ? memrchr(path, '/', (size_t)(member - path)) : NULL;
+  if (archive) TRY(try_path(search, sqlite3_mprintf("%s%.*s", root, size - (int)(archive - path), archive)));
   return try_path(search, sqlite3_mprintf("%s/%.*s", root, size - folder_size, base));
 }
 
@@ -126,21 +140,35 @@ static int try_own_vdso(Search *search) {
   return SQLITE_OK;
 }
 
-static int try_everywhere(Search *search) {
+static int try_this_machine(Search *search) {
   static const char *const cached_names[] = {"/elf", "/debug", "/vdso", ""}; /* in old caches the entry is the file */
-  const SymbolSources *sources = search->sources;
-  if (search->found->elf) return SQLITE_OK;
-  if (sources->symfs) TRY(try_root(search, sources->symfs));
+  const Binary *binary = search->binary;
+  if (search->found->elf || binary->doubt >= DOUBT_REPLACED) return SQLITE_OK;
+  if (binary->found_path && !search->link.name) TRY(try_path(search, sqlite3_mprintf("%s", binary->found_path)));
+  if (search->sources->symfs) TRY(try_root(search, search->sources->symfs));
   for (size_t i = 0; *search->build_id && i < COUNT_OF(cached_names); i++)
     TRY(try_path(search, build_id_cache_path(search->build_id, cached_names[i])));
   TRY(try_root(search, ""));
-  if (search->binary->kind == BINARY_VDSO) TRY(try_own_vdso(search));
+  return binary->kind == BINARY_VDSO ? try_own_vdso(search) : SQLITE_OK;
+}
+
+static int try_everywhere(Search *search) {
+  const SymbolSources *sources = search->sources;
+  TRY(try_this_machine(search));
   if (search->found->elf || !sources->debuginfod || !*search->build_id) return SQLITE_OK;
-  const char *servers = secure_getenv("DEBUGINFOD_URLS");
-  if (!servers || !*servers) return sources_note(sources, "DEBUGINFOD_URLS", PROBLEM_NO_SERVER);
   char *fetched;
-  TRY(debuginfod_fetch(search->build_id, search->section ? FETCH_DEBUG_FILE : FETCH_CODE, &fetched, sources->job));
-  return fetched ? try_path(search, fetched) : SQLITE_OK;
+  TRY(debuginfod_fetch(sources, search->build_id, search->section ? FETCH_DEBUG_FILE : FETCH_CODE, &fetched,
+                       &search->is_absent));
+  if (!fetched) return SQLITE_OK;
+  Problem problem;
+  int rc = open_and_consider(search, fetched, &problem);
+  if (search->found->elf) {
+    search->found->path = fetched;
+    return rc;
+  }
+  if (!rc && problem != PROBLEM_MISSING) rc = sources_note(sources, fetched, PROBLEM_BAD_DOWNLOAD);
+  sqlite3_free(fetched);
+  return rc;
 }
 
 static Search search_begin(const SymbolSources *sources, const Binary *binary, const char *found_build_id,
@@ -182,12 +210,30 @@ int elf_find_supplement(const SymbolSources *sources, const Binary *binary, cons
   return search_end(&search, true, rc ? rc : try_everywhere(&search));
 }
 
+int elf_find_code(const SymbolSources *sources, const Binary *binary, ElfFile *found) {
+  Search search = search_begin(sources, binary, "", NULL, found);
+  return search_end(&search, false, try_this_machine(&search));
+}
+
 /* Without a build id, a file is trusted if the user put it under symfs, or if it predates a recording made here. */
-static bool may_have_changed(const Binary *binary, const ElfFile *file) {
+static int check_age(const Binary *binary, const ElfFile *file, BinaryStatus *status) {
   struct stat used, local;
-  if (binary->build_id || !file->elf || fstat(file->fd, &used) || stat(binary->path, &local)) return false;
-  if (used.st_dev != local.st_dev || used.st_ino != local.st_ino) return false;
-  return used.st_mtime > binary->recorded_at || !release_is_running(binary->host);
+  status->is_unverified = binary->doubt == DOUBT_OTHER_INODE;
+  if (binary->build_id || !file->elf || fstat(file->fd, &used)) return SQLITE_OK;
+  char *path = file->image ? zip_archive_path(binary->path) : sqlite3_mprintf("%s", binary->path);
+  if (!path) return SQLITE_NOMEM;
+  if (!stat(path, &local) && used.st_dev == local.st_dev && used.st_ino == local.st_ino)
+    status->is_unverified |= used.st_mtime > binary->recorded_at || !release_is_running(binary->host);
+  sqlite3_free(path);
+  return SQLITE_OK;
+}
+
+/* Why an address would have no name. `problem` is what came of the search for the code. */
+static Problem problem_of(const Binary *binary, const ElfPair *pair, Problem problem, bool is_absent) {
+  if (binary->doubt >= DOUBT_REPLACED) return binary->doubt == DOUBT_REPLACED ? PROBLEM_REPLACED : PROBLEM_SHARED_PATH;
+  if (pair->symbols.elf) return pair->code.elf ? PROBLEM_NO_SYMBOL : PROBLEM_ONLY_DEBUG_FILE;
+  if (pair->code.elf) return is_absent ? PROBLEM_STRIPPED_ON_SERVERS : PROBLEM_STRIPPED;
+  return is_absent && problem == PROBLEM_MISSING ? PROBLEM_MISSING_ON_SERVERS : problem;
 }
 
 bool path_is_injected(const char *path) {
@@ -209,15 +255,12 @@ int elf_pair_find(const SymbolSources *sources, const Binary *binary, BinaryStat
   TRY(search_end(&search, false, try_everywhere(&search)));
   if (pair->code.elf) elf_build_id(&pair->code, status->found_build_id);
   memcpy(pair->build_id, status->found_build_id, sizeof pair->build_id);
-  TRY(elf_find_with_section(sources, binary, pair, ".symtab", &pair->symbols));
+  Search symbols = search_begin(sources, binary, pair->build_id, ".symtab", &pair->symbols);
+  TRY(search_end(&symbols, pair->code.elf, try_for_section(&symbols, &pair->code)));
   pair->is_injected = path_is_injected(binary->path);
-  if (pair->code.elf) {
-    status->problem = pair->symbols.elf ? PROBLEM_NO_SYMBOL : PROBLEM_STRIPPED;
-  } else {
-    status->problem = pair->symbols.elf ? PROBLEM_ONLY_DEBUG_FILE : search.problem;
-    pair->bss_address = bss_address_of(&pair->symbols);
-  }
-  status->is_unverified = may_have_changed(binary, &pair->code);
+  if (!pair->code.elf) pair->bss_address = bss_address_of(&pair->symbols);
+  status->problem = problem_of(binary, pair, search.problem, symbols.is_absent);
+  TRY(check_age(binary, &pair->code, status));
   GElf_Shdr header;
   status->dwarf_size = elf_section_named(&pair->symbols, ".debug_info", &header) ? header.sh_size : 0;
   if (pair->symbols.elf || !elf_has_section(&pair->code, MINI_DEBUG_INFO)) return SQLITE_OK;

@@ -13,11 +13,17 @@ typedef struct {
   uint64_t bss_address;              /* where there is no code; or UINT64_MAX */
 } ElfPair;
 
+/* Whether perf inject --jit would name a file so. */
 bool path_is_injected(const char *path);
+
+int size_without_deleted_mark(const char *path);
 
 /* The caller closes what these find whatever happens. The first also updates the status. */
 int elf_pair_find(const SymbolSources *sources, const Binary *binary, BinaryStatus *status, ElfPair *pair);
 void elf_pair_close(ElfPair *pair);
+
+/* Only the code, and without asking a server. */
+int elf_find_code(const SymbolSources *sources, const Binary *binary, ElfFile *found);
 
 /* A file of the same build as `pair` that has this section. */
 int elf_find_with_section(const SymbolSources *sources, const Binary *binary, const ElfPair *pair, const char *section,

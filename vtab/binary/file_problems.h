@@ -15,10 +15,35 @@
   X(ONLY_DEBUG_FILE,                                                                                                   \
     "is missing, and its debug file alone does not name these addresses: they are in PLT stubs, or the segment that "  \
     "holds them cannot be told. Give the build that ran under symfs= too.")                                            \
+  X(REPLACED,                                                                                                          \
+    "is not the file that ran, which was replaced during the recording or was in a container. Give that file under "   \
+    "symfs=, or record with --buildid-mmap.")                                                                          \
+  X(SHARED_PATH,                                                                                                       \
+    "was the path of several files, as after a deploy or in a container, and the recording does not tell the build "   \
+    "of each. Record with --buildid-mmap and keep each build under symfs=. If just one is missing, give that under "   \
+    "symfs=.")                                                                                                         \
   X(KERNEL_HIDDEN,                                                                                                     \
     "has no names because kernel addresses are hidden. Set kernel.kptr_restrict to 0 or run as root, or give "         \
     "kallsyms= a copy of /proc/kallsyms that root made.")                                                              \
   X(OTHER_KERNEL,                                                                                                      \
     "is missing its symbols: the running kernel is not known to have the recorded build id. Give kallsyms= a copy of " \
     "the recording machine's /proc/kallsyms.")                                                                         \
-  X(NO_SERVER, "is empty, so debuginfod=1 fetched nothing. Set it to the address of a server.")
+  X(NO_SERVER, "is empty, so debuginfod=1 fetched nothing. Set it to the address of a server.")                        \
+  X(SERVER_TIMEOUT,                                                                                                    \
+    "names a server that timed out, so no more was downloaded. Remove it, or raise DEBUGINFOD_TIMEOUT, and attach "    \
+    "the file again.")                                                                                                 \
+  X(SERVER_UNREACHABLE,                                                                                                \
+    "names a server that cannot be reached, so no more was downloaded. Check its address, its certificate and your "   \
+    "proxy, and attach the file again.")                                                                               \
+  X(DOWNLOAD_FAILED,                                                                                                   \
+    "names a server from which a download failed. Check DEBUGINFOD_MAXSIZE, and that debuginfod's cache can be "       \
+    "written. DEBUGINFOD_VERBOSE=1 shows the cause.")                                                                  \
+  X(BAD_DOWNLOAD,                                                                                                      \
+    "came from a debuginfod server, but is damaged or of another build. Delete it, and check the servers in "          \
+    "DEBUGINFOD_URLS.")                                                                                                \
+  X(MISSING_ON_SERVERS,                                                                                                \
+    "is missing here, and the debuginfod servers do not have it or answered with an error. Copy it under a folder "    \
+    "given as symfs=, or unpack the output of perf archive in ~/.debug.")                                              \
+  X(STRIPPED_ON_SERVERS,                                                                                               \
+    "is stripped, and the debuginfod servers do not have its debug file or answered with an error. Install its debug " \
+    "package, or give an unstripped copy under symfs=.")

@@ -1,0 +1,274 @@
+#include "vtab/import/perf/mapped_files.h"
+
+#include <sys/utsname.h>
+
+#include "vtab/base/file.h"
+#include "vtab/binary/elf_search.h"
+
+#define MILLISECOND INT64_C(1000000)
+#define CLOCK_TOLERANCE (60000 * MILLISECOND) /* for perf's clock to drift, and for perf to finish its file */
+#define FILE_TIME_LAG (10 * MILLISECOND)
+
+/* perf's times count from the boot, and it finishes a file after the last of them. */
+typedef struct RecordingClock {
+  int64_t first_ts;
+  int64_t boot; /* Unix nanoseconds, a little too late; NO_VALUE unless it is this machine's last boot */
+} RecordingClock;
+
+typedef struct {
+  MappedFiles *mapped;
+  const SurveyedFile *file;
+  Map active, exited; /* pids */
+} Scan;
+
+static int64_t now_on(clockid_t clock) {
+  struct timespec now;
+  clock_gettime(clock, &now);
+  return nanoseconds_of(now);
+}
+
+/* Inodes and file times mean nothing on another machine, and clones of one share its name. */
+static RecordingClock clock_of(const Survey *survey, const SurveyedFile *file, const Host *host) {
+  int64_t last_ts = MAX(file->last_ts, 0);
+  for (uint32_t i = file->start.changes; i < file->end.changes; i++)
+    last_ts = MAX(last_ts, survey->changes.items[i].change.time);
+  int64_t boot = nanoseconds_of(file->recording->input->status.st_mtim) - last_ts + FILE_TIME_LAG;
+  int64_t own_boot = now_on(CLOCK_REALTIME) - now_on(CLOCK_MONOTONIC);
+  struct utsname running;
+  bool is_own = host->name && !uname(&running) && !strcmp(host->name, running.nodename) && release_is_running(host) &&
+                boot > own_boot - CLOCK_TOLERANCE && boot < own_boot + CLOCK_TOLERANCE;
+  return (RecordingClock){MIN(file->first_ts, last_ts), is_own ? boot : NO_VALUE};
+}
+
+static bool was_running(const TaskChange *change) { return !change->time || change->synthesized; }
+
+static int64_t mapped_by(const MappedFiles *mapped, const Recording *recording, const TaskChange *change) {
+  const RecordingClock *clock = &mapped->clocks.items[map_get(&mapped->clock_by_recording, key_of_pointer(recording))];
+  if (clock->boot == NO_VALUE || change->time < 0) return INT64_MAX;
+  return clock->boot + (was_running(change) ? clock->first_ts : change->time);
+}
+
+static Key key_of_pid(int32_t pid) { return (Key){(uint32_t)pid}; }
+static Key key_of_path(const Recording *recording, const char *path) { return (Key){(uintptr_t)path, recording->file}; }
+
+static FileIdentity identity_of(const TaskChange *change) {
+  return (FileIdentity){change->device, change->inode, change->generation};
+}
+
+static Key key_of_identity(uint32_t path, FileIdentity identity) {
+  return key_join((Key){path}, key_of_bytes(&identity, sizeof identity));
+}
+
+static int note_processes(Scan *scan) {
+  const Survey *survey = scan->mapped->survey;
+  for (uint32_t i = scan->file->start.sampled; i < scan->file->end.sampled; i++)
+    TRY(map_put(&scan->active, key_of_pid(survey->sampled.items[i].pid), 0));
+  for (uint32_t i = scan->file->start.changes; i < scan->file->end.changes; i++) {
+    const TaskChange *change = &survey->changes.items[i].change;
+    if (change->kind == CHANGE_FORK && !change->synthesized)
+      TRY(map_put(&scan->active, key_of_pid(change->parent_pid), 0));
+    if (change->kind == CHANGE_EXIT && change->pid == change->tid)
+      TRY(map_put(&scan->exited, key_of_pid(change->pid), 0));
+  }
+  return SQLITE_OK;
+}
+
+/* One file may show with several devices, and with or without its generation. */
+static int find_file(MappedFiles *mapped, uint32_t path_id, FileIdentity identity, MappedFile **file) {
+  MappedPath *path = &mapped->paths.items[path_id];
+  Key exact = key_of_identity(path_id, identity), number = {inode_number(identity.inode), path_id};
+  uint32_t id = map_get(&mapped->file_by_inode, exact);
+  if (id == NO_ID) {
+    id = map_get(&mapped->file_by_inode, number);
+    if (id == NO_ID || !identities_agree(path->files.items[id].identity, identity)) {
+      TRY(array_push(&path->files, (MappedFile){identity, .mapped_by = INT64_MAX, .is_idle = true}));
+      TRY(map_put(&mapped->file_by_inode, number, id = path->files.count - 1));
+    }
+    if (identity.generation) path->files.items[id].identity = identity;
+    TRY(map_put(&mapped->file_by_inode, exact, id));
+  }
+  *file = &path->files.items[id];
+  return SQLITE_OK;
+}
+
+static int note_mapping(Scan *scan, const TaskChange *change) {
+  MappedFiles *mapped = scan->mapped;
+  const Recording *recording = scan->file->recording;
+  uint32_t path;
+  MappedFile *file;
+  TRY(map_intern(&mapped->path_by_name, key_of_path(recording, change->name), &mapped->paths, &path,
+                 (MappedPath){change->name}));
+  TRY(find_file(mapped, path, identity_of(change), &file));
+  if (change->size > file->text_size) {
+    file->text_offset = change->pgoff;
+    file->text_size = change->size;
+  }
+  file->mapped_by = MIN(file->mapped_by, mapped_by(mapped, recording, change));
+  file->is_old |= was_running(change);
+  if (change->time >= file->last_ts) {
+    file->last_ts = change->time;
+    file->is_in_use = map_get(&scan->exited, key_of_pid(change->pid)) == NO_ID;
+  }
+  file->is_idle &=
+      was_running(change) && scan->active.count && map_get(&scan->active, key_of_pid(change->pid)) == NO_ID;
+  return SQLITE_OK;
+}
+
+static int scan_recording(Scan *scan, const Host *host) {
+  MappedFiles *mapped = scan->mapped;
+  const Survey *survey = mapped->survey;
+  const Recording *recording = scan->file->recording;
+  uint32_t first_path = mapped->paths.count, id;
+  TRY(map_intern(&mapped->clock_by_recording, key_of_pointer(recording), &mapped->clocks, &id,
+                 clock_of(survey, scan->file, host)));
+  TRY(note_processes(scan));
+  for (uint32_t i = scan->file->start.changes; i < scan->file->end.changes; i++) {
+    const TaskChange *change = &survey->changes.items[i].change;
+    TRY(job_poll_at(survey->import->job, i));
+    if (change->kind == CHANGE_MAP && change->mode == MODE_USER && change->inode && *change->name == '/' &&
+        !change->is_data)
+      TRY(note_mapping(scan, change));
+  }
+  for (uint32_t i = 0; i < recording->build_ids.count; i++) {
+    const FileBuildId *listed = &recording->build_ids.items[i];
+    id = map_get(&mapped->path_by_name, key_of_path(recording, listed->path));
+    if (id != NO_ID && listed->build_id) TRY(array_push(&mapped->paths.items[id].build_ids, listed->build_id));
+  }
+  for (id = first_path; id < mapped->paths.count; id++) {
+    TRY(job_poll(survey->import->job));
+    TRY(path_identify_files(survey->sources, host, nanoseconds_of(recording->input->status.st_mtim),
+                            &mapped->paths.items[id]));
+  }
+  return SQLITE_OK;
+}
+
+int mapped_files_survey(MappedFiles *mapped, const Survey *survey, const SurveyedFile *files, uint32_t count,
+                        const Host *host) {
+  mapped->survey = survey;
+  for (uint32_t i = 0; i < count; i++) {
+    Scan scan = {mapped, &files[i]};
+    int rc = scan_recording(&scan, host);
+    map_free(&scan.active);
+    map_free(&scan.exited);
+    TRY(rc);
+  }
+  return SQLITE_OK;
+}
+
+static void apply_verdict(const MappedFiles *mapped, const Recording *recording, const TaskChange *change,
+                          Binary *binary) {
+  uint32_t path = map_get(&mapped->path_by_name, key_of_path(recording, change->name));
+  uint32_t id = path == NO_ID ? NO_ID : map_get(&mapped->file_by_inode, key_of_identity(path, identity_of(change)));
+  if (id == NO_ID) return;
+  const MappedFile *file = &mapped->paths.items[path].files.items[id];
+  const FileVerdict *verdict =
+      mapped_by(mapped, recording, change) < file->rewritten_at ? &file->earlier : &file->verdict;
+  if (!verdict->is_given) return;
+  binary->build_id = verdict->build_id;
+  binary->found_path = verdict->found_path;
+  binary->doubt = verdict->doubt;
+}
+
+/* Opens the file as the search for symbols would, without a build id. */
+static int open_archive(const SymbolSources *sources, const Binary *binary, int *fd) {
+  *fd = -1;
+  if (sources->symfs && !binary->found_path) {
+    char *copy = sqlite3_mprintf("%s%.*s", sources->symfs, size_without_deleted_mark(binary->path), binary->path);
+    if (!copy) return SQLITE_NOMEM;
+    *fd = file_open_regular(copy);
+    sqlite3_free(copy);
+  }
+  if (*fd < 0) *fd = file_open_regular(binary->found_path ? binary->found_path : binary->path);
+  return SQLITE_OK;
+}
+
+/* An archive may have any name, but it has no build id, and most other files can be told by theirs. */
+static bool may_be_archive(const Binary *binary) {
+  const char *name = path_base_name(binary->path);
+  return *binary->path == '/' && !binary->build_id && binary->doubt < DOUBT_REPLACED && !text_ends_with(name, ".so") &&
+         !strstr(name, ".so.");
+}
+
+static int find_libraries(MappedFiles *mapped, const Binary *binary, const ZipLibraries **libraries) {
+  const SymbolSources *sources = mapped->survey->sources;
+  Key key = key_of_pointer(binary->found_path ? binary->found_path : binary->path);
+  uint32_t id = map_get(&mapped->archive_by_path, key);
+  if (id == NO_ID) {
+    int fd;
+    TRY(map_intern(&mapped->archive_by_path, key, &mapped->archives, &id, (ZipLibraries){0}));
+    TRY(open_archive(sources, binary, &fd));
+    int rc = fd < 0 ? SQLITE_OK : zip_list_libraries(fd, sources->strings, &mapped->archives.items[id], sources->job);
+    file_close(&fd);
+    TRY(rc);
+  }
+  *libraries = &mapped->archives.items[id];
+  return SQLITE_OK;
+}
+
+static int member_path(Strings *strings, const char *name, const char **path) {
+  int size = size_without_deleted_mark(*path);
+  char *joined = sqlite3_mprintf("%.*s" MEMBER_MARK "%s%s", size, *path, name, *path + size);
+  int rc = joined ? strings_intern_path(strings, joined, SIZE_MAX, path) : SQLITE_NOMEM;
+  sqlite3_free(joined);
+  return rc;
+}
+
+/* Lays the library over the archive's mapping, from where it starts to the mapping's end. */
+static int add_library(MappedFiles *mapped, const ZipLibrary *library, MappedPart part) {
+  Strings *strings = mapped->survey->sources->strings;
+  Binary *binary = &part.binary;
+  TRY(member_path(strings, library->name, &binary->path));
+  if (binary->found_path) TRY(member_path(strings, library->name, &binary->found_path));
+  TRY(strings_intern(strings, path_base_name(binary->path), SIZE_MAX, &binary->module));
+  uint64_t offset = MAX(part.mapping.offset, library->offset);
+  part.mapping.start += offset - part.mapping.offset;
+  part.mapping.offset = offset - library->offset;
+  return array_push(&mapped->parts, part);
+}
+
+static uint32_t first_library_after(const ZipLibraries *libraries, uint64_t offset) {
+  uint32_t low = 0;
+  for (uint32_t high = libraries->count; low < high;) {
+    uint32_t middle = low + (high - low) / 2;
+    if (libraries->items[middle].offset + libraries->items[middle].size > offset) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return low;
+}
+
+int mapped_files_resolve(MappedFiles *mapped, const Recording *recording, const TaskChange *change, MappedPart whole) {
+  const ZipLibraries *libraries = &(ZipLibraries){0};
+  if (whole.binary.kind == BINARY_FILE && !whole.binary.list) {
+    apply_verdict(mapped, recording, change, &whole.binary);
+    if (!change->is_data && may_be_archive(&whole.binary)) TRY(find_libraries(mapped, &whole.binary, &libraries));
+  }
+  uint64_t offset = whole.mapping.offset, size = whole.mapping.end - whole.mapping.start;
+  uint32_t i = first_library_after(libraries, offset);
+  mapped->parts.count = 0;
+  if (i == libraries->count || libraries->items[i].offset > offset) TRY(array_push(&mapped->parts, whole));
+  for (; i < libraries->count; i++) {
+    const ZipLibrary *library = &libraries->items[i];
+    if (library->offset > offset && library->offset - offset >= size) break;
+    TRY(add_library(mapped, library, whole));
+  }
+  return SQLITE_OK;
+}
+
+void mapped_files_free(MappedFiles *mapped) {
+  for (uint32_t i = 0; i < mapped->paths.count; i++) {
+    array_free(&mapped->paths.items[i].files);
+    array_free(&mapped->paths.items[i].build_ids);
+  }
+  for (uint32_t i = 0; i < mapped->archives.count; i++) array_free(&mapped->archives.items[i]);
+  array_free(&mapped->paths);
+  array_free(&mapped->parts);
+  array_free(&mapped->clocks);
+  array_free(&mapped->archives);
+  map_free(&mapped->path_by_name);
+  map_free(&mapped->file_by_inode);
+  map_free(&mapped->clock_by_recording);
+  map_free(&mapped->archive_by_path);
+}

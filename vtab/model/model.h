@@ -80,9 +80,12 @@ enum {
   FLAW_LINK_UNRECORDED = 1 << 5, /* that function's return address was in a register that was not recorded */
   FLAW_LINK_NEEDS_FILE = 1 << 6, /* only its missing binary could tell whether the link register holds its caller */
   FLAW_CALLER_IN_DOUBT = 1 << 7, /* its binary is there, and does not tell where its return address is */
+  FLAW_OTHER_STACK = 1 << 8,     /* unwinding led to another stack than the one that was copied */
+  FLAW_COPY_FAILED = 1 << 9,     /* it needed bytes that the kernel was asked for, and could not copy */
+  FLAW_COPY_AT_LIMIT = 1 << 10,  /* it needed more than a record can hold */
 };
 
-typedef uint8_t StackFlaws;
+typedef uint16_t StackFlaws;
 
 /* In the order of their times, and then of their files. */
 typedef struct {

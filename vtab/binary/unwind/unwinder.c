@@ -26,10 +26,11 @@ static const Architecture architectures[] = {
 
 typedef struct {
   const Architecture *architecture;
-  const RuleBook *book;
+  RuleBook *book;
   Registers state;
-  bool is_interrupted; /* `pc` is the next instruction to run, not a return address */
-  bool used_frame_pointer;
+  bool is_interrupted;     /* `pc` is the next instruction to run, not a return address */
+  bool used_frame_pointer; /* no unwind data led to this frame */
+  UnwindOutcome outcome;
 } Walk;
 
 static const Architecture *architecture_of(const StackCopy *copy) {
@@ -124,60 +125,149 @@ static UnwindError step_by_frame_pointer(Walk *walk, UnwindError failure) {
   return state->pc ? UNWOUND : failure;
 }
 
-/* Moves to the caller, or to a `pc` of 0 at the end. Says whether the frame that it leaves is a signal's. */
-static UnwindError step(Walk *walk, const Rule *rule, bool *is_signal) {
-  bool has_rule = rule->kind > RULE_NO_DATA;
-  *is_signal = rule->kind != RULE_CALL && step_out_of_arm_signal(walk);
-  if (*is_signal) return UNWOUND;
-  *is_signal = rule->kind == RULE_SIGNAL;
-  if (rule->kind == RULE_OUTERMOST) walk->state.pc = 0;
-  UnwindError error = rule->kind == RULE_OUTERMOST ? UNWOUND
-                      : rule->kind == RULE_STUB    ? step_out_of_stub(walk)
-                      : has_rule
-                          ? step_by_rule(walk, rule)
-                          : step_by_frame_pointer(walk, rule->kind == RULE_NO_FILE ? UNWIND_NO_FILE : UNWIND_NO_DATA);
-  walk->used_frame_pointer = !has_rule;
-  return error;
+static bool value_of_traced(const Walk *walk, Traced traced, uint64_t *value) {
+  const Architecture *architecture = walk->architecture;
+  const uint32_t numbers[] = {
+      [REG_SP] = architecture->sp, [REG_FP] = architecture->fp, [REG_LINK] = architecture->link};
+  if (!traced.kind || !registers_get(&walk->state, numbers[traced.base], value)) return false;
+  *value += (uint64_t)traced.offset;
+  return traced.kind == TRACED_SUM || registers_read(&walk->state, *value, value);
 }
 
-static int walk_stack(Unwinder *unwinder, Walk *walk, UnwindError *error) {
+static void return_as_traced(Walk *walk, const TracedRegisters *traced, uint64_t pc) {
+  const Architecture *architecture = walk->architecture;
+  uint64_t sp = 0, fp;
+  value_of_traced(walk, traced->values[REG_SP], &sp);
+  if (value_of_traced(walk, traced->values[REG_FP], &fp)) {
+    registers_set(&walk->state, architecture->fp, fp);
+  } else {
+    walk->state.known &= ~(UINT32_C(1) << architecture->fp);
+  }
+  registers_set(&walk->state, architecture->sp, sp);
+  walk->state.pc = pc;
+}
+
+/* Takes the return address from where the code will take it, if a call comes before that address. Sets *expected to it
+ * even so, or to 0 if the code showed none. */
+static int step_by_code(Walk *walk, const Rule *rule, uint64_t *expected, bool *has_stepped) {
+  static const TracedRegisters frameless[] = {
+      {{{TRACED_SUM, REG_SP}, {TRACED_SUM, REG_FP}, {TRACED_SUM, REG_LINK}}},
+      {{{TRACED_SUM, REG_SP, 8}, {TRACED_SUM, REG_FP}, {TRACED_WORD, REG_SP}}},
+  };
+  bool is_traced = rule->traced != NO_ID;
+  const TracedRegisters *traced =
+      is_traced ? &walk->book->traced.items[rule->traced] : &frameless[walk->architecture->link == NO_LINK];
+  uint64_t pc;
+  if (!(is_traced || walk->is_interrupted) || !value_of_traced(walk, traced->values[REG_LINK], &pc)) return SQLITE_OK;
+  pc &= walk->architecture->address_bits;
+  if (is_traced) {
+    Call call;
+    TRY(call_before(&walk->book->files, pc, &call));
+    *expected = pc;
+    *has_stepped = call.kind != CALL_NONE;
+  } else { /* a function that never returns may still be seen to have made no frame */
+    Reach reach;
+    TRY(call_reaches(&walk->book->files, pc, walk->state.pc, &reach));
+    *has_stepped = reach == REACHED_WITHOUT_FRAME;
+  }
+  if (*has_stepped) return_as_traced(walk, traced, pc);
+  return SQLITE_OK;
+}
+
+/* Whether the code will take its return address from beyond the bytes that were copied. */
+static bool returns_beyond_copy(const Walk *walk, const Rule *rule) {
+  if (rule->traced == NO_ID) return false;
+  Traced link = walk->book->traced.items[rule->traced].values[REG_LINK];
+  return link.kind == TRACED_WORD && link.base == REG_SP && link.offset >= 0 &&
+         !value_of_traced(walk, link, &(uint64_t){0});
+}
+
+/* All Go code keeps a frame pointer, and a stack's last is 0. */
+static UnwindError step_in_go(Walk *walk, const Rule *rule) {
+  walk->used_frame_pointer = true;
+  UnwindError error = step_by_frame_pointer(walk, UNWIND_NO_DATA);
+  walk->outcome.leaves_stack = error == UNWIND_NO_DATA || (error && rule->switches_stack);
+  return error ? UNWIND_STACK_CUT : UNWOUND;
+}
+
+static int step_without_data(Walk *walk, const Rule *rule, bool is_in_file) {
+  UnwindOutcome *outcome = &walk->outcome;
+  uint64_t expected = 0;
+  bool has_stepped = false;
+  if (is_in_file && rule->kind != RULE_NO_FILE) TRY(step_by_code(walk, rule, &expected, &has_stepped));
+  if (has_stepped) return SQLITE_OK;
+  if (returns_beyond_copy(walk, rule)) {
+    outcome->error = UNWIND_STACK_CUT;
+  } else if (rule->kind == RULE_GO_FRAME) {
+    outcome->error = step_in_go(walk, rule);
+  } else {
+    outcome->error = step_by_frame_pointer(walk, rule->kind == RULE_NO_FILE ? UNWIND_NO_FILE : UNWIND_NO_DATA);
+    outcome->may_skip_caller |= !outcome->error && walk->is_interrupted && is_in_file && rule->kind == RULE_NO_DATA &&
+                                (walk->state.pc & walk->architecture->address_bits) != expected;
+  }
+  return SQLITE_OK;
+}
+
+/* Moves to the caller, or to a `pc` of 0 at the end. Says whether the frame that it leaves is a signal's. */
+static int step(Walk *walk, const Rule *rule, bool is_in_file, bool *is_signal) {
+  bool has_rule = rule->kind >= RULE_STUB;
+  *is_signal = rule->kind != RULE_CALL && step_out_of_arm_signal(walk);
+  if (*is_signal) return SQLITE_OK;
+  *is_signal = rule->kind == RULE_SIGNAL;
+  if (rule->kind == RULE_OUTERMOST || rule->is_planted) {
+    walk->state.pc = 0;
+  } else if (has_rule) {
+    walk->outcome.error = rule->kind == RULE_STUB ? step_out_of_stub(walk) : step_by_rule(walk, rule);
+  } else {
+    TRY(step_without_data(walk, rule, is_in_file));
+  }
+  walk->used_frame_pointer = !has_rule;
+  return SQLITE_OK;
+}
+
+static int walk_stack(Unwinder *unwinder, Walk *walk) {
   Registers *state = &walk->state;
+  UnwindFiles *files = &unwinder->book.files;
+  UnwindError *error = &walk->outcome.error, if_unmapped = UNWIND_UNMAPPED;
   CodePlace place = {{.first = 1, .last = 0}};
-  UnwindError if_unmapped = UNWIND_UNMAPPED;
   for (int depth = 0; state->pc && !*error; depth++) {
     uint64_t pc = state->pc, sp = state->values[walk->architecture->sp], address = pc - !walk->is_interrupted;
     if (address < place.region.first || address > place.region.last)
-      TRY(unwinder->locate(unwinder->context, address, &place));
-    const Mapping *mapping = place.mapping;
-    const Binary *binary = place.binary;
+      TRY(files->locate(files->context, address, &place));
+    BinaryKind kind = place.binary->kind;
     const Rule *rule;
-    TRY(rule_find(&unwinder->book, binary, mapping, address - mapping->start + mapping->offset, &rule));
+    TRY(rule_find(&unwinder->book, &place, address, !walk->is_interrupted, &rule));
+    if (rule->kind < RULE_STUB) place.region = (Region){.first = 1, .last = 0}; /* the step may locate other code */
     bool is_signal;
-    *error = step(walk, rule, &is_signal);
-    if (binary->kind == BINARY_NONE && !is_signal && (depth || *error)) {
+    TRY(step(walk, rule, kind == BINARY_FILE || kind == BINARY_VDSO, &is_signal));
+    if (kind == BINARY_NONE && !is_signal && (depth || *error)) {
       *error = if_unmapped;
       if (depth) break;
     }
-    TRY(array_push(&unwinder->frames, (UnwoundFrame){pc, walk->is_interrupted || is_signal}));
+    TRY(array_push(&unwinder->frames, (UnwoundFrame){pc, walk->is_interrupted || is_signal || rule->is_planted}));
     /* Only a leaf may leave the stack pointer where it was, and only a signal may come from another stack. */
     bool has_risen = state->values[walk->architecture->sp] + walk->is_interrupted > sp;
     if (!*error && state->pc && (!(has_risen || is_signal) || depth == MAX_FRAMES)) *error = UNWIND_NO_DATA;
-    if_unmapped = rule->kind == RULE_NO_FILE   ? UNWIND_NO_FILE
-                  : rule->kind == RULE_NO_DATA ? UNWIND_NO_DATA
-                                               : UNWIND_UNMAPPED;
+    walk->outcome.leaves_stack |=
+        is_signal && state->values[walk->architecture->sp] - state->stack_start > LARGEST_STACK_COPY;
+    if_unmapped = rule->kind == RULE_NO_FILE ? UNWIND_NO_FILE
+                  : rule->kind < RULE_STUB   ? UNWIND_NO_DATA
+                                             : UNWIND_UNMAPPED;
     state->pc &= walk->architecture->address_bits;
     walk->is_interrupted = is_signal;
   }
   return SQLITE_OK;
 }
 
-int unwind(Unwinder *unwinder, const StackCopy *copy, UnwindError *error) {
+int unwind(Unwinder *unwinder, const StackCopy *copy, UnwindOutcome *outcome) {
   Walk walk = {architecture_of(copy), &unwinder->book, .state.stack = copy->stack, .is_interrupted = true};
   unwinder->frames.count = 0;
-  *error = walk.architecture && copy->has_64_bits ? UNWOUND : UNWIND_UNSUPPORTED;
-  if (*error || !load_registers(&walk, copy->register_mask, copy->registers)) return SQLITE_OK;
+  *outcome = (UnwindOutcome){walk.architecture && copy->has_64_bits ? UNWOUND : UNWIND_UNSUPPORTED};
+  if (outcome->error || !load_registers(&walk, copy->register_mask, copy->registers)) return SQLITE_OK;
   unwinder->book.register_count = walk.architecture->register_count;
-  return walk_stack(unwinder, &walk, error);
+  TRY(walk_stack(unwinder, &walk));
+  *outcome = walk.outcome;
+  return SQLITE_OK;
 }
 
 void unwinder_free(Unwinder *unwinder) {

@@ -1,8 +1,6 @@
 /* Unwinds a copy of a thread's user registers and stack, as perf record --call-graph dwarf makes, on any host. */
 #pragma once
 
-#include "vtab/base/address_space.h"
-#include "vtab/base/bytes.h"
 #include "vtab/binary/unwind/rules.h"
 #include "vtab/binary/unwind/unwind_error.h"
 
@@ -13,25 +11,22 @@ typedef struct {
   Bytes registers, stack;
 } StackCopy;
 
-/* What lies at an address and around it. */
-typedef struct {
-  Region region;
-  const Mapping *mapping;
-  const Binary *binary;
-} CodePlace;
-
 typedef struct {
   uint64_t pc;
   bool is_exact; /* the next instruction to run, not a return address */
 } UnwoundFrame;
 
-/* Start with only `locate`, `context` and `book.sources` set. */
 typedef struct {
-  int (*locate)(void *context, uint64_t address, CodePlace *place); /* the place is valid until its next call */
-  void *context;
+  UnwindError error;
+  bool leaves_stack;    /* with UNWIND_STACK_CUT: the callers are on another stack than the one that was copied */
+  bool may_skip_caller; /* nothing showed that the innermost function has a frame pointer of its own */
+} UnwindOutcome;
+
+/* Start with only `book.files` set up. */
+typedef struct {
   RuleBook book;
   ARRAY(UnwoundFrame) frames; /* of the last stack, leaf first */
 } Unwinder;
 
-int unwind(Unwinder *unwinder, const StackCopy *copy, UnwindError *error);
+int unwind(Unwinder *unwinder, const StackCopy *copy, UnwindOutcome *outcome);
 void unwinder_free(Unwinder *unwinder);

@@ -5,12 +5,16 @@
 #include "vtab/binary/unwind/unwinder.h"
 #include "vtab/import/perf/survey.h"
 
+enum { REGISTERS_OF_64_BITS = 2 };
+
 typedef struct {
   const Survey *survey;
   Unwinder unwinder;
   const Context *context; /* of the sample at hand */
   Buffer chain;
 } ChainBuilder;
+
+int user_code_locate(Builder *builder, const Context *context, uint64_t address, CodePlace *place);
 
 void chain_builder_init(ChainBuilder *builder, const Survey *survey, const SymbolSources *sources);
 

@@ -4,9 +4,17 @@
 #include "vtab/import/perf/chains.h"
 #include "vtab/import/perf/counters.h"
 #include "vtab/import/perf/events.h"
+#include "vtab/import/perf/hiperf_chains.h"
 #include "vtab/import/perf/runs.h"
 #include "vtab/import/perf/stack_cache.h"
 #include "vtab/import/perf/timeline.h"
+
+/* What the stacks of an event's samples have in common. */
+typedef struct {
+  uint16_t frame_limit;
+  uint8_t linkage;
+  bool has_ip;
+} StackForm;
 
 typedef struct {
   const Import *import;
@@ -16,7 +24,8 @@ typedef struct {
   RecordReader reader;
   StackCache stacks;
   ChainBuilder chains;
-  Buffer branches;
+  Buffer branches, hiperf_chain;
+  ARRAY(StackForm) forms; /* by event, in the file at hand */
 
   /* Of the family at hand. */
   Survey survey;
@@ -40,8 +49,11 @@ static int fill_sample(void *context, Recording *recording, const Record *record
   uint32_t row = loader->survey.sampled_ids.items[loader->next++];
   const RecordedEvent *event = &recording->events.items[sample.origin.event];
   const Attr *attr = &event->attr;
-  RawStack stack = {sample_context(builder->model, row), record_mode(record), attr->sample_type & SAMPLE_IP, sample.ip};
-  builder_set_source(builder, row, event->sampler, sample.origin.cpu, stack.mode);
+  if (recording->is_hiperf) {
+    TRY(stack_cache_flush(&loader->stacks)); /* the chain before is about to be overwritten */
+    TRY(hiperf_restore_chain(recording, &sample, &loader->hiperf_chain, &loader->anomalies));
+  }
+  builder_set_source(builder, row, event->sampler, sample.origin.cpu, sample.mode);
   set_fields(builder, row, event->fields, &sample);
   if (sample.readings.left) TRY(counters_read(&loader->counters, recording, &sample, row));
   if (event->has_format) TRY(builder_set_payload(builder, row, sample.raw));
@@ -50,16 +62,26 @@ static int fill_sample(void *context, Recording *recording, const Record *record
     TRY(stack_cache_flush(&loader->stacks)); /* the chain before is about to be overwritten */
     TRY(chain_complete(&loader->chains, recording, &sample, row));
   }
-  stack.chain = sample.chain;
+  StackForm form = loader->forms.items[sample.origin.event];
+  RawStack stack = {sample_context(builder->model, row),
+                    sample.mode,
+                    form.linkage,
+                    form.has_ip,
+                    form.frame_limit,
+                    sample.ip,
+                    .chain = sample.chain};
+  if (form.linkage == LINKAGE_ARM) link_register_take(attr, &sample, &stack);
   return stack_cache_add(&loader->stacks, &stack, row);
 }
 
 static int flush_stacks(void *context) { return stack_cache_flush(&((Loader *)context)->stacks); }
 
-/* Branches and unwinding look addresses up, and salvaging words its findings, while the samples are read. */
+/* Branches and unwinding look addresses up, and salvaging words its findings, while the samples are read. A link
+ * register may need a binary, and only the first thread can be interrupted while it waits for a server. */
 static bool may_build_stacks_aside(const Import *import, const Recording *recording) {
   for (uint32_t i = 0; i < recording->events.count; i++) {
     if (recording->events.items[i].attr.sample_type & (SAMPLE_BRANCH_STACK | SAMPLE_STACK_USER)) return false;
+    if (import->options->debuginfod && linkage_of_event(recording, &recording->events.items[i])) return false;
   }
   return !import->options->salvage && options_allow_threads(import->options, import->lookahead ? 3 : 2);
 }
@@ -99,6 +121,17 @@ static int survey_family(Loader *loader, Recording **family, uint32_t count) {
   return SQLITE_OK;
 }
 
+static int find_forms(Loader *loader, const Recording *recording) {
+  loader->forms.count = 0;
+  for (uint32_t i = 0; i < recording->events.count; i++) {
+    const RecordedEvent *event = &recording->events.items[i];
+    const Sampler *sampler = &loader->builder->model->samplers.items[event->sampler];
+    Linkage linkage = sampler->stack_limit ? linkage_of_event(recording, event) : LINKAGE_NONE;
+    TRY(array_push(&loader->forms, (StackForm){sampler->stack_limit, linkage, sampler->has_ip}));
+  }
+  return SQLITE_OK;
+}
+
 static int fill_file(Loader *loader, const SurveyedFile *file) {
   Job *job = loader->import->job;
   Input *input = file->recording->input;
@@ -107,6 +140,7 @@ static int fill_file(Loader *loader, const SurveyedFile *file) {
   const Model *model = loader->builder->model;
   const Host *host = model->runs.items[model->files.items[file->recording->file].run].host;
   loader->stacks.host = hash_mix((uintptr_t)host + file->recording->swap);
+  TRY(find_forms(loader, file->recording));
   TRY(input_resume(input, job));
   TRY(records_visit(&loader->reader, file->recording, (Visitor){"reading stacks", fill_sample, flush_stacks, loader},
                     job));
@@ -151,6 +185,7 @@ int recordings_load(SourceFile *const *files, uint32_t count, const Import *impo
   loader.sources =
       symbol_sources(import->options, import->builder->model->strings, &loader.anomalies.notes, import->job);
   chain_builder_init(&loader.chains, &loader.survey, &loader.sources);
+  link_mender_init(&loader.stacks.links, loader.builder, &loader.sources);
   Families families = {0};
   int rc = families_find(files, count, &families);
   if (!rc) rc = load_families(&loader, &families);
@@ -160,5 +195,7 @@ int recordings_load(SourceFile *const *files, uint32_t count, const Import *impo
   record_reader_free(&loader.reader);
   chain_builder_free(&loader.chains);
   array_free(&loader.branches);
+  array_free(&loader.hiperf_chain);
+  array_free(&loader.forms);
   return rc;
 }

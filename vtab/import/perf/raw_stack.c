@@ -43,18 +43,47 @@ static uint32_t decode_chain(const RawStack *stack, Step *steps) {
   return count;
 }
 
-/* The leaf is always the sample's ip. A precise event's chain starts a few instructions later, where the interrupt
- * arrived, and a chain may leave out the mode that the sample hit. */
-static void put_ip_first(const RawStack *stack, Steps *steps) {
-  Step *first = steps->items;
-  if (steps->count && first->address == stack->ip) return;
-  if (!steps->count || first->mode != stack->mode) memmove(first + 1, first, steps->count++ * sizeof *first);
-  *first = (Step){stack->ip, stack->mode};
+bool raw_stack_is_at_limit(const RawStack *stack) {
+  uint32_t count = 0;
+  if (!stack->frame_limit || stack->chain.left / 8 < stack->frame_limit) return false;
+  for (Bytes chain = stack->chain; chain.left;) count += bytes_u64(&chain) < (uint64_t)CONTEXT_FIRST;
+  return count == stack->frame_limit;
 }
 
-int raw_stack_decode(const RawStack *stack, Steps *steps) {
+/* Some CPUs give a precise sample the mode in which the interrupt arrived. Its ip is then in the other half of the
+ * address space than the chain's start, and mapped there. */
+static CpuMode mode_of_ip(const Model *model, const RawStack *stack, const Step *first) {
+  bool is_high = stack->ip >> 63;
+  if (first->mode != stack->mode || is_high == first->address >> 63) return stack->mode;
+  CpuMode other = is_high ? MODE_KERNEL : MODE_USER;
+  bool is_swapped = stack->mode == (is_high ? MODE_USER : MODE_KERNEL);
+  return is_swapped && model_find(model, stack->context, other, stack->ip).mapping != NO_ID ? other : stack->mode;
+}
+
+/* Whether code of the first mode is entered from the second, and never calls it. */
+static bool lies_within(CpuMode inner, CpuMode outer) {
+  static const uint8_t depths[MODE_COUNT] = {
+      [MODE_USER] = 1, [MODE_KERNEL] = 2, [MODE_HYPERVISOR] = 3, [MODE_GUEST_USER] = 4, [MODE_GUEST_KERNEL] = 5};
+  return outer != MODE_UNKNOWN && depths[inner] > depths[outer];
+}
+
+/* The leaf is always the sample's ip. A precise event's chain starts a few instructions later, where the interrupt
+ * arrived, which may be after the kernel was entered. A chain may also leave out the mode that the sample hit. */
+static void put_ip_first(const Model *model, const RawStack *stack, Steps *steps, StackFlaws *flaws) {
+  Step *first = steps->items, *end = first + steps->count, *kept = first;
+  if (steps->count && first->address == stack->ip) return;
+  CpuMode mode = steps->count ? mode_of_ip(model, stack, first) : stack->mode;
+  while (kept < end && lies_within(kept->mode, mode)) kept++;
+  if (kept == end && mode == MODE_USER && stack->frame_limit) *flaws |= FLAW_NO_USER_CHAIN;
+  if (kept < end && kept->mode == mode) kept++;
+  if (kept != first + 1) memmove(first + 1, kept, (size_t)(end - kept) * sizeof *first);
+  steps->count = (uint32_t)(end - kept) + 1;
+  *first = (Step){stack->ip, mode};
+}
+
+int raw_stack_decode(const Model *model, const RawStack *stack, Steps *steps, StackFlaws *flaws) {
   TRY(array_reserve(steps, stack->chain.left / 8 + 1));
   steps->count = decode_chain(stack, steps->items);
-  if (stack->has_ip) put_ip_first(stack, steps);
+  if (stack->has_ip) put_ip_first(model, stack, steps, flaws);
   return SQLITE_OK;
 }

@@ -3,13 +3,21 @@
 
 #include "vtab/model/builder/builder.h"
 
+/* What a chain of frame pointers lacks, or has too much of. */
+typedef enum { LINKAGE_NONE, LINKAGE_ARM, LINKAGE_ARM_UNRECORDED, LINKAGE_POWER } Linkage;
+
 typedef struct {
   const Context *context;
-  CpuMode mode;
+  uint8_t mode;    /* a CpuMode */
+  uint8_t linkage; /* a Linkage */
   bool has_ip;
-  uint64_t ip;
+  uint16_t frame_limit; /* as a Sampler's `stack_limit` */
+  uint64_t ip, link;    /* the second only with LINKAGE_ARM */
   Bytes chain;
 } RawStack;
 
-/* Replaces `steps`, which stay empty for a stack with neither an ip nor a chain. */
-int raw_stack_decode(const RawStack *stack, Steps *steps);
+/* Whether the chain is as long as the kernel lets one be. */
+bool raw_stack_is_at_limit(const RawStack *stack);
+
+/* Replaces `steps`, which stay empty for a stack with neither an ip nor a chain. Adds to *flaws. */
+int raw_stack_decode(const Model *model, const RawStack *stack, Steps *steps, StackFlaws *flaws);

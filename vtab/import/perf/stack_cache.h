@@ -3,7 +3,7 @@
 #pragma once
 
 #include "vtab/base/worker.h"
-#include "vtab/import/perf/raw_stack.h"
+#include "vtab/import/perf/link_register.h"
 
 /* Stacks wait this long for their place in the map to arrive from memory. */
 enum { WAITING_STACKS = 32 };
@@ -19,19 +19,22 @@ typedef struct {
   Buffer chains; /* one after another */
 } StackBatch;
 
-/* Start with only the first two set. Until stack_cache_finish, the samples' `callsite` holds numbers of stacks, and
+/* Start with only the first three set. Until stack_cache_finish, the samples' `callsite` holds numbers of stacks, and
  * with `may_use_thread` nothing else may use the builder's mappings or stacks, or the model's strings. */
 typedef struct {
   Builder *builder;
   bool may_use_thread;
+  LinkMender links;
   uint64_t host; /* a hash of the next samples' host and byte order, which give a chain its meaning */
   Map numbers;
   WaitingStack waiting[WAITING_STACKS];
   uint32_t first_waiting, end_waiting;
   StackBatch filling, building;
   Worker worker;
-  Steps steps[2];    /* of one stack, and of the next, whose places in the maps are on their way from memory */
-  IdArray callsites; /* by number */
+  Steps steps[2];          /* of one stack, and of the next, whose places in the maps are on their way from memory */
+  IdArray callsites;       /* by number */
+  ARRAY(StackFlaws) flaws; /* the same */
+  bool has_flaws;
 } StackCache;
 
 /* Borrows the chain until the next flush. */

@@ -1,0 +1,56 @@
+/* What a binary can tell about its frames: its unwind data, and its code. */
+#pragma once
+
+#include "vtab/base/address_space.h"
+#include "vtab/base/bytes.h"
+#include "vtab/binary/dwarf_file.h"
+#include "vtab/binary/unwind/go_runtime.h"
+
+typedef struct UnwindFile UnwindFile;
+
+/* What lies at an address and around it. */
+typedef struct {
+  Region region;
+  const Mapping *mapping;
+  const Binary *binary;
+} CodePlace;
+
+/* Start with only the first three set. */
+typedef struct {
+  int (*locate)(void *context, uint64_t address, CodePlace *place); /* the place is valid until its next call */
+  void *context;
+  const SymbolSources *sources;
+  ARRAY(UnwindFile *) by_binary;
+  Map reaches; /* what call_reaches has found */
+} UnwindFiles;
+
+/* An address in a binary's own terms. */
+typedef struct {
+  UnwindFile *file; /* NULL if nothing here describes the address */
+  uint64_t address;
+  bool lacks_binary; /* it is in a file that is missing here; a debug file may still describe it */
+} CodeAddress;
+
+/* Names a process's address for as long as the model lasts. */
+static inline Key key_of_code(const CodePlace *place, uint64_t address) {
+  return (Key){address - place->mapping->start + place->mapping->offset, place->mapping->binary};
+}
+
+/* False for what is not mapped, or is known not to be executable. */
+bool place_may_run(const CodePlace *place);
+
+int unwind_files_find(UnwindFiles *files, const CodePlace *place, uint64_t address, CodeAddress *found);
+void unwind_files_free(UnwindFiles *files);
+
+/* Calls `visit` with the unwind data that holds at the address, if there is any. */
+int code_visit_frame(CodeAddress code, int (*visit)(void *context, Dwarf_Frame *frame), void *context);
+
+/* The bytes from the address on: enough for an instruction, unless the code ends or cannot be read. */
+int code_read(CodeAddress code, Bytes *bytes);
+
+/* ELF's number for it. */
+uint16_t code_machine(CodeAddress code);
+
+GoRole code_go_role(CodeAddress code);
+bool code_is_in_plt(CodeAddress code);
+bool code_is_at_entry(CodeAddress code);

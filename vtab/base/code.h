@@ -98,7 +98,7 @@ static inline bool binary_is_jit(const Binary *binary) {
   return binary->kind == BINARY_JIT || binary->kind == BINARY_FUNCTION;
 }
 
-enum { PROTECTION_EXECUTE = 4 };
+enum { PROTECTION_WRITE = 2, PROTECTION_EXECUTE = 4 };
 
 /* Where a binary was in memory. */
 typedef struct {

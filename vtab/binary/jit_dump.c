@@ -8,7 +8,9 @@
 #include "vtab/base/sort.h"
 
 enum { MAGIC = 0x4a695444, FILE_HEADER_SIZE = 40, FLAG_COUNTS_CYCLES = 1, ENTRY_HEADER_SIZE = 16 };
-enum { CODE_LOAD = 0, CODE_MOVE = 1, CODE_LINES = 2, CODE_UNWINDING = 4 };
+enum { CODE_LOAD = 0, CODE_MOVE = 1, CODE_LINES = 2, CODE_UNWINDING = 4, MOST_PADDING = 8 };
+
+#define SAME_FILE "\xff"
 
 /* Of a load, only the start is needed, since the code follows the name. Larger details are passed over. */
 enum { LONGEST_LOAD = 4096, LONGEST_DETAILS = 64 << 20, WINDOW_SIZE = 64 << 10 };
@@ -67,29 +69,41 @@ static int read_at(Dump *dump, uint64_t offset, uint32_t size, Bytes *bytes) {
   return SQLITE_OK;
 }
 
-static int parse_lines(Dump *dump, Bytes *body, uint64_t start) {
+static bool is_printable(const char *text) {
+  while ((unsigned char)*text >= ' ' && *text != '\x7f') text++;
+  return !*text;
+}
+
+/* Some versions of V8 write freed memory in place of file names. A stray NUL in one shifts the entries after it. */
+static int parse_lines(Dump *dump, Bytes *body, uint64_t start, bool *is_sound) {
   const char *file = NULL;
   dump->unsorted.count = dump->order.count = 0;
-  for (uint64_t left = bytes_u64(body); left && !body->failed; left--) {
+  *is_sound = true;
+  for (uint64_t left = bytes_u64(body); left && !body->failed && *is_sound; left--) {
     TRY(job_poll_at(dump->sources->job, left));
     uint64_t offset = bytes_u64(body) - start - dump->line_bias;
     uint32_t line = bytes_u32(body);
     bytes_skip(body, 4); /* the column */
     const char *name = bytes_string(body);
-    bool is_same_file = !strcmp(name, "\xff") || (file && !strcmp(name, file));
-    if (!is_same_file) TRY(strings_intern(dump->sources->strings, name, SIZE_MAX, &file));
+    if (!file || (strcmp(name, SAME_FILE) != 0 && strcmp(name, file) != 0)) {
+      TRY(strings_intern(dump->sources->strings, name, SIZE_MAX, &file));
+      *is_sound = !strcmp(name, file) && is_printable(name); /* interning mends what is not UTF-8 */
+    }
     if (offset > UINT32_MAX) continue;
     TRY(array_push(&dump->order, (Keyed){offset, dump->unsorted.count}));
     TRY(array_push(&dump->unsorted, (JitLine){file, (uint32_t)offset, line}));
   }
+  *is_sound &= !body->failed && body->left <= MOST_PADDING;
   return SQLITE_OK;
 }
 
-static int read_lines(Dump *dump, Bytes *body) {
-  uint64_t start = bytes_u64(body);
-  TRY(parse_lines(dump, body, start));
+static int read_lines(Dump *dump, Bytes body) {
+  bool is_sound;
+  uint64_t start = bytes_u64(&body);
+  TRY(parse_lines(dump, &body, start, &is_sound));
+  if (!is_sound) return sources_note(dump->sources, dump->path, PROBLEM_GARBLED_JIT_LINES);
   uint32_t count = dump->order.count;
-  if (body->failed || !count) return SQLITE_OK;
+  if (!count) return SQLITE_OK;
   TRY(keyed_sort(dump->order.items, count));
   JitLine *lines = arena_keep(dump->arena, dump->unsorted.items, count * sizeof *lines);
   if (!lines) return SQLITE_NOMEM;
@@ -155,7 +169,8 @@ static int read_entry(Dump *dump, uint32_t kind, uint64_t time, uint64_t offset,
   if (!is_code && ((kind != CODE_LINES && kind != CODE_UNWINDING) || size > LONGEST_DETAILS)) return SQLITE_OK;
   Bytes body;
   TRY(read_at(dump, offset, is_code ? MIN(size, LONGEST_LOAD) : size, &body));
-  TRY(is_code ? visit_code(dump, kind, time, &body) : (kind == CODE_LINES ? read_lines : read_unwinding)(dump, &body));
+  if (kind == CODE_LINES) return read_lines(dump, body);
+  TRY(is_code ? visit_code(dump, kind, time, &body) : read_unwinding(dump, &body));
   dump->is_damaged |= body.failed;
   return SQLITE_OK;
 }

@@ -22,7 +22,7 @@ static FilePart part_of(Elf *elf, uint64_t offset, uint64_t size) {
   return part;
 }
 
-int file_part_at(const SymbolSources *sources, const char *path, uint64_t offset, uint64_t size, FilePart *part) {
+static int read_part(const SymbolSources *sources, const char *path, uint64_t offset, uint64_t size, FilePart *part) {
   int fd;
   bool is_local;
   *part = PART_UNKNOWN;
@@ -34,6 +34,19 @@ int file_part_at(const SymbolSources *sources, const char *path, uint64_t offset
   elf_end(elf);
   file_close(&fd);
   return SQLITE_OK;
+}
+
+int file_parts_find(FileParts *parts, const SymbolSources *sources, const char *path, const Mapping *mapping,
+                    FilePart *part) {
+  uint64_t size = mapping->end - mapping->start;
+  Key key = key_join(key_join(key_of_pointer(path), (Key){mapping->offset}), (Key){size});
+  uint32_t known = map_get(parts, key);
+  if (known != NO_ID) {
+    *part = known;
+    return SQLITE_OK;
+  }
+  TRY(read_part(sources, path, mapping->offset, size, part));
+  return map_put(parts, key, *part);
 }
 
 bool path_is_memory_file(const char *path) { return text_starts_with(path, "/memfd:"); }

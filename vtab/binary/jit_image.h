@@ -10,7 +10,11 @@ typedef enum {
   PART_FOREIGN, /* of a file that is not ELF, or of what was appended to one */
 } FilePart;
 
-int file_part_at(const SymbolSources *sources, const char *path, uint64_t offset, uint64_t size, FilePart *part);
+/* Remembers the answers, by path and range. */
+typedef Map FileParts;
+
+int file_parts_find(FileParts *parts, const SymbolSources *sources, const char *path, const Mapping *mapping,
+                    FilePart *part);
 
 bool path_is_memory_file(const char *path);
 

@@ -16,6 +16,9 @@
     "is missing, and the process's jitdump had no code at these addresses at that time. Have the runtime write a "     \
     "perf map as well.")                                                                                               \
   X(DAMAGED_JIT_FILE, "has entries that cannot be read, so their code has no names. Give a whole copy under symfs=.")  \
+  X(GARBLED_JIT_LINES,                                                                                                 \
+    "has garbled line records, as some versions of Node write, so some code has its name but no source lines. Use a "  \
+    "later version of the runtime.")                                                                                   \
   X(CUT_JIT_DUMP,                                                                                                      \
     "is cut short within a record, so the code that was made last has no name, or that of older code at its address. " \
     "Let the program exit by itself, since runtimes buffer the file, and read or copy it only then.")                  \

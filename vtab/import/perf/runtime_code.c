@@ -2,18 +2,14 @@
 
 #include "vtab/base/file.h"
 #include "vtab/binary/jit_dump.h"
-#include "vtab/binary/jit_image.h"
-
-enum { HUGE_PAGE_SIZE = 2 << 20 };
 
 /* What is known of a process since its last exec. */
 typedef struct Runtime {
   uint32_t upid;
   int32_t pid;
-  const char *program;      /* the path of the first file that it mapped */
   uint32_t inherited_space; /* its parent's at the fork, if a runtime had code there */
   bool has_code, has_dump;
-  Mapping emptied; /* of a file's code, over which it has just mapped memory that cannot run yet */
+  Mover mover;
 } Runtime;
 
 /* The pointer is valid until the next call. */
@@ -77,75 +73,7 @@ static int place_for_runtime(Runtimes *runtimes, Runtime *runtime, const Binary 
   return place(runtimes, runtime, own, mapping);
 }
 
-static int find_part(Runtimes *runtimes, const char *path, const Mapping *mapping, FilePart *part) {
-  uint64_t size = mapping->end - mapping->start;
-  Key key = key_join(key_join(key_of_pointer(path), (Key){mapping->offset}), (Key){size});
-  uint32_t known = map_get(&runtimes->parts, key);
-  if (known != NO_ID) {
-    *part = known;
-    return SQLITE_OK;
-  }
-  TRY(file_part_at(runtimes->sources, path, mapping->offset, size, part));
-  return map_put(&runtimes->parts, key, *part);
-}
-
-/* ---- Code that a program copies onto huge pages at the same address */
-
-static uint64_t load_bias(const Mapping *mapping) { return mapping->start - mapping->offset; }
-
-static Mapping part_between(Mapping mapping, uint64_t start, uint64_t end) {
-  mapping.offset = start - load_bias(&mapping);
-  mapping.start = start;
-  mapping.end = end;
-  return mapping;
-}
-
-static bool continues(const Mapping *mapping, const Mapping *next) {
-  return next && next->binary == mapping->binary && load_bias(next) == load_bias(mapping);
-}
-
-/* No record tells of an unmapping, so memory over a library's code may be what came after dlclose. A program cannot be
- * closed. For a library, it takes whole huge pages over most of its code. */
-static bool can_have_moved(const Runtimes *runtimes, const Runtime *runtime, const Mapping *code,
-                           const Mapping *memory) {
-  const Binary *binary = binary_of(runtimes, code);
-  if (binary->kind != BINARY_FILE || (code->protection && !(code->protection & PROTECTION_EXECUTE))) return false;
-  if (binary->path == runtime->program && !strstr(binary->module, ".so")) return true;
-  return (memory->start | memory->end) % HUGE_PAGE_SIZE == 0 && memory->start - code->start < HUGE_PAGE_SIZE &&
-         code->end - memory->end < HUGE_PAGE_SIZE;
-}
-
-/* Sets *code to the part of a file whose place the memory has taken, or leaves it empty. */
-static int find_moved(Runtimes *runtimes, const Runtime *runtime, const Mapping *memory, Mapping *code) {
-  Region region;
-  FilePart part;
-  *code = (Mapping){0};
-  if (runtime->emptied.start <= memory->start && memory->start < memory->end && memory->end <= runtime->emptied.end) {
-    *code = part_between(runtime->emptied, memory->start, memory->end);
-    return SQLITE_OK;
-  }
-  const Mapping *first = mapping_at(runtimes, runtime, memory->start, &region);
-  if (!first || !can_have_moved(runtimes, runtime, first, memory)) return SQLITE_OK;
-  if (region.last < memory->end - 1 && !continues(first, mapping_at(runtimes, runtime, memory->end - 1, &region)))
-    return SQLITE_OK;
-  /* The first mapping of some programs spans all their segments. */
-  Mapping covered = part_between(*first, memory->start, memory->end);
-  TRY(find_part(runtimes, binary_of(runtimes, first)->path, &covered, &part));
-  if (part == PART_CODE || part == PART_UNKNOWN) *code = covered;
-  return SQLITE_OK;
-}
-
-/* In a process that moved its code before the recording, the memory fills a hole in the file's mapping exactly. */
-static int fill_hole_before(Runtimes *runtimes, Runtime *runtime, uint64_t end) {
-  Region hole, region;
-  FilePart part;
-  const Mapping *memory = mapping_at(runtimes, runtime, end - 1, &hole);
-  if (!memory || binary_of(runtimes, memory)->kind != BINARY_JIT) return SQLITE_OK;
-  const Mapping *before = mapping_at(runtimes, runtime, hole.first - 1, &region);
-  if (!before || !continues(before, mapping_at(runtimes, runtime, end, &region))) return SQLITE_OK;
-  Mapping code = part_between(*before, hole.first, end);
-  TRY(find_part(runtimes, binary_of(runtimes, &code)->path, &code, &part));
-  if (part != PART_CODE && part != PART_UNKNOWN) return SQLITE_OK;
+static int place_moved(Runtimes *runtimes, Runtime *runtime, Mapping code) {
   return place_for_runtime(runtimes, runtime, binary_of(runtimes, &code), code);
 }
 
@@ -159,7 +87,7 @@ static int take_over_code(Runtimes *runtimes, Runtime *child) {
     if (!mapping || !mapping->has_runtime) continue;
     const Binary *binary = binary_of(runtimes, mapping);
     TRY(place_for_runtime(runtimes, child, binary->kind == BINARY_JIT ? NULL : binary,
-                          part_between(*mapping, address, region.last + 1)));
+                          mapping_between(*mapping, address, region.last + 1)));
   }
   return SQLITE_OK;
 }
@@ -170,7 +98,7 @@ static int follow_fork(Runtimes *runtimes, const TaskChange *change) {
   TRY(find_runtime(runtimes, change->parent_pid, &parent));
   Runtime copy = *parent;
   TRY(find_runtime(runtimes, change->pid, &child));
-  *child = (Runtime){child->upid, child->pid, copy.program, .has_code = copy.has_code, .has_dump = copy.has_dump};
+  *child = (Runtime){child->upid, child->pid, EMPTY_SPACE, copy.has_code, copy.has_dump, copy.mover};
   if (!child->has_code) return SQLITE_OK;
   child->inherited_space = builder_keep_space(runtimes->builder, child->upid);
   TRY(look_for_map(runtimes, child, &has_map));
@@ -185,7 +113,8 @@ static void find_earlier_fork(Runtimes *runtimes, Runtime *child, const Mapping 
   const Runtime *parent = &runtimes->processes.items[id];
   Region region;
   const Mapping *same = mapping_at(runtimes, parent, memory->start, &region);
-  if (parent != child && parent->program == child->program && same && same->has_runtime && same->end == memory->end)
+  if (parent != child && parent->mover.program == child->mover.program && same && same->has_runtime &&
+      same->end == memory->end)
     child->inherited_space = builder_keep_space(runtimes->builder, parent->upid);
 }
 
@@ -201,6 +130,10 @@ int runtimes_follow(Runtimes *runtimes, const TaskChange *change) {
 /* ---- Mappings */
 
 static bool was_there_before(const TaskChange *change) { return change->synthesized || !change->time; }
+
+void runtimes_begin(Runtimes *runtimes, Builder *builder, const SymbolSources *sources, uint32_t run) {
+  *runtimes = (Runtimes){builder, sources, run, builder->model->runs.items[run].host, {builder->model, sources}};
+}
 
 int runtimes_foresee(Runtimes *runtimes, const TaskChange *change) {
   bool maps_dump = change->kind == CHANGE_MAP && path_is_jit_dump(change->name);
@@ -232,13 +165,10 @@ int runtimes_map_memory(Runtimes *runtimes, const TaskChange *change, Mapping ma
   Runtime *runtime;
   Mapping code;
   TRY(find_runtime(runtimes, change->pid, &runtime));
-  TRY(find_moved(runtimes, runtime, &mapping, &code));
-  bool has_moved = code.start < code.end;
-  if (change->is_data) {
-    if (has_moved) runtime->emptied = code;
-    return map_data(runtimes, runtime, change->name, mapping);
-  }
-  if (has_moved) return place_for_runtime(runtimes, runtime, binary_of(runtimes, &code), code);
+  TRY(moved_code_find(&runtimes->moved, &runtime->mover, builder_space_of(runtimes->builder, runtime->upid), &mapping,
+                      change->is_data, &code));
+  if (change->is_data) return map_data(runtimes, runtime, change->name, mapping);
+  if (!mapping_is_empty(&code)) return place_moved(runtimes, runtime, code);
   if (was_there_before(change)) find_earlier_fork(runtimes, runtime, &mapping);
   return place_for_runtime(runtimes, runtime, NULL, mapping);
 }
@@ -250,23 +180,29 @@ static int holds_runtime_code(Runtimes *runtimes, const Runtime *runtime, const 
   *holds = path_is_runtime_image(binary->path) || path_is_memory_file(binary->path);
   TRY(look_for_map(runtimes, runtime, &has_map));
   if (!has_map && !runtime->has_dump) return SQLITE_OK;
-  TRY(find_part(runtimes, binary->path, mapping, &part));
+  TRY(file_parts_find(&runtimes->moved.parts, runtimes->sources, binary->path, mapping, &part));
   /* Some runtimes map a temporary file twice instead of a memfd. */
   bool is_temporary = text_ends_with(binary->path, DELETED_MARK) && !binary->build_id &&
-                      !strstr(binary->module, ".so") && binary->path != runtime->program;
+                      !strstr(binary->module, ".so") && runtime->mover.program &&
+                      binary->path != runtime->mover.program;
   *holds = part == PART_UNKNOWN ? *holds || is_temporary : part == PART_FOREIGN;
   return SQLITE_OK;
+}
+
+static int map_elf_code(Runtimes *runtimes, Runtime *runtime, const TaskChange *change, Binary binary,
+                        Mapping mapping) {
+  Mapping code;
+  TRY(place(runtimes, runtime, binary, mapping));
+  TRY(moved_code_note_file(&runtimes->moved, &runtime->mover, builder_space_of(runtimes->builder, runtime->upid),
+                           mapping.start, was_there_before(change), &code));
+  return mapping_is_empty(&code) ? SQLITE_OK : place_moved(runtimes, runtime, code);
 }
 
 static int map_code_file(Runtimes *runtimes, Runtime *runtime, const TaskChange *change, Binary binary,
                          Mapping mapping) {
   bool holds, has_map;
-  if (!runtime->program) runtime->program = binary.path;
   TRY(holds_runtime_code(runtimes, runtime, &binary, &mapping, &holds));
-  if (!holds) {
-    TRY(place(runtimes, runtime, binary, mapping));
-    return was_there_before(change) ? fill_hole_before(runtimes, runtime, mapping.start) : SQLITE_OK;
-  }
+  if (!holds) return map_elf_code(runtimes, runtime, change, binary, mapping);
   TRY(look_for_map(runtimes, runtime, &has_map));
   if (was_there_before(change)) find_earlier_fork(runtimes, runtime, &mapping);
   bool is_memory = has_map && path_is_memory_file(binary.path) && !binary.build_id && !binary.list;
@@ -287,5 +223,5 @@ void runtimes_free(Runtimes *runtimes) {
   map_free(&runtimes->process_by_upid);
   map_free(&runtimes->has_map);
   map_free(&runtimes->has_dump);
-  map_free(&runtimes->parts);
+  moved_code_free(&runtimes->moved);
 }

@@ -1,21 +1,23 @@
 /* Decides which of a process's mappings hold code that its runtime made or moved, and whose perf map names that. */
 #pragma once
 
-#include "vtab/binary/sources.h"
 #include "vtab/import/perf/format/task_change.h"
+#include "vtab/import/perf/moved_code.h"
 #include "vtab/model/builder/builder.h"
 
-/* Of one run. Start with only the first four set. */
+/* Of one run. */
 typedef struct {
   Builder *builder;
   const SymbolSources *sources;
   uint32_t run;
   const Host *host;
+  MovedCode moved;
   ARRAY(struct Runtime) processes;
   Map process_by_upid;
   Map has_map, has_dump; /* by pid */
-  Map parts;             /* FileParts, by path and range */
 } Runtimes;
+
+void runtimes_begin(Runtimes *runtimes, Builder *builder, const SymbolSources *sources, uint32_t run);
 
 /* Takes each of the run's changes, before the first is applied. */
 int runtimes_foresee(Runtimes *runtimes, const TaskChange *change);

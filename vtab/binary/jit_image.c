@@ -1,14 +1,12 @@
 #include "vtab/binary/jit_image.h"
 
-#include <gelf.h>
-
 #include "vtab/base/file.h"
+#include "vtab/binary/elf_search.h"
 
 enum { LARGEST_PAGE = 64 << 10 };
 
 static FilePart part_of(Elf *elf, uint64_t offset, uint64_t size) {
   size_t count;
-  if (!elf || elf_kind(elf) != ELF_K_ELF) return PART_FOREIGN;
   if (elf_getphdrnum(elf, &count) || !count) return PART_OF_ELF;
   FilePart part = PART_FOREIGN;
   GElf_Phdr segment;
@@ -22,30 +20,38 @@ static FilePart part_of(Elf *elf, uint64_t offset, uint64_t size) {
   return part;
 }
 
-static int read_part(const SymbolSources *sources, const char *path, uint64_t offset, uint64_t size, FilePart *part) {
-  int fd;
+static int read_part(const SymbolSources *sources, const Binary *binary, uint64_t offset, uint64_t size,
+                     FilePart *part) {
+  ElfFile file = {0};
+  int rc = elf_find_code(sources, binary, &file), fd;
+  *part = file.elf ? part_of(file.elf, offset, size) : PART_UNKNOWN;
+  elf_file_close(&file);
+  if (rc || *part != PART_UNKNOWN || binary->build_id || binary->doubt >= DOUBT_REPLACED) return rc;
   bool is_local;
-  *part = PART_UNKNOWN;
-  TRY(sources_open(sources, path, &fd, &is_local));
-  if (fd < 0) return SQLITE_OK;
-  elf_version(EV_CURRENT);
-  Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-  *part = part_of(elf, offset, size);
-  elf_end(elf);
+  char magic[SELFMAG];
+  TRY(sources_open(sources, binary->path, &fd, &is_local));
+  if (fd >= 0 && file_read_at(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) != 0)
+    *part = PART_FOREIGN;
   file_close(&fd);
   return SQLITE_OK;
 }
 
-int file_parts_find(FileParts *parts, const SymbolSources *sources, const char *path, const Mapping *mapping,
+int file_parts_find(FileParts *parts, const SymbolSources *sources, const Binary *binary, const Mapping *mapping,
                     FilePart *part) {
   uint64_t size = mapping->end - mapping->start;
-  Key key = key_join(key_join(key_of_pointer(path), (Key){mapping->offset}), (Key){size});
+  uint64_t identity[] = {(uintptr_t)binary->path,
+                         (uintptr_t)binary->build_id,
+                         (uintptr_t)binary->found_path,
+                         binary->doubt,
+                         mapping->offset,
+                         size};
+  Key key = key_of_bytes(identity, sizeof identity);
   uint32_t known = map_get(parts, key);
   if (known != NO_ID) {
     *part = known;
     return SQLITE_OK;
   }
-  TRY(read_part(sources, path, mapping->offset, size, part));
+  TRY(read_part(sources, binary, mapping->offset, size, part));
   return map_put(parts, key, *part);
 }
 

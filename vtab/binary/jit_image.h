@@ -10,10 +10,10 @@ typedef enum {
   PART_FOREIGN, /* of a file that is not ELF, or of what was appended to one */
 } FilePart;
 
-/* Remembers the answers, by path and range. */
+/* Remembers the answers, by file and range. */
 typedef Map FileParts;
 
-int file_parts_find(FileParts *parts, const SymbolSources *sources, const char *path, const Mapping *mapping,
+int file_parts_find(FileParts *parts, const SymbolSources *sources, const Binary *binary, const Mapping *mapping,
                     FilePart *part);
 
 bool path_is_memory_file(const char *path);

@@ -14,6 +14,7 @@ void mapper_free(Mapper *mapper) {
   array_free(&mapper->build_ids);
   map_free(&mapper->build_id_by_path);
   runtimes_free(&mapper->runtimes);
+  mapped_files_free(&mapper->files);
 }
 
 static const char *build_id_of(const Mapper *mapper, const Recording *recording, const char *path) {
@@ -82,6 +83,15 @@ int mapper_begin_run(Mapper *mapper, Recording *recording, const TaskChange *ker
   return builder_add_run(mapper->builder, (Run){mapper->host, .follows_tasks = follows_tasks}, image, &mapper->run);
 }
 
+static int map_file(Mapper *mapper, const Recording *recording, const TaskChange *change, MappedPart whole) {
+  TRY(mapped_files_resolve(&mapper->files, recording, change, whole));
+  for (uint32_t i = 0; i < mapper->files.parts.count; i++) {
+    const MappedPart *part = &mapper->files.parts.items[i];
+    TRY(runtimes_map_file(&mapper->runtimes, change, part->binary, part->mapping));
+  }
+  return SQLITE_OK;
+}
+
 static int map_user(Mapper *mapper, Recording *recording, const TaskChange *change) {
   Binary binary = {.kind = BINARY_FILE, .path = change->name, .build_id = change->build_id};
   uint64_t offset = change->pgoff;
@@ -98,7 +108,7 @@ static int map_user(Mapper *mapper, Recording *recording, const TaskChange *chan
   TRY(strings_intern(recording->strings, path_base_name(binary.path), SIZE_MAX, &binary.module));
   TRY(complete(mapper, recording, &binary));
   Mapping mapping = mapping_of(change, offset);
-  if (change->kind != CHANGE_JIT_CODE) return runtimes_map_file(&mapper->runtimes, change, binary, mapping);
+  if (change->kind != CHANGE_JIT_CODE) return map_file(mapper, recording, change, (MappedPart){binary, mapping});
   return builder_map(mapper->builder, (Task){mapper->run, change->pid}, LAYER_JIT, binary, mapping);
 }
 

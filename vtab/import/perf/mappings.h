@@ -1,6 +1,7 @@
 /* Turns MMAP records and their kin into binaries and mappings. */
 #pragma once
 
+#include "vtab/import/perf/mapped_files.h"
 #include "vtab/import/perf/runtime_code.h"
 
 /* What a run's mappings have in common. Start with only `builder` set. */
@@ -11,6 +12,7 @@ typedef struct {
   ARRAY(const char *) build_ids; /* of all its files, since each lists only the binaries that it has samples in */
   Map build_id_by_path;
   Runtimes runtimes; /* the caller starts these once the run has begun */
+  MappedFiles files; /* the same */
 } Mapper;
 
 bool change_maps_kernel(const TaskChange *change);

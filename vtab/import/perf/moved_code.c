@@ -19,7 +19,7 @@ static bool continues(const Mapping *mapping, const Mapping *next) {
 /* The first mapping of some programs spans all their segments, so the file has the last word if it is at hand. */
 static int take_if_code(MovedCode *moved, Mapping candidate, Mapping *code) {
   FilePart part;
-  TRY(file_parts_find(&moved->parts, moved->sources, binary_of(moved, &candidate)->path, &candidate, &part));
+  TRY(file_parts_find(&moved->parts, moved->sources, binary_of(moved, &candidate), &candidate, &part));
   if (part == PART_CODE || part == PART_UNKNOWN) *code = candidate;
   return SQLITE_OK;
 }

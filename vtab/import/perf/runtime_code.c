@@ -180,7 +180,7 @@ static int holds_runtime_code(Runtimes *runtimes, const Runtime *runtime, const 
   *holds = path_is_runtime_image(binary->path) || path_is_memory_file(binary->path);
   TRY(look_for_map(runtimes, runtime, &has_map));
   if (!has_map && !runtime->has_dump) return SQLITE_OK;
-  TRY(file_parts_find(&runtimes->moved.parts, runtimes->sources, binary->path, mapping, &part));
+  TRY(file_parts_find(&runtimes->moved.parts, runtimes->sources, binary, mapping, &part));
   /* Some runtimes map a temporary file twice instead of a memfd. */
   bool is_temporary = text_ends_with(binary->path, DELETED_MARK) && !binary->build_id &&
                       !strstr(binary->module, ".so") && runtime->mover.program &&

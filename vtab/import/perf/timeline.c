@@ -160,6 +160,7 @@ static int begin_run(Timeline *timeline, const SurveyedFile *files, uint32_t cou
   }
   TRY(mapper_begin_run(mapper, files->recording, kernel, survey_follows_tasks(survey, files->recording)));
   runtimes_begin(&mapper->runtimes, timeline->builder, survey->sources, mapper->run);
+  TRY(mapped_files_survey(&mapper->files, survey, files, count, mapper->host));
   for (uint32_t i = 0; i < count; i++) builder_join_run(timeline->builder, files[i].recording->file, mapper->run);
   for (uint32_t i = timeline->start.cgroups; i < timeline->end.cgroups; i++)
     TRY(builder_add_cgroup(timeline->builder, mapper->run, survey->cgroups.items[i]));

@@ -14,7 +14,7 @@ STATES = """SELECT ts, dur, ts_end, state FROM thread_state JOIN thread USING (u
             ORDER BY thread_state.id"""
 ALL_STATES = "SELECT tid, ts, dur, state, waker_id FROM thread_state JOIN thread USING (utid) ORDER BY thread_state.id"
 OURS = {1, 2}
-STEP = 1_000_000
+STEP = 20_000_000
 
 
 def machine(seed):

@@ -51,5 +51,5 @@ static inline bool import_may_pass_over(const Import *import, int rc) {
 int import_pass_over(const Import *import, SourceFile *file);
 
 static inline SymbolSources symbol_sources(const Options *options, Strings *strings, FileNotes *notes, Job *job) {
-  return (SymbolSources){options->symfs, options->kallsyms, options->debuginfod, strings, notes, job};
+  return (SymbolSources){options->symfs, options->kallsyms, options->debuginfod, strings, notes, job, options->servers};
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "vtab/base/file.h"
+#include "vtab/binary/debuginfod.h"
 
 static int set_flag(bool *flag, const char *name, const char *value, Job *job) {
   *flag = !strcmp(value, "1");
@@ -34,12 +35,18 @@ static int set_path(char **path, bool is_folder, const char *name, const char *v
   return *path ? SQLITE_OK : SQLITE_NOMEM;
 }
 
+static int set_debuginfod(Options *options, const char *name, const char *value, Job *job) {
+  TRY(set_flag(&options->debuginfod, name, value, job));
+  if (!options->servers) options->servers = items_new_filled(1, sizeof *options->servers, 0);
+  return options->servers ? SQLITE_OK : SQLITE_NOMEM;
+}
+
 int options_set(Options *options, const char *name, const char *value, Job *job) {
   if (!strcmp(name, "symfs")) return set_path(&options->symfs, true, name, value, job);
   if (!strcmp(name, "kallsyms")) return set_path(&options->kallsyms, false, name, value, job);
   if (!strcmp(name, "salvage")) return set_flag(&options->salvage, name, value, job);
   if (!strcmp(name, "inlines")) return set_flag(&options->inlines, name, value, job);
-  if (!strcmp(name, "debuginfod")) return set_flag(&options->debuginfod, name, value, job);
+  if (!strcmp(name, "debuginfod")) return set_debuginfod(options, name, value, job);
   if (!strcmp(name, "progress")) return set_flag(&options->progress, name, value, job);
   if (!strcmp(name, "merge")) return set_flag(&options->merge, name, value, job);
   if (!strcmp(name, "readonly")) return set_flag(&options->readonly, name, value, job);
@@ -81,4 +88,5 @@ int options_parse(Options *options, const char *query, Job *job) {
 void options_free(Options *options) {
   sqlite3_free(options->symfs);
   sqlite3_free(options->kallsyms);
+  sqlite3_free(options->servers);
 }

@@ -6,7 +6,8 @@
 typedef struct {
   char *symfs, *kallsyms; /* absolute and owned, or NULL */
   bool salvage, inlines, debuginfod, progress, merge, readonly;
-  uint32_t threads; /* 0 if not given */
+  uint32_t threads;           /* 0 if not given */
+  struct Debuginfod *servers; /* owned; what the profile learns of them, with `debuginfod` */
 } Options;
 
 static inline bool options_allow_threads(const Options *options, uint32_t count) {

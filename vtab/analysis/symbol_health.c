@@ -30,13 +30,21 @@ static int check_binary(const Stacks *stacks, uint32_t id, const BinaryTally *ta
                      binary->printable_path, *binary->path ? " " : "", problem_advice(status->problem)));
   }
   if (!status->is_unverified || tally->samples == 0) return SQLITE_OK;
-  return findings_add(findings, strings, finding_of_share("symbols", binary->module, tally->samples),
-                "%s may not be the file that ran: the recording has no build id for it, and is older or from another "
-                "machine. Give the original under symfs=, or record with --buildid-all.",
-                binary->printable_path);
+  if (binary->doubt == DOUBT_OTHER_INODE) {
+    return findings_add(findings, strings, finding_of_share("symbols", binary->module, tally->samples),
+                        "%s may not be the file that ran, which had another inode, as in a container. Give the "
+                        "container's /proc/PID/root as symfs=, or record with --buildid-mmap.",
+                        binary->printable_path);
+  }
+  return findings_add(
+      findings, strings, finding_of_share("symbols", binary->module, tally->samples),
+      "%s may not be the file that ran: the recording has no build id for it, and is older or from another "
+      "machine. Give the original under symfs=, or record with --buildid-all.",
+      binary->printable_path);
 }
 
-static int check_binaries(const Stacks *stacks, const StackTallies *tallies, BinaryTally *binaries, Findings *findings, Job *job) {
+static int check_binaries(const Stacks *stacks, const StackTallies *tallies, BinaryTally *binaries, Findings *findings,
+                          Job *job) {
   for (uint32_t i = 0; i < tallies->stacks.count; i++) {
     TRY(job_poll_at(job, i));
     tally_stack(stacks, &tallies->stacks.items[i], i, binaries);
@@ -48,8 +56,9 @@ static int check_binaries(const Stacks *stacks, const StackTallies *tallies, Bin
 static int check_files(const FileNotes *notes, Strings *strings, Findings *findings) {
   for (uint32_t i = 0; i < notes->list.count; i++) {
     const FileNote *note = &notes->list.items[i];
-    TRY(findings_add(findings, strings, (Finding){"symbols", path_base_name(note->path), .samples = NO_VALUE, .pct = NAN}, "%s %s",
-               note->path, problem_advice(note->problem)));
+    TRY(findings_add(findings, strings,
+                     (Finding){"symbols", path_base_name(note->path), .samples = NO_VALUE, .pct = NAN}, "%s %s",
+                     note->path, problem_advice(note->problem)));
   }
   return SQLITE_OK;
 }

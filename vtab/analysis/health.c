@@ -4,6 +4,7 @@
 #include "vtab/analysis/sched/schedule_health.h"
 #include "vtab/analysis/stack_health.h"
 #include "vtab/analysis/symbol_health.h"
+#include "vtab/analysis/unmapped_health.h"
 
 enum { MOST_DWARF_TO_CHECK = 32 << 20 };
 
@@ -50,15 +51,57 @@ static int tally_unchecked(const Shown *shown, IdArray *unchecked, StackTallies 
   return stacks_tally(shown, has_checked ? &selection : NULL, BY_SAMPLER, tallies, job);
 }
 
-static int check_samples(const Stacks *stacks, const Shown *shown, Findings *findings, Job *job) {
+static int check_symbols(const Stacks *stacks, const Shown *shown, Findings *findings, Job *job) {
   IdArray unchecked = {0};
   StackTallies tallies = {0};
   int rc = tally_unchecked(shown, &unchecked, &tallies, job);
-  if (!rc) rc = stack_health_check(stacks, &tallies, findings, job);
   if (!rc) rc = symbol_health_check(stacks, &tallies, findings, job);
   array_free(&unchecked);
   stack_tallies_free(&tallies);
   return rc;
+}
+
+static int check_stacks(const Stacks *stacks, Findings *findings, Job *job) {
+  StackTraits *traits;
+  int rc = stack_traits_find(stacks, &traits, job);
+  if (!rc) rc = stack_health_check(stacks->model, traits, findings, job);
+  if (!rc) rc = unmapped_health_check(stacks->model, traits, findings, job);
+  sqlite3_free(traits);
+  return rc;
+}
+
+typedef struct {
+  double weight;
+  Finding finding;
+} Weighed;
+
+/* In samples. A part of a file that is missing puts all of them in doubt; other faults without a figure come last. */
+static double weight_of(const Model *model, const Finding *finding) {
+  if (!strcmp(finding->topic, "truncated")) return INFINITY;
+  if (finding->samples != NO_VALUE) return (double)finding->samples;
+  return isnan(finding->pct) ? -1 : finding->pct / 100 * model->samples.count;
+}
+
+static int compare_texts(const char *a, const char *b) { return strcmp(a ? a : "", b ? b : ""); }
+
+/* The texts settle ties, so that the order does not depend on how the profile was loaded. */
+static int compare_weighed(const void *left, const void *right) {
+  const Weighed *a = left, *b = right;
+  int order = COMPARE(b->weight, a->weight);
+  if (!order) order = compare_texts(a->finding.topic, b->finding.topic);
+  if (!order) order = compare_texts(a->finding.subject, b->finding.subject);
+  return order ? order : compare_texts(a->finding.advice, b->finding.advice);
+}
+
+static int put_heaviest_first(const Model *model, Findings *findings) {
+  Weighed *rows = items_new(findings->count, sizeof *rows);
+  if (!rows) return SQLITE_NOMEM;
+  for (uint32_t i = 0; i < findings->count; i++)
+    rows[i] = (Weighed){weight_of(model, &findings->items[i]), findings->items[i]};
+  items_sort(rows, findings->count, sizeof *rows, compare_weighed);
+  for (uint32_t i = 0; i < findings->count; i++) findings->items[i] = rows[i].finding;
+  sqlite3_free(rows);
+  return SQLITE_OK;
 }
 
 int health_check(const Stacks *stacks, const Shown *shown, const Scheduling *scheduling, Findings *findings, Job *job) {
@@ -66,9 +109,10 @@ int health_check(const Stacks *stacks, const Shown *shown, const Scheduling *sch
   for (uint32_t i = 0; i < model->findings.count; i++) TRY(array_push(findings, model->findings.items[i]));
   if (shown->counters) TRY(counter_health_check(shown->counters, findings));
   TRY(schedule_health_check(model, scheduling, findings));
-  TRY(check_samples(stacks, shown, findings, job));
+  TRY(check_stacks(stacks, findings, job));
+  TRY(check_symbols(stacks, shown, findings, job));
   Map listed = {0};
   int rc = join_repeats(model, findings, &listed);
   map_free(&listed);
-  return rc;
+  return rc ? rc : put_heaviest_first(model, findings);
 }

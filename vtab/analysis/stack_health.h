@@ -1,8 +1,6 @@
-/* Why stacks end early. */
+/* Why stacks end early, or lack a caller. */
 #pragma once
 
-#include "vtab/analysis/stacks.h"
-#include "vtab/analysis/tally.h"
+#include "vtab/analysis/stack_traits.h"
 
-/* `tallies` are of the samples to check, by sampler. */
-int stack_health_check(const Stacks *stacks, const StackTallies *tallies, Findings *findings, Job *job);
+int stack_health_check(const Model *model, const StackTraits *by_callsite, Findings *findings, Job *job);

@@ -1,5 +1,6 @@
 #include "vtab/analysis/symbol_health.h"
 
+#include "vtab/analysis/stack_traits.h"
 #include "vtab/base/file.h"
 
 typedef struct {
@@ -25,7 +26,7 @@ static int check_binary(const Stacks *stacks, uint32_t id, const BinaryTally *ta
   Strings *strings = stacks->model->strings;
   const Binary *binary = &stacks->model->binaries.items[id];
   const BinaryStatus *status = &stacks->symbols->statuses[id];
-  if (tally->unknown_samples) {
+  if (tally->unknown_samples && !binary_is_unmapped(binary)) {
     TRY(findings_add(findings, strings, finding_of_share("symbols", binary->module, tally->unknown_samples), "%s%s%s",
                      binary->printable_path, *binary->path ? " " : "", problem_advice(status->problem)));
   }

@@ -204,6 +204,14 @@ static inline uint16_t sample_cpu(const Model *model, uint32_t sample) {
   return *chunked_at(&model->samples.cpu, sample);
 }
 
+static inline CpuMode sample_mode(const Model *model, uint32_t sample) {
+  return *chunked_at(&model->samples.mode, sample);
+}
+
+static inline bool sample_is_of_guest(const Model *model, uint32_t sample) {
+  return sample_mode(model, sample) == MODE_GUEST_KERNEL || sample_mode(model, sample) == MODE_GUEST_USER;
+}
+
 /* NO_ID for a sample without a stack. */
 static inline uint32_t sample_callsite(const Model *model, uint32_t sample) {
   return *chunked_at(&model->samples.callsite, sample);

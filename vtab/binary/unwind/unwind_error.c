@@ -11,8 +11,8 @@ const UnwindErrorText unwind_errors[UNWIND_ERROR_COUNT] = {
                         "These stacks end in code that has neither unwind data nor frame pointers. Build it with "
                         "-fasynchronous-unwind-tables, or install its debug package."},
     [UNWIND_UNMAPPED] = {"invalid_map",
-                         "These stacks lead to an address that no recorded mapping holds. A few are usual around exec; "
-                         "against more, record with a larger buffer (-m)."},
+                         "These stacks lead to an address that no recorded mapping holds. A few are usual during exec. "
+                         "Otherwise the record of a mapping was lost, or some unwind data is wrong."},
     [UNWIND_UNSUPPORTED] = {"unsupported",
                             "These stacks cannot be unwound: only 64-bit x86 and ARM programs can. Build with "
                             "-fno-omit-frame-pointer, and record with --call-graph fp."},

@@ -5,10 +5,11 @@
 
 #include "vtab/base/file.h"
 #include "vtab/binary/elf_symbols.h"
+#include "vtab/binary/plt.h"
 #include "vtab/binary/unwind/instruction.h"
 #include "vtab/binary/unwind/jit_frames.h"
 
-enum { ENTRY_CODE_SIZE = 80, CODE_BLOCK_SIZE = 4096 };
+enum { MOST_STUB_SECTIONS = 6, ENTRY_CODE_SIZE = 80, CODE_BLOCK_SIZE = 4096 };
 
 /* Each block overlaps the next, so that no instruction is split. */
 typedef struct {
@@ -21,7 +22,7 @@ struct UnwindFile {
   ElfPair pair;
   DwarfFile debug;
   Dwarf_CFI *eh_frame;
-  GElf_Shdr stubs[4];
+  GElf_Shdr stubs[MOST_STUB_SECTIONS];
   GoRuntime go;
   ARRAY(CodeBlock) blocks;
   Map block_by_address;
@@ -35,15 +36,21 @@ bool place_may_run(const CodePlace *place) {
 
 static bool has_file(const Binary *binary) { return binary->kind == BINARY_FILE || binary->kind == BINARY_VDSO; }
 
+static void find_stubs(UnwindFile *file) {
+  const ElfFile *code = &file->pair.code;
+  GElf_Shdr header, *next = file->stubs;
+  for (Elf_Scn *section = NULL;
+       next < file->stubs + MOST_STUB_SECTIONS && (section = elf_nextscn(code->elf, section));) {
+    if (gelf_getshdr(section, &header) && section_holds_stubs(elf_section_name(code, &header))) *next++ = header;
+  }
+}
+
 /* All is read at once and the descriptors are closed, since a whole machine's binaries may be in use together. */
 static int open_file(const SymbolSources *sources, const Binary *binary, UnwindFile *file) {
   TRY(elf_pair_find(sources, binary, &(BinaryStatus){0}, &file->pair));
   file->eh_frame = file->pair.code.elf ? dwarf_getcfi_elf(file->pair.code.elf) : NULL;
   TRY(dwarf_file_open(sources, binary, &file->pair, ".debug_frame", &file->debug));
-  const char *const stub_sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
-  for (size_t i = 0; i < COUNT_OF(stub_sections); i++) {
-    if (!elf_section_named(&file->pair.code, stub_sections[i], &file->stubs[i])) file->stubs[i].sh_size = 0;
-  }
+  find_stubs(file);
   TRY(go_runtime_read(&file->pair, &file->go));
   elf_file_finish_reading(&file->pair.code);
   elf_file_finish_reading(&file->pair.symbols);

@@ -1,6 +1,6 @@
 #include "vtab/import/perf/chains.h"
 
-enum { LARGEST_STACK_COPY = 60000, USUAL_LBR_DEPTH = 32, FIRST_LBR_DEPTH = 16 };
+enum { SMALLEST_PAGE = 4096, NEARLY_A_FULL_RECORD = 60000, USUAL_LBR_DEPTH = 32, FIRST_LBR_DEPTH = 16 };
 
 int user_code_locate(Builder *builder, const Context *context, uint64_t address, CodePlace *place) {
   TRY(builder_locate(builder, context, MODE_USER, address, &place->region));
@@ -69,8 +69,8 @@ static int append_open_calls(Buffer *chain, const Recording *recording, Bytes en
 /* Why a larger copy of the stack would not have helped. */
 static StackFlaws flaws_of_cut_stack(const Sample *sample, const UnwindOutcome *outcome) {
   if (outcome->leaves_stack) return FLAW_OTHER_STACK;
-  if (!sample->stack.left || sample->stack.left < sample->stack_room) return FLAW_COPY_FAILED;
-  return sample->stack_room > LARGEST_STACK_COPY ? FLAW_COPY_AT_LIMIT : 0;
+  if (sample->stack_room >= SMALLEST_PAGE && sample->stack.left < sample->stack_room) return FLAW_COPY_FAILED;
+  return sample->stack_room > NEARLY_A_FULL_RECORD ? FLAW_COPY_AT_LIMIT : 0;
 }
 
 /* Appends the user frames as the kernel would have written them. A marker says that the address after it is no return

@@ -1,0 +1,76 @@
+#include "vtab/analysis/unmapped_health.h"
+
+typedef enum {
+  CAUSE_STRAY,
+  CAUSE_UNRECORDED,
+  CAUSE_UNLISTED,
+  CAUSE_KERNEL,
+  CAUSE_OTHER_MODE,
+  CAUSE_GUEST,
+  CAUSE_HYPERVISOR,
+  CAUSE_COUNT,
+} Cause;
+
+static const char *advice_for(Cause cause) {
+  switch (cause) {
+    case CAUSE_UNRECORDED:
+      return "No recorded mapping holds these addresses. A few are usual during exec and exit. Otherwise the code was "
+             "moved with mremap, perf could not read the maps of a running process, or the record of the mapping was "
+             "lost.";
+    case CAUSE_UNLISTED:
+      return UNLISTED_MAPPINGS_ADVICE;
+    case CAUSE_KERNEL:
+      return "No recorded mapping holds these kernel addresses. They may be in a module that perf could not see or "
+             "that "
+             "was loaded later, or in code that the kernel made at run time, such as BPF programs and trampolines.";
+    case CAUSE_OTHER_MODE:
+      return "These samples have a user's address and the kernel's mode, or the reverse: the CPU changed its mode "
+             "between "
+             "the event and the interrupt. A few are usual with precise events.";
+    case CAUSE_GUEST:
+      return "These samples were taken in a virtual machine, whose code perfsql does not name. Record inside the "
+             "guest, "
+             "or leave it out with the event modifier :H.";
+    case CAUSE_HYPERVISOR:
+      return "These samples were taken in the hypervisor, whose code no recording describes. The event modifier :uk "
+             "leaves it out.";
+    default:
+      return problem_advice(PROBLEM_UNMAPPED);
+  }
+}
+
+static bool leaf_is_of_other_mode(const Model *model, uint32_t sample) {
+  uint32_t leaf = model->callsites.items[sample_callsite(model, sample)].frame;
+  const Binary *binary = frame_binary(model, leaf);
+  uint64_t address = frame_address(model, leaf);
+  if (!binary_is_unmapped(binary)) return false;
+  if (!binary->is_kernel) return address >> 63;
+  return model_find(model, sample_context(model, sample), MODE_USER, address).mapping != NO_ID;
+}
+
+/* A sample counts once, for what is nearest to its leaf. Only a chain of frame pointers has stray values. */
+static Cause cause_of(const Model *model, uint32_t sample, StackTraits traits) {
+  if (sample_is_of_guest(model, sample)) return CAUSE_GUEST;
+  if (sample_mode(model, sample) == MODE_HYPERVISOR) return CAUSE_HYPERVISOR;
+  if (leaf_is_of_other_mode(model, sample)) return CAUSE_OTHER_MODE;
+  if (traits & STACK_KERNEL_IS_UNMAPPED) return CAUSE_KERNEL;
+  if (sample_context(model, sample)->lacks_mappings) return CAUSE_UNLISTED;
+  return traits & STACK_PC_IS_UNMAPPED || !sample_sampler(model, sample)->stack_limit ? CAUSE_UNRECORDED : CAUSE_STRAY;
+}
+
+int unmapped_health_check(const Model *model, const StackTraits *by_callsite, Findings *findings, Job *job) {
+  int64_t counts[CAUSE_COUNT] = {0};
+  for (uint32_t i = 0; i < model->samples.count; i++) {
+    TRY(job_poll_at(job, i));
+    StackTraits traits = sample_traits(model, by_callsite, i);
+    if (traits & (STACK_PC_IS_UNMAPPED | STACK_CALLER_IS_UNMAPPED | STACK_KERNEL_IS_UNMAPPED) &&
+        !sample_file(model, i)->is_checked)
+      counts[cause_of(model, i, traits)]++;
+  }
+  for (int cause = 0; cause < CAUSE_COUNT; cause++) {
+    if (counts[cause])
+      TRY(findings_add(findings, model->strings, finding_of_share("symbols", UNKNOWN_NAME, counts[cause]), "%s",
+                       advice_for(cause)));
+  }
+  return SQLITE_OK;
+}

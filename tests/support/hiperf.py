@@ -43,7 +43,7 @@ class Hiperf(Recording):
 
     def _store(self, pid, entries):
         nodes, index = self.nodes.setdefault(pid, {}), 0
-        for entry in reversed(entries):
+        for entry in filter(None, reversed(entries)):
             index = nodes.setdefault(entry >> 63 << 63 | index << 40 | entry % 2**40, len(nodes) + 1)
         self.features[self.stack_feature] = self._counted([
             self.out.pack("II", owner, 1 << 22) + self._counted([self.out.pack("IQ", at, node)

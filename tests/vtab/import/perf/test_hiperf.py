@@ -39,7 +39,8 @@ def test_names_and_stacks(load, kind, stack_feature):
     recording.chain(CONTEXT_USER, WORK + 0x30, MAIN)
     db = load(recording)
     assert db.column(STACKS) == ["main;ns::work", "ns::work;main",
-                                 "main;ns::work;el0_sync;vfs_read;wifi_poll", "main;[libapp.so]"]
+                                 "main;ns::work;el0_sync_[k];vfs_read_[k];wifi_poll_[k]",
+                                 "main;[libapp.so]"]
     assert db.value("SELECT str_value FROM metadata WHERE name = 'cmdline'") == "hiperf record -d 1"
     assert db.value("SELECT build_id FROM stack_profile_mapping WHERE name LIKE '%libapp.so'").startswith("381708b2")
 
@@ -74,7 +75,7 @@ def test_a_script_has_names_only_where_it_was_hit(load):
 
 def test_a_stack_that_the_table_lacks_is_reported(load):
     recording = program(stack_feature=hiperf.STACKS)
-    recording.chain(CONTEXT_USER, WORK, MAIN)
+    recording.chain(CONTEXT_USER, WORK, MAIN, 0)  # the count includes this 0, and the table does not
     table = recording.features[hiperf.STACKS]
     recording.chain(CONTEXT_USER, MAIN, WORK)
     recording.features[hiperf.STACKS] = table

@@ -1,7 +1,8 @@
 #include "vtab/import/perf/format/stack_table.h"
 
 /* A stack is a node's index, below the number of its entries. A node is an address, its caller's index, and a bit that
- * says whether the rest of the address is all ones. */
+ * says whether the rest of the address is all ones. The root's caller is 0, and may come early, since the number
+ * includes addresses of 0 that the tree leaves out. */
 enum { INDEX_BITS = 23, ADDRESS_BITS = 40, STORED_NODE_SIZE = 12 };
 
 /* No record could hold a longer chain, and nodes may point in a circle. */
@@ -28,7 +29,7 @@ bool stack_table_next(const StackTable *table, int32_t pid, uint64_t *stack, uin
   if (!count || count > MOST_ENTRIES || id == NO_ID) return false;
   uint64_t node = table->nodes.items[id], caller = low_bits(node >> ADDRESS_BITS, INDEX_BITS);
   *entry = low_bits(node, ADDRESS_BITS) | (node >> 63 ? UINT64_MAX << ADDRESS_BITS : 0);
-  *stack = count > 1 ? (count - 1) << INDEX_BITS | caller : 0;
+  *stack = count > 1 && caller ? (count - 1) << INDEX_BITS | caller : 0;
   return true;
 }
 

@@ -1,4 +1,5 @@
 """Names for code made at run time, from perf-PID.map and jitdump files."""
+import struct
 from pathlib import Path
 
 import pytest
@@ -63,27 +64,100 @@ def test_a_missing_map_is_reported(load):
     assert load(sampled(0)).health("symbols", "samples, advice LIKE '%--perf-basic-prof%'") == [(1, 1)]
 
 
-@pytest.mark.parametrize("tail, faults", [(b"", 0), (bytes(7), 1), (bytes(64), 1)], ids=["whole", "cut", "damaged"])
-def test_a_jitdump_names_code_by_time(load, tmp_path, tail, faults):
-    dump = tmp_path / f"jit-{PID}.dump"
-    dump.write_bytes(jit.dump(jit.load(2000, 1, CODE, "first"), jit.load(4000, 2, CODE, "second"),
-                              jit.move(6000, 1, CODE, CODE + 64)) + tail)
-    recording = Recording(Event(flags=BASIC_FLAGS | Flag.USE_CLOCKID, clockid=CLOCK_MONOTONIC))
-    recording.mmap(dump, 0x9000, 0x1000, time=100)
-    recording.mmap("//anon", CODE, 0x1000, time=200)
-    for time, offset in (3000, 4), (5000, 4), (7000, 68):
-        recording.sample(user=[CODE + offset], time=time)
-    db = load(recording)
+@pytest.fixture
+def with_dump(load, tmp_path):
+    """Takes samples as pairs of a time and an offset from CODE."""
+    def load_with_dump(content, *samples, recording=None):
+        dump = tmp_path / f"jit-{PID}.dump"
+        dump.write_bytes(content)
+        recording = recording or Recording(Event(flags=BASIC_FLAGS | Flag.USE_CLOCKID, clockid=CLOCK_MONOTONIC))
+        recording.mmap(dump, 0x9000, 0x1000, time=100)
+        recording.mmap("//anon", CODE, 0x1000, time=200)
+        for time, offset in samples:
+            recording.sample(user=[CODE + offset], time=time)
+        return load(recording)
+
+    return load_with_dump
+
+
+def advice(db):
+    return [text for text, in db.health("symbols", "advice")]
+
+
+@pytest.mark.parametrize("tail, fault", [(b"", None), (bytes(7), "is cut short"), (bytes(64), "cannot be read")])
+def test_a_jitdump_names_code_by_time(with_dump, tail, fault):
+    db = with_dump(jit.dump(jit.load(2000, 1, CODE, "first"), jit.load(4000, 2, CODE, "second"),
+                            jit.move(6000, 1, CODE, CODE + 64)) + tail, (3000, 4), (5000, 4), (7000, 68))
     assert db.functions() == ["first", "second", "first"]
-    assert len(db.health("symbols")) == faults
+    assert [fault in text for text in advice(db)] == [True] * bool(fault)
 
 
-@pytest.mark.parametrize("flag", ["--perf-basic-prof", "--perf-prof"])
-def test_node(db, tmp_path, monkeypatch, flag):
+@pytest.mark.parametrize("missing", [1, 20, 60, 5000])
+def test_a_jitdump_that_ends_within_a_record_is_reported(with_dump, missing):
+    kind, time, body = jit.load(3000, 2, CODE + 16, "last")
+    content = jit.dump(jit.load(2000, 1, CODE, "first"), (kind, time, body + bytes(5000)))
+    db = with_dump(content[:-missing], (4000, 0))
+    assert db.functions() == ["first"]
+    assert ["is cut short" in text for text in advice(db)] == [True]
+
+
+def test_code_that_a_jitdump_lacks_is_blamed_on_it(with_dump):
+    text, = advice(with_dump(jit.dump(jit.load(2000, 1, CODE, "late")), (1000, 0)))
+    assert "jitdump had no code" in text
+
+
+# Both make cycle 2**40 + n the time 1000 + 3 n / 4.
+@pytest.mark.parametrize("start, conversion", [
+    (2**40, struct.pack("<3Q", 2, 3, (1000 - 3 * 2**38) % 2**64)),
+    (0, struct.pack("<5Q2B6x", 2, 3, (1000 - 3 * 2**38) % 2**64, 2**40, 2**32 - 1, 1, 1))], ids=["wide", "narrow"])
+def test_cycles_in_a_jitdump_are_converted(with_dump, start, conversion):
+    recording = Recording()
+    recording.add(79, conversion)
+    content = jit.dump(jit.load(start, 1, CODE, "first"), jit.load(start + 4000, 2, CODE, "second"), counts_cycles=True)
+    db = with_dump(content, (3999, 0), (4001, 0), recording=recording)
+    assert (db.functions(), advice(db)) == (["first", "second"], [])
+
+
+@pytest.mark.parametrize("counts_cycles", [False, True])
+def test_a_jitdump_on_another_clock_gets_its_own_remedy(with_dump, counts_cycles):
+    content = jit.dump(jit.load(10**12, 1, CODE, "hot"), counts_cycles=counts_cycles)
+    db = with_dump(content, (1000, 0), recording=Recording())
+    text, = advice(db)
+    assert (db.functions(), "-k mono" in text, "TSC" in text) == (["hot"], not counts_cycles, counts_cycles)
+
+
+def places(db):
+    return db.rows("SELECT function, source_file, line FROM perf_script ORDER BY sample_id")
+
+
+@pytest.mark.parametrize("padding, bias", [(0, 0), (jit.V8_PADDING, 64)], ids=["plain", "V8"])
+def test_a_jitdump_gives_lines(with_dump, either_source, padding, bias):
+    rows = [(2, b"a.js", 10), (12, b"\xff", 0), (8, b"b.js", 30), (4, b"\xff", 20)]
+    content = jit.dump(
+        jit.lines(CODE, *((offset + bias, file, line) for offset, file, line in rows)),
+        jit.load(1000, 1, CODE + 32, "of another thread"), jit.load(1000, 2, CODE, "run"),
+        jit.move(3000, 2, CODE, CODE + 64), jit.load(3000, 3, CODE, "run"), padding=padding)
+    db = with_dump(content, *((2000, offset) for offset in (1, 2, 3, 4, 11, 12, 36)), (4000, 66), (4000, 2))
+    assert places(db) == [
+        ("run", None, None), ("run", "a.js", 10), ("run", "a.js", 10), ("run", "b.js", 20), ("run", "b.js", 30),
+        ("run", None, None), ("of another thread", None, None), ("run", "a.js", 10), ("run", None, None)]
+    assert db.rows("SELECT function, self_samples FROM perf_report") == [("run", 8), ("of another thread", 1)]
+
+
+@pytest.mark.parametrize("file", [b"\xb5W", b"a\x03", b"a\0" + b"b" * 12], ids=["not UTF-8", "control", "NUL"])
+def test_garbled_lines_are_not_shown(with_dump, file):
+    db = with_dump(jit.dump(jit.lines(CODE, (0, file, 1)), jit.load(1000, 1, CODE, "run")), (2000, 0))
+    assert places(db) == [("run", None, None)]
+    assert ["garbled line records" in text for text in advice(db)] == [True]
+
+
+@pytest.mark.parametrize("flags", ["--perf-basic-prof --use-largepages=silent", "--perf-prof"])
+def test_node(db, tmp_path, monkeypatch, flags):
     require("node")
     monkeypatch.chdir(tmp_path)
-    db.attach(perftool.record(tmp_path / "perf.data", ["node", flag, WORKLOADS / "hot.js"], "-e", "cpu-clock", "-g",
-                              "-k", "mono"))
+    db.attach(perftool.record(tmp_path / "perf.data", ["node", *flags.split(), WORKLOADS / "hot.js"], "-e", "cpu-clock",
+                              "-g", "-k", "mono"))
     for pid in db.column("SELECT pid FROM process"):
         Path(f"/tmp/perf-{pid}.map").unlink(missing_ok=True)
     assert "countPrimes" in db.value("SELECT function FROM perf_report LIMIT 1")
+    assert db.value("SELECT avg(function = '[unknown]' AND module LIKE 'perf-%') FROM perf_script") < 0.02

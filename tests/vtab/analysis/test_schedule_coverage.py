@@ -64,6 +64,16 @@ def test_a_recording_of_one_program_invents_no_wait(load, seed, told_by):
     assert [subject for subject, _ in db.health("sched")] == ["gaps", "other threads"]
 
 
+def test_a_followed_thread_runs_until_its_exit(load):
+    schedule = Schedule()
+    follow_tasks(schedule.recording, "index")
+    schedule.recording.switch(pid=1, time=10)
+    schedule.recording.exit(pid=1, time=25)
+    schedule.recording.switch(pid=2, time=40)
+    db = load(schedule.recording)
+    assert db.rows(STATES, 1) == [(10, 15, 25, "Running")] and db.health("sched") == []
+
+
 def test_a_second_wakeup_shows_that_the_thread_ran_on_another_cpu(load):
     schedule = played([("wake", STEP, 0, 1, 2), ("wake", 60 * STEP, 0, 1, 2), ("wake", 60 * STEP + 5, 0, 1, 2),
                        ("switch", 64 * STEP, 0, 1, "S", 2)])

@@ -9,7 +9,8 @@ static int report_gaps(const Model *model, const Scheduling *scheduling, Finding
   bool misses_arrivals = coverage->is_partial && !coverage->has_switch_records;
   return findings_add(
       findings, model->strings, share_of_states(scheduling, "gaps", coverage->lost_ends),
-      "The ends of these thread states were not recorded, so they have a dur of -1 and no ts_end.%s%s%s",
+      "The ends of these thread states were not recorded, so they have a dur of -1 and no ts_end. A few are "
+      "usual.%s%s%s",
       misses_arrivals ? " The recording does not see a thread come onto a CPU after one that it did not follow; add "
                         "--switch-events."
                       : "",

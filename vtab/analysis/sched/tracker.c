@@ -89,6 +89,26 @@ static void lose_stay(StateTracker *tracker, ThreadTrack *track) {
   lose_state(track);
 }
 
+/* A recording of some tasks stops following a thread at its exit, before its last switch. */
+static void end_at_exit(StateTracker *tracker, ThreadTrack *track, int64_t exit) {
+  if (track->stay == NO_ID || exit < open_state(tracker, track)->period.start) return;
+  end_stay(tracker, track->stay, exit, NO_STATE);
+  period_end(&open_state(tracker, track)->period, exit);
+  track->state = track->stay = NO_ID;
+  tracker->scheduling->end = MAX(tracker->scheduling->end, exit);
+}
+
+/* Another thread is on the CPU, and no switch has taken the last one off it. */
+static void displace(StateTracker *tracker, Moment at) {
+  uint32_t stay = stay_on(tracker, at.cpu);
+  if (stay == NO_ID) return;
+  uint32_t utid = stay_at(tracker, stay)->utid;
+  int64_t exit = tracker->scheduling->threads.list.items[utid].end_ts;
+  if (tracker->scheduling->coverage.is_partial && exit <= at.ts)
+    end_at_exit(tracker, &tracker->threads.items[utid], exit);
+  lose_cpu(tracker, at.cpu);
+}
+
 int tracker_switch_out(StateTracker *tracker, Moment at, uint32_t utid, uint16_t state) {
   uint32_t stay = stay_on(tracker, at.cpu);
   if (utid == NO_ID && stay == NO_ID) return SQLITE_OK;
@@ -102,7 +122,7 @@ int tracker_switch_out(StateTracker *tracker, Moment at, uint32_t utid, uint16_t
   if (was_here) {
     end_stay(tracker, stay, at.ts, state);
   } else {
-    lose_cpu(tracker, at.cpu);
+    displace(tracker, at);
     lose_stay(tracker, track);
   }
   if (utid == IDLE_TASK) return SQLITE_OK;
@@ -123,7 +143,7 @@ int tracker_switch_in(StateTracker *tracker, Moment at, uint32_t utid, int64_t p
   Schedule *schedule = schedule_of(tracker);
   ThreadTrack *track;
   TRY(track_of(tracker, utid, &track));
-  lose_cpu(tracker, at.cpu);
+  displace(tracker, at);
   if (is_in(tracker, track, STATE_RUNNING)) lose_stay(tracker, track);
   drop_if_suspect(tracker, track);
   if (at.cpu != NO_CPU) {
@@ -219,15 +239,6 @@ static int remove_withdrawn_states(Schedule *schedule) {
   schedule->states.count = kept;
   sqlite3_free(new_ids);
   return SQLITE_OK;
-}
-
-/* A recording of some tasks stops following a thread at its exit, before its last switch. */
-static void end_at_exit(StateTracker *tracker, ThreadTrack *track, int64_t exit) {
-  if (track->stay == NO_ID || exit < open_state(tracker, track)->period.start) return;
-  end_stay(tracker, track->stay, exit, NO_STATE);
-  period_end(&open_state(tracker, track)->period, exit);
-  track->state = track->stay = NO_ID;
-  tracker->scheduling->end = MAX(tracker->scheduling->end, exit);
 }
 
 /* A tracepoint fires in the thread that leaves a CPU. So without SWITCH records, a recording of some tasks does not see

@@ -1,5 +1,7 @@
 #include "vtab/analysis/stack_traits.h"
 
+#include "vtab/binary/unwind/unwind_file.h"
+
 static bool starts_a_thread(const Function *function) {
   // clang-format off
   static const char *const roots[] = {
@@ -11,9 +13,10 @@ static bool starts_a_thread(const Function *function) {
 }
 
 /* Those of a stack that has only this frame. */
-static StackTraits traits_of_frame(const Binary *binary, bool is_root) {
+static StackTraits traits_of_frame(const Model *model, uint32_t frame, bool is_root) {
+  const Binary *binary = frame_binary(model, frame);
   if (binary->is_kernel) return binary_is_unmapped(binary) ? STACK_KERNEL_IS_UNMAPPED : 0;
-  return STACK_HAS_PC | (binary->kind == BINARY_NONE ? STACK_PC_IS_NO_CODE : 0) |
+  return STACK_HAS_PC | (mapping_may_run(frame_mapping(model, frame), binary) ? 0 : STACK_PC_IS_NO_CODE) |
          (binary_is_unmapped(binary) ? STACK_PC_IS_UNMAPPED : 0) | (is_root ? STACK_IS_ROOTED : 0) |
          (binary_is_jit(binary) ? STACK_ENDS_IN_JIT_CODE : 0);
 }
@@ -29,7 +32,7 @@ static int fill(const Stacks *stacks, bool *is_root, StackTraits *by_frame, Stac
   const Symbols *symbols = stacks->symbols;
   for (uint32_t i = 0; i < symbols->functions.count; i++) is_root[i] = starts_a_thread(&symbols->functions.items[i]);
   for (uint32_t i = 0; i < model->frames.count; i++)
-    by_frame[i] = traits_of_frame(frame_binary(model, i), is_root[symbols->function_of_frame[i]]);
+    by_frame[i] = traits_of_frame(model, i, is_root[symbols->function_of_frame[i]]);
   for (uint32_t i = 0; i < model->callsites.count; i++) {
     TRY(job_poll_at(job, i));
     const Callsite *callsite = &model->callsites.items[i];

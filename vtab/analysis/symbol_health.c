@@ -22,13 +22,21 @@ static void tally_stack(const Stacks *stacks, const StackTally *stack, uint32_t 
   }
 }
 
+/* simpleperf and hiperf list the symbols that they found, and no file is searched for more. */
+static const char *advice_for_unknown(const Binary *binary, const BinaryStatus *status) {
+  if (!binary->list || binary->is_kernel || status->problem != PROBLEM_NO_SYMBOL)
+    return problem_advice(status->problem);
+  return "has no symbol at these addresses among those that the recording brought, as when it is stripped on the "
+         "device. Give the recorder an unstripped copy.";
+}
+
 static int check_binary(const Stacks *stacks, uint32_t id, const BinaryTally *tally, Findings *findings) {
   Strings *strings = stacks->model->strings;
   const Binary *binary = &stacks->model->binaries.items[id];
   const BinaryStatus *status = &stacks->symbols->statuses[id];
   if (tally->unknown_samples && !binary_is_unmapped(binary)) {
     TRY(findings_add(findings, strings, finding_of_share("symbols", binary->module, tally->unknown_samples), "%s%s%s",
-                     binary->printable_path, *binary->path ? " " : "", problem_advice(status->problem)));
+                     binary->printable_path, *binary->path ? " " : "", advice_for_unknown(binary, status)));
   }
   if (!status->is_unverified || tally->samples == 0) return SQLITE_OK;
   if (binary->doubt == DOUBT_OTHER_INODE) {

@@ -3,6 +3,8 @@
 typedef enum {
   CAUSE_STRAY,
   CAUSE_UNRECORDED,
+  CAUSE_UNRECORDED_OR_STRAY,
+  CAUSE_NO_ADDRESS,
   CAUSE_UNLISTED,
   CAUSE_KERNEL,
   CAUSE_OTHER_MODE,
@@ -14,9 +16,15 @@ typedef enum {
 static const char *advice_for(Cause cause) {
   switch (cause) {
     case CAUSE_UNRECORDED:
-      return "No recorded mapping holds these addresses. A few are usual during exec and exit. Otherwise the code was "
-             "moved with mremap, perf could not read the maps of a running process, or the record of the mapping was "
+      return "No recorded mapping holds these addresses. A few are usual during exec and exit. Many mean that the code "
+             "was moved with mremap, that perf could not read the maps of a running process, or that records were "
              "lost.";
+    case CAUSE_UNRECORDED_OR_STRAY:
+      return "No recorded mapping holds the addresses of these callers. Either the recorder's own unwinding went "
+             "astray, or their mappings were not recorded.";
+    case CAUSE_NO_ADDRESS:
+      return "These samples have 0 for their address: the CPU gave none, or the kernel withheld it. A few are usual "
+             "with precise events.";
     case CAUSE_UNLISTED:
       return UNLISTED_MAPPINGS_ADVICE;
     case CAUSE_KERNEL:
@@ -39,23 +47,25 @@ static const char *advice_for(Cause cause) {
   }
 }
 
-static bool leaf_is_of_other_mode(const Model *model, uint32_t sample) {
-  uint32_t leaf = model->callsites.items[sample_callsite(model, sample)].frame;
-  const Binary *binary = frame_binary(model, leaf);
-  uint64_t address = frame_address(model, leaf);
-  if (!binary_is_unmapped(binary)) return false;
-  if (!binary->is_kernel) return address >> 63;
+static bool is_of_other_mode(const Model *model, uint32_t sample, uint32_t frame) {
+  uint64_t address = frame_address(model, frame);
+  if (!frame_binary(model, frame)->is_kernel) return address >> 63;
   return model_find(model, sample_context(model, sample), MODE_USER, address).mapping != NO_ID;
 }
 
-/* A sample counts once, for what is nearest to its leaf. Only a chain of frame pointers has stray values. */
+/* A sample counts once, for what is nearest to its leaf. */
 static Cause cause_of(const Model *model, uint32_t sample, StackTraits traits) {
   if (sample_is_of_guest(model, sample)) return CAUSE_GUEST;
   if (sample_mode(model, sample) == MODE_HYPERVISOR) return CAUSE_HYPERVISOR;
-  if (leaf_is_of_other_mode(model, sample)) return CAUSE_OTHER_MODE;
+  uint32_t leaf = model->callsites.items[sample_callsite(model, sample)].frame;
+  if (binary_is_unmapped(frame_binary(model, leaf))) {
+    if (!frame_address(model, leaf)) return CAUSE_NO_ADDRESS;
+    if (is_of_other_mode(model, sample, leaf)) return CAUSE_OTHER_MODE;
+  }
   if (traits & STACK_KERNEL_IS_UNMAPPED) return CAUSE_KERNEL;
   if (sample_context(model, sample)->lacks_mappings) return CAUSE_UNLISTED;
-  return traits & STACK_PC_IS_UNMAPPED || !sample_sampler(model, sample)->stack_limit ? CAUSE_UNRECORDED : CAUSE_STRAY;
+  if (traits & STACK_PC_IS_UNMAPPED) return CAUSE_UNRECORDED;
+  return sample_sampler(model, sample)->stack_limit ? CAUSE_STRAY : CAUSE_UNRECORDED_OR_STRAY;
 }
 
 int unmapped_health_check(const Model *model, const StackTraits *by_callsite, Findings *findings, Job *job) {

@@ -11,7 +11,7 @@ typedef struct {
   uint64_t address; /* of the next instruction */
   TracedRegisters registers;
   Saved saved[REG_OTHER]; /* where each register was first stored */
-  Traced sp_at_call;      /* of the last one */
+  Traced sp_at_call;      /* of the first one where it was known */
 } Path;
 
 typedef enum { GO_ON, DEAD_END, FOUND } Verdict;
@@ -73,7 +73,7 @@ static void apply(Path *path, const Instruction *instruction) {
       path->saved[effect->target] = (Saved){sum, *target};
     }
   }
-  if (instruction->flow == FLOW_CALL) path->sp_at_call = path->registers.values[REG_SP];
+  if (instruction->flow == FLOW_CALL && !path->sp_at_call.kind) path->sp_at_call = path->registers.values[REG_SP];
 }
 
 static bool is_new_branch(Search *search, uint64_t address) {
@@ -124,13 +124,23 @@ static int search_paths(Search *search, CodeAddress code, Path start, Judge *jud
   return SQLITE_OK;
 }
 
-/* After a call that never returns comes another function. Its return takes an address that the call has overwritten. */
+static bool saves_link(const Instruction *instruction) {
+  for (const Effect *effect = instruction->effects; effect < instruction->effects + instruction->effect_count;
+       effect++) {
+    if (effect->kind == EFFECT_STORE && effect->target == REG_LINK) return true;
+  }
+  return false;
+}
+
+/* After a call that never returns comes another function. That shows when it saves the link register, or when it would
+ * return by an address that the call has overwritten. */
 static Verdict judge_return(const Path *path, const Instruction *instruction, const void *may_pass_calls) {
-  if (instruction->flow == FLOW_CALL && !*(const bool *)may_pass_calls) return DEAD_END;
-  if (instruction->flow != FLOW_RETURN) return GO_ON;
   Traced sp = path->registers.values[REG_SP], link = path->registers.values[REG_LINK], at_call = path->sp_at_call;
-  bool is_overwritten =
-      at_call.kind && link.kind == TRACED_WORD && link.base == at_call.base && link.offset <= at_call.offset;
+  if (instruction->flow == FLOW_CALL && !*(const bool *)may_pass_calls) return DEAD_END;
+  if (at_call.kind && saves_link(instruction)) return DEAD_END;
+  if (instruction->flow != FLOW_RETURN) return GO_ON;
+  bool is_overwritten = at_call.kind && link.kind == TRACED_WORD && link.base == at_call.base &&
+                        (link.offset < at_call.offset || sp.offset <= at_call.offset + 8);
   return sp.kind == TRACED_SUM && link.kind && !is_overwritten ? FOUND : DEAD_END;
 }
 
@@ -153,9 +163,12 @@ static bool links_frame(const Instruction *instruction) {
          effect->base == REG_SP;
 }
 
+/* A prologue saves the register along with the frame pointer, or as it moves the stack pointer. A lone store may be of
+ * any value that the compiler kept there. */
 static Verdict judge_link(const Path *path, const Instruction *instruction, const void *goal) {
   (void)goal;
-  bool is_needed = instruction->flow == FLOW_RETURN || path->saved[REG_LINK].place.kind || links_frame(instruction);
+  bool is_needed = instruction->flow == FLOW_RETURN || links_frame(instruction) ||
+                   (saves_link(instruction) && instruction->effect_count > 1);
   return is_needed || !is_unchanged(path, REG_LINK) ? FOUND : GO_ON;
 }
 
@@ -208,7 +221,7 @@ int call_before(UnwindFiles *files, uint64_t return_address, Call *call) {
   CodeAddress last_byte;
   TRY(files->locate(files->context, return_address - 1, &place));
   *call = (Call){CALL_NONE};
-  if (!place_may_run(&place)) return SQLITE_OK;
+  if (!mapping_may_run(place.mapping, place.binary)) return SQLITE_OK;
   TRY(unwind_files_find(files, &place, return_address - 1, &last_byte));
   return call_ending_at(last_byte, call);
 }

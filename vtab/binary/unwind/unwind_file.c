@@ -30,8 +30,8 @@ struct UnwindFile {
   Arena code;
 };
 
-bool place_may_run(const CodePlace *place) {
-  return place->binary->kind != BINARY_NONE && (!place->mapping->protection || place->mapping->protection & PROT_EXEC);
+bool mapping_may_run(const Mapping *mapping, const Binary *binary) {
+  return binary->kind != BINARY_NONE && (!mapping->protection || mapping->protection & PROT_EXEC);
 }
 
 static bool has_file(const Binary *binary) { return binary->kind == BINARY_FILE || binary->kind == BINARY_VDSO; }

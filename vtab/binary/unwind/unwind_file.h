@@ -37,7 +37,7 @@ static inline Key key_of_code(const CodePlace *place, uint64_t address) {
 }
 
 /* False for what is not mapped, or is known not to be executable. */
-bool place_may_run(const CodePlace *place);
+bool mapping_may_run(const Mapping *mapping, const Binary *binary);
 
 int unwind_files_find(UnwindFiles *files, const CodePlace *place, uint64_t address, CodeAddress *found);
 void unwind_files_free(UnwindFiles *files);

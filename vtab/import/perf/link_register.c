@@ -39,8 +39,7 @@ static uint32_t binary_at(const LinkMender *mender, uint64_t address) {
   uint32_t mapping_id = model_find(model, mender->context, MODE_USER, address).mapping;
   if (mapping_id == NO_ID) return NO_ID;
   const Mapping *mapping = &model->mappings.items[mapping_id];
-  return place_may_run(&(CodePlace){.mapping = mapping, &model->binaries.items[mapping->binary]}) ? mapping->binary
-                                                                                                  : NO_ID;
+  return mapping_may_run(mapping, &model->binaries.items[mapping->binary]) ? mapping->binary : NO_ID;
 }
 
 /* A kernel with narrower addresses leaves more bits to the signature. */

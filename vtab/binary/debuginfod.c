@@ -126,7 +126,7 @@ static Problem problem_of(int error) {
 }
 
 int debuginfod_fetch(const SymbolSources *sources, const char *build_id, Fetch what, char **path, bool *is_absent) {
-  Debuginfod *servers = sources->servers ? sources->servers : &(Debuginfod){0};
+  Debuginfod *servers = sources->servers;
   const char *addresses = secure_getenv(SERVERS);
   *path = NULL;
   if (!addresses || !*addresses) return sources_note(sources, SERVERS, PROBLEM_NO_SERVER);

@@ -57,16 +57,21 @@ static uint64_t count_by_gnu_hash(const ElfFile *file, uint64_t address) {
   return 0;
 }
 
+static uint64_t count_referenced(Elf_Data *relocations) {
+  uint64_t count = 0;
+  GElf_Rela relocation;
+  for (int i = 0; elf_relocation_at(relocations, i, &relocation); i++) count = MAX(count, GELF_R_SYM(relocation.r_info) + 1);
+  return count;
+}
+
 /* Only the hash tables tell how many symbols there are, and GNU's may leave out those that are imported. */
-static uint64_t count_symbols(const ElfFile *file, Elf_Data *entries, Elf_Data *relocations) {
+static uint64_t count_symbols(const ElfFile *file, Elf_Data *entries, const DynamicTables *tables) {
   uint64_t hash = value_of(entries, DT_HASH), gnu_hash = value_of(entries, DT_GNU_HASH);
   bool has_long_words = file->header.e_machine == EM_S390 && gelf_getclass(file->elf) == ELFCLASS64;
   const uint32_t *words = hash ? words_at(file, hash + (has_long_words ? 12 : 4), 1) : NULL;
   uint64_t count = words ? *words : gnu_hash ? count_by_gnu_hash(file, gnu_hash) : 0;
-  GElf_Rela relocation;
-  for (int i = 0; elf_relocation_at(relocations, i, &relocation); i++)
-    count = MAX(count, GELF_R_SYM(relocation.r_info) + 1);
-  return count;
+  count = MAX(count, count_referenced(tables->relocations));
+  return MAX(count, count_referenced(tables->plt_relocations));
 }
 
 DynamicTables elf_dynamic_tables(const ElfFile *file) {
@@ -78,7 +83,8 @@ DynamicTables elf_dynamic_tables(const ElfFile *file) {
   tables.names = whole_names(elf_data_at(file, names, value_of(entries, DT_STRSZ), ELF_T_BYTE));
   tables.plt_relocations = elf_data_at(file, value_of(entries, DT_JMPREL), value_of(entries, DT_PLTRELSZ),
                                        value_of(entries, DT_PLTREL) == DT_RELA ? ELF_T_RELA : ELF_T_REL);
-  uint64_t count = count_symbols(file, entries, tables.plt_relocations);
+  tables.relocations = value_of(entries, DT_RELA) ? elf_data_at(file, value_of(entries, DT_RELA), value_of(entries, DT_RELASZ), ELF_T_RELA) : elf_data_at(file, value_of(entries, DT_REL), value_of(entries, DT_RELSZ), ELF_T_REL);
+  uint64_t count = count_symbols(file, entries, &tables);
   tables.symbols = elf_data_at(file, symbols, gelf_fsize(file->elf, ELF_T_SYM, count, EV_CURRENT), ELF_T_SYM);
   return tables;
 }

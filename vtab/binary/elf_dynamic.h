@@ -6,7 +6,7 @@
 /* The file owns the data. Each is NULL if it is absent or damaged. */
 typedef struct {
   Elf_Data *symbols, *names;
-  Elf_Data *plt_relocations;
+  Elf_Data *relocations, *plt_relocations;
   uint64_t got, init, fini; /* addresses, or 0 */
 } DynamicTables;
 

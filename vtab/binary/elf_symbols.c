@@ -27,6 +27,48 @@ static Symbol symbol_of(const ElfFile *file, const GElf_Sym *entry, const char *
   return symbol;
 }
 
+/* The sorted table in .eh_frame_hdr, which has the start of each function with unwind data. */
+typedef struct {
+  uint64_t address;
+  const int32_t *pairs; /* of a start and its unwind data, from `address` */
+  size_t count;
+} FunctionStarts;
+
+static FunctionStarts function_starts(const ElfFile *file) {
+  enum { HEADER_WORDS = 3 };
+  GElf_Phdr segment;
+  for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+    if (segment.p_type != PT_GNU_EH_FRAME) continue;
+    Elf_Data *encodings = elf_data_at(file, segment.p_vaddr, 4, ELF_T_BYTE);
+    bool is_usual = encodings && !memcmp(encodings->d_buf, "\x01\x1b\x03\x3b", 4);
+    Elf_Data *data = is_usual ? elf_data_at(file, segment.p_vaddr, segment.p_filesz / 4 * 4, ELF_T_SWORD) : NULL;
+    if (!data || data->d_size / 4 < HEADER_WORDS) break;
+    const int32_t *words = data->d_buf;
+    return (FunctionStarts){segment.p_vaddr, words + HEADER_WORDS, MIN((uint32_t)words[2], (data->d_size / 4 - HEADER_WORDS) / 2)};
+  }
+  return (FunctionStarts){0};
+}
+
+/* In a stripped file, a symbol without a size would take in the functions after it that have lost their names. */
+static void end_at_unnamed_functions(const ElfFile *file, SymbolTable *table) {
+  FunctionStarts starts = {0};
+  for (uint32_t i = 0; i < table->symbols.count; i++) {
+    Symbol *symbol = &table->symbols.items[i];
+    if (symbol->rank & RANK_SIZED) continue;
+    if (!starts.pairs && !(starts = function_starts(file)).pairs) return;
+    size_t low = 0;
+    for (size_t high = starts.count; low < high;) {
+      size_t middle = low + (high - low) / 2;
+      if (starts.address + (uint64_t)starts.pairs[2 * middle] > symbol->start) {
+        high = middle;
+      } else {
+        low = middle + 1;
+      }
+    }
+    if (low < starts.count) symbol->end = MIN(symbol->end, starts.address + (uint64_t)starts.pairs[2 * low]);
+  }
+}
+
 /* Without sections, a mere label may be data, and nothing shows where _init and _fini end. */
 static int add_exported(const ElfFile *file, SymbolTable *table) {
   DynamicTables tables = elf_dynamic_tables(file);
@@ -45,8 +87,7 @@ static int add_exported(const ElfFile *file, SymbolTable *table) {
   return SQLITE_OK;
 }
 
-int elf_symbols_add(const ElfFile *file, uint32_t section_type, SymbolTable *table) {
-  if (section_type == SHT_DYNSYM && !elf_has_sections(file)) return add_exported(file, table);
+static int add_section(const ElfFile *file, uint32_t section_type, SymbolTable *table) {
   GElf_Shdr header, section = {0};
   Elf_Data *data = elf_getdata(elf_section_of_type(file, section_type, &header), NULL);
   /* A kernel module is not linked yet: its symbols count from their section, and only .text's place is known. */
@@ -72,5 +113,13 @@ int elf_symbols_add(const ElfFile *file, uint32_t section_type, SymbolTable *tab
       symbol.file = source_file;
     if (symbol.start < symbol.end) TRY(symbol_table_add(table, symbol));
   }
+  return SQLITE_OK;
+}
+
+int elf_symbols_add(const ElfFile *file, uint32_t section_type, SymbolTable *table) {
+  if (section_type != SHT_DYNSYM) return add_section(file, section_type, table);
+  bool is_stripped = !table->symbols.count;
+  TRY(elf_has_sections(file) ? add_section(file, section_type, table) : add_exported(file, table));
+  if (is_stripped) end_at_unnamed_functions(file, table);
   return SQLITE_OK;
 }

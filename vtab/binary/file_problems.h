@@ -46,4 +46,10 @@
     "given as symfs=, or unpack the output of perf archive in ~/.debug.")                                              \
   X(STRIPPED_ON_SERVERS,                                                                                               \
     "is stripped, and the debuginfod servers do not have its debug file or answered with an error. Install its debug " \
-    "package, or give an unstripped copy under symfs=.")
+    "package, or give an unstripped copy under symfs=.")                                                               \
+  X(NOT_LISTED,                                                                                                        \
+    "was named while it was recorded, and had no symbol at these addresses then, so it was probably stripped. Give "   \
+    "an unstripped copy under symfs=.")                                                                                \
+  X(NOT_LISTED_NO_ID,                                                                                                  \
+    "was named while it was recorded, and had no symbol at these addresses then, so it was probably stripped. Record " \
+    "again with an unstripped copy.")

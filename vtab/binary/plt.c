@@ -12,7 +12,7 @@ typedef struct {
   DynamicTables dynamic;
   SymbolTable ifuncs;
   ARRAY(PltStub) stubs;
-  ARRAY(const char *) targets; /* a name, or NULL, for each slot that a stub jumps through */
+  ARRAY(const char *) targets; /* of the slots that stubs jump through: "" without a name, NULL without a relocation */
   Map target_by_slot;
 } Plt;
 
@@ -39,6 +39,10 @@ static int find_stubs(Plt *plt, const Elf_Data *data, uint64_t address) {
   return SQLITE_OK;
 }
 
+static const char *target_of(const Plt *plt, const PltStub *stub) {
+  return plt->targets.items[map_get(&plt->target_by_slot, (Key){stub->slot, 0})];
+}
+
 static const char *name_starting_at(const SymbolTable *table, uint64_t address) {
   const Symbol *symbol = symbol_table_find(table, address);
   return symbol && symbol->start == address ? symbol->name : NULL;
@@ -62,12 +66,23 @@ static void name_targets(Plt *plt, Elf_Data *relocations) {
     if (id == NO_ID || plt->targets.items[id]) continue;
     int index = (int)GELF_R_SYM(relocation.r_info);
     GElf_Sym symbol;
-    if (!index) {
-      plt->targets.items[id] = ifunc_name(plt, &relocation);
-    } else if (plt->dynamic.symbols && gelf_getsym(plt->dynamic.symbols, index, &symbol)) {
-      plt->targets.items[id] = dynamic_name(&plt->dynamic, &symbol);
-    }
+    const char *name = index ? NULL : ifunc_name(plt, &relocation);
+    if (index && plt->dynamic.symbols && gelf_getsym(plt->dynamic.symbols, index, &symbol))
+      name = dynamic_name(&plt->dynamic, &symbol);
+    plt->targets.items[id] = name ? name : "";
   }
+}
+
+/* GNU ld's .plt.got follows the other stubs, and pads its own to 8 bytes. Any other such jump may be a function's. */
+static void keep_sure_stubs(Plt *plt) {
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < plt->stubs.count; i++) {
+    PltStub stub = plt->stubs.items[i];
+    const PltStub *before = kept ? &plt->stubs.items[kept - 1] : NULL;
+    bool follows = before && before->address + before->size == stub.address;
+    if (target_of(plt, &stub) || (follows && stub.is_short)) plt->stubs.items[kept++] = stub;
+  }
+  plt->stubs.count = kept;
 }
 
 /* Only stubs jump through the slots of the PLT's own relocations, so all code can be searched for them. */
@@ -81,6 +96,8 @@ static int read_segments(Plt *plt) {
     if (plt->stubs.count) break;
   }
   name_targets(plt, plt->dynamic.plt_relocations);
+  keep_sure_stubs(plt);
+  name_targets(plt, plt->dynamic.relocations);
   return SQLITE_OK;
 }
 
@@ -104,7 +121,7 @@ static int read_sections(Plt *plt) {
 }
 
 static int add_stub(const Plt *plt, const PltStub *stub, SymbolTable *table) {
-  const char *target = plt->targets.items[map_get(&plt->target_by_slot, (Key){stub->slot, 0})];
+  const char *target = target_of(plt, stub);
   if (!target || !*target) return SQLITE_OK;
   /* lld moves the symbol of an ifunc whose address is taken to its stub, and mold has symbols like name$plt. */
   const char *own = name_starting_at(plt->functions, stub->address);

@@ -29,7 +29,8 @@ static bool decode_x86_64(Bytes code, uint64_t got, PltStub *stub) {
   if (!is_retpoline && !accept(&in, "\xff\x25")) return false; /* jmp *slot(%rip) */
   uint64_t distance = sign_extended(bytes_u32(&in), 32);
   stub->slot = stub->address + (code.left - in.left) + distance;
-  stub->size = is_retpoline ? 32 : 16;
+  stub->is_short = accept(&in, "\x66\x90") && code.left - in.left == 8;
+  stub->size = is_retpoline ? 32 : stub->is_short ? 8 : 16;
   return !in.failed;
 }
 
@@ -40,7 +41,8 @@ static bool decode_i386(Bytes code, uint64_t got, PltStub *stub) {
   bool is_relative = accept(&in, "\xff\xa3");                 /* jmp *slot(%ebx) */
   if (!is_relative && !accept(&in, "\xff\x25")) return false; /* jmp *slot */
   stub->slot = (uint32_t)((is_relative ? got : 0) + bytes_u32(&in));
-  stub->size = 16;
+  stub->is_short = accept(&in, "\x66\x90") && code.left - in.left == 8;
+  stub->size = stub->is_short ? 8 : 16;
   return !in.failed;
 }
 

@@ -7,6 +7,7 @@
 typedef struct {
   uint64_t address, slot;
   uint64_t size; /* at most: it also ends where the next one starts */
+  bool is_short; /* a jump alone, padded to 8 bytes */
 } PltStub;
 
 /* Completes the stub if one starts at its `address`, where `code` does. `got` is the address of the GOT. */

@@ -9,7 +9,7 @@ from support.binaries import Binary, sampled, without_sections
 from support.programs import require, run
 
 COMPILERS = {
-    "x86-64": "x86_64-linux-gnu-gcc -fcf-protection",
+    "x86-64": "x86_64-linux-gnu-gcc -fcf-protection=none",
     "i386": "x86_64-linux-gnu-gcc -m32",
     "aarch64": "aarch64-linux-gnu-gcc",
     "arm": "clang --target=armv7-linux-gnueabihf",
@@ -73,9 +73,10 @@ def test_an_ifunc_whose_symbol_is_stripped_has_no_name(load, link):
     assert load(sampled(binary, stubs["second"], stubs["imported"])).functions() == ["[unknown]", "imported@plt"]
 
 
-@pytest.mark.parametrize("machine, command", [("x86-64", "ld.bfd -z ibtplt"), ("x86-64", "ld.lld"),
+@pytest.mark.parametrize("machine, command", [("x86-64", "ld.bfd"), ("x86-64", "ld.bfd -z ibtplt"), ("x86-64", "ld.lld"),
                                               ("aarch64", "ld.lld"), ("i386", "ld.bfd -m elf_i386")])
 def test_stubs_without_section_headers(load, link, machine, command):
     binary, stubs = link(machine, command, "shared")
     without_sections(binary.path)
-    assert load(sampled(binary, stubs["imported"])).functions() == ["imported@plt"]
+    db = load(sampled(binary, stubs["imported"], stubs["addressed"]))
+    assert db.functions() == ["imported@plt", "[unknown]" if "ibtplt" in command else "addressed@plt"]

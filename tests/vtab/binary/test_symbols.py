@@ -57,6 +57,13 @@ def test_a_symbol_ends_at_its_size_or_else_at_the_next(profile, build):
     assert db.column("SELECT name FROM stack_profile_frame ORDER BY rel_pc") == ["sized", None, "bare", "last"]
 
 
+def test_a_symbol_without_a_size_does_not_take_in_stripped_functions(profile, build):
+    binary = build(*(function(name, binding=binding, sized=False).replace(".fill 16", ".cfi_startproc; .fill 16")
+                     + ".cfi_endproc\n" for name, binding in [("bare", "globl"), ("internal", "local")]))
+    run("strip", binary.path)
+    assert profile(binary, binary["bare"] + 15, binary["internal"]).functions() == ["bare", "[unknown]"]
+
+
 @pytest.mark.parametrize("preferred, other", [
     (("a", "globl"), ("longer", "weak")), (("a", "globl"), ("longer", "local")),
     (("read", "globl"), ("__read", "globl")), (("longer", "globl"), ("a", "globl"))])

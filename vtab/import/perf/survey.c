@@ -25,6 +25,23 @@ static int look_ahead(Survey *survey, const SurveyedFile *file) {
   return SQLITE_OK;
 }
 
+/* Most samples are of the same thread and event as the one before. */
+static inline int find_sampled(Survey *survey, const Recording *recording, const Origin *origin, uint32_t *id) {
+  bool has_time = origin->time != NO_VALUE;
+  Key task = {(uint64_t)(uint32_t)origin->pid << 32 | (uint32_t)origin->tid, origin->event * 2 + has_time};
+  if (survey->sampled_by_task.count && task.wide == survey->last_task.wide && task.narrow == survey->last_task.narrow) {
+    *id = *array_last(&survey->sampled_ids);
+    return SQLITE_OK;
+  }
+  survey->last_task = task;
+  const RecordedEvent *event = &recording->events.items[origin->event];
+  Sampled sampled = {origin->pid,     origin->tid,
+                     recording->file, event->attr.sample_type & SAMPLE_TID,
+                     has_time,        event_has_off_cpu_payload(event)};
+  task.narrow = sampled.may_be_swapped * 4U + sampled.has_tid * 2U + has_time;
+  return map_intern(&survey->sampled_by_task, task, &survey->sampled, id, sampled);
+}
+
 static int note_sample(Survey *survey, const Recording *recording, const Record *record, Job *job) {
   Sample sample;
   ParseResult result = sample_parse(recording, record, &sample);
@@ -35,24 +52,11 @@ static int note_sample(Survey *survey, const Recording *recording, const Record 
   if (survey->awaits_kernel_sample && sample.mode == MODE_KERNEL) TRY(look_ahead(survey, file));
   const Origin *origin = &sample.origin;
   const RecordedEvent *event = &recording->events.items[origin->event];
-  Sampled sampled = {origin->pid,
-                     origin->tid,
-                     recording->file,
-                     event->attr.sample_type & SAMPLE_TID,
-                     origin->time != NO_VALUE,
-                     event_has_off_cpu_payload(event)};
-  survey->anomalies->cut_off_cpu_stacks += event->is_off_cpu && off_cpu_stack_is_cut(&sample);
-  if (sampled.has_time) file->first_ts = MIN(file->first_ts, origin->time);
+  if (event->is_off_cpu) survey->anomalies->cut_off_cpu_stacks += off_cpu_stack_is_cut(&sample);
+  if (origin->time != NO_VALUE) file->first_ts = MIN(file->first_ts, origin->time);
   file->last_ts = MAX(file->last_ts, origin->time);
-  Key task = {(uint64_t)(uint32_t)sampled.pid << 32 | (uint32_t)sampled.tid,
-              sampled.may_be_swapped * 4U + sampled.has_tid * 2U + sampled.has_time};
   uint32_t id;
-  if (survey->sampled_by_task.count && task.wide == survey->last_task.wide && task.narrow == survey->last_task.narrow) {
-    id = *array_last(&survey->sampled_ids);
-  } else {
-    TRY(map_intern(&survey->sampled_by_task, task, &survey->sampled, &id, sampled));
-    survey->last_task = task;
-  }
+  TRY(find_sampled(survey, recording, origin, &id));
   TRY(array_push(&survey->sampled_ids, id));
   /* A sum comes after every change, so that it has the final names and mappings. */
   return array_push(&survey->order, sample.is_sum ? INT64_MAX : order_of(survey, origin->time));

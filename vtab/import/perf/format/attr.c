@@ -1,5 +1,7 @@
 #include "vtab/import/perf/format/attr.h"
 
+#include "vtab/import/perf/format/format.h"
+
 enum {
   FLAG_INHERIT = 1,
   FLAG_FREQ = 10,
@@ -11,6 +13,13 @@ enum {
 };
 
 static const int exclusion_flags[] = {4 /* user */, 5 /* kernel */, 6 /* hv */, 7 /* idle */, 19 /* host */};
+
+static void measure_head(Attr *attr) {
+  const uint64_t before_id = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR;
+  const uint64_t head = SAMPLE_IDENTIFIER | before_id | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_PERIOD;
+  attr->head_size = (uint8_t)fields_size(attr->sample_type & head);
+  attr->id_offset = attr->sample_type & SAMPLE_IDENTIFIER ? 0 : (uint8_t)fields_size(attr->sample_type & before_id);
+}
 
 Attr attr_parse(Bytes stored) {
   Bytes *in = &stored;
@@ -43,5 +52,6 @@ Attr attr_parse(Bytes stored) {
   attr.sample_id_all = bit_field(flags, in->swap, FLAG_SAMPLE_ID_ALL, 1);
   attr.exclude_callchain_user = bit_field(flags, in->swap, FLAG_EXCLUDE_CALLCHAIN_USER, 1);
   attr.use_clockid = bit_field(flags, in->swap, FLAG_USE_CLOCKID, 1);
+  measure_head(&attr);
   return attr;
 }

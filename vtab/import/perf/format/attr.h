@@ -13,8 +13,16 @@ typedef struct {
   uint64_t sample_type, read_format, branch_sample_type, sample_regs_user, sample_regs_intr;
   int32_t clockid;
   uint16_t sample_max_stack;
+  uint8_t head_size, id_offset; /* in a sample: the bytes of the fields before its readings, and before its id */
   bool inherit, freq, sample_id_all, use_clockid, exclude_callchain_user, write_backward, enable_on_exec;
 } Attr;
+
+/* The bytes of as many 64-bit fields as `mask` has bits. */
+static inline size_t fields_size(uint64_t mask) {
+  size_t size = 0;
+  for (; mask; mask &= mask - 1) size += 8;
+  return size;
+}
 
 /* Takes an attr of any size: fields that it is too old to have are zero. */
 Attr attr_parse(Bytes stored);

@@ -5,13 +5,6 @@
 /* perf counts the times of its off-CPU sums up from here, so that they sort last. */
 #define FIRST_TIME_OF_SUMS (UINT64_MAX << 32)
 
-/* The bytes of as many 64-bit fields as `mask` has bits. */
-static inline size_t fields_size(uint64_t mask) {
-  size_t size = 0;
-  for (; mask; mask &= mask - 1) size += 8;
-  return size;
-}
-
 /* All events keep their id in the same place, `offset` bytes into the body. Id 0 marks a record that perf made up. */
 static inline ParseResult find_event(const Recording *recording, Bytes body, size_t offset, uint32_t *event) {
   *event = 0;
@@ -24,20 +17,28 @@ static inline ParseResult find_event(const Recording *recording, Bytes body, siz
   return *event == NO_ID ? PARSE_UNKNOWN_EVENT : PARSED;
 }
 
-static inline void parse_task_and_time(Bytes *in, uint64_t type, Origin *origin) {
-  origin->pid = type & SAMPLE_TID ? (int32_t)bytes_u32(in) : 0;
-  origin->tid = type & SAMPLE_TID ? (int32_t)bytes_u32(in) : 0;
-  origin->time = type & SAMPLE_TIME ? time_of(bytes_u64(in)) : NO_VALUE;
+/* A run of 64-bit fields that is known to be whole, so that the reads need no checks. */
+typedef struct {
+  const uint8_t *at;
+  bool swap;
+} Words;
+
+static inline const uint8_t *words_skip(Words *in) { return (in->at += 8) - 8; }
+static inline uint64_t words_next(Words *in) { return load_u64(words_skip(in), in->swap); }
+
+static inline void parse_task_and_time(Words *in, uint64_t type, Origin *origin) {
+  origin->pid = origin->tid = 0;
+  if (type & SAMPLE_TID) {
+    origin->pid = (int32_t)load_u32(in->at, in->swap);
+    origin->tid = (int32_t)load_u32(words_skip(in) + 4, in->swap);
+  }
+  origin->time = type & SAMPLE_TIME ? time_of(words_next(in)) : NO_VALUE;
 }
 
-static inline void parse_ids_and_cpu(Bytes *in, uint64_t type, Origin *origin) {
-  if (type & SAMPLE_ID) origin->id = bytes_u64(in);
-  if (type & SAMPLE_STREAM_ID) bytes_skip(in, 8);
-  origin->cpu = NO_ID;
-  if (type & SAMPLE_CPU) {
-    origin->cpu = bytes_u32(in);
-    bytes_skip(in, 4);
-  }
+static inline void parse_ids_and_cpu(Words *in, uint64_t type, Origin *origin) {
+  if (type & SAMPLE_ID) origin->id = words_next(in);
+  if (type & SAMPLE_STREAM_ID) words_skip(in);
+  origin->cpu = type & SAMPLE_CPU ? load_u32(words_skip(in), in->swap) : NO_ID;
 }
 
 static inline void skip_readings(Bytes *in, uint64_t format) {
@@ -149,27 +150,30 @@ FieldSet fields_of_type(uint64_t type) {
 __attribute__((always_inline)) inline ParseResult sample_parse(const Recording *recording, const Record *record,
                                                                Sample *sample) {
   Bytes in = record->body;
-  uint64_t type = recording->events.items[0].attr.sample_type;
-  uint64_t before_id = type & SAMPLE_IDENTIFIER ? 0 : type & (SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR);
-  ParseResult found = find_event(recording, in, fields_size(before_id), &sample->origin.event);
+  ParseResult found = find_event(recording, in, recording->events.items[0].attr.id_offset, &sample->origin.event);
   if (found != PARSED) return found;
   const RecordedEvent *event = &recording->events.items[sample->origin.event];
   const Attr *attr = &event->attr;
-  type = attr->sample_type;
+  uint64_t type = attr->sample_type;
+  Words head = {in.at, in.swap};
+  if (!bytes_skip(&in, attr->head_size)) return PARSE_TOO_SHORT;
 
   sample->mode = record_mode(record);
   sample->is_sum = false;
-  sample->origin.id = type & SAMPLE_IDENTIFIER ? bytes_u64(&in) : 0;
-  sample->ip = type & SAMPLE_IP ? bytes_u64(&in) : 0;
-  parse_task_and_time(&in, type, &sample->origin);
-  if (type & SAMPLE_ADDR) WORD_OF(sample, SAMPLE_ADDR) = bytes_u64(&in);
-  parse_ids_and_cpu(&in, type, &sample->origin);
-  if (type & SAMPLE_PERIOD) WORD_OF(sample, SAMPLE_PERIOD) = bytes_u64(&in);
-  sample->readings = in;
-  if (type & SAMPLE_READ) skip_readings(&in, attr->read_format);
-  sample->readings.left -= in.left;
+  sample->origin.id = type & SAMPLE_IDENTIFIER ? words_next(&head) : 0;
+  sample->ip = type & SAMPLE_IP ? words_next(&head) : 0;
+  parse_task_and_time(&head, type, &sample->origin);
+  if (type & SAMPLE_ADDR) WORD_OF(sample, SAMPLE_ADDR) = words_next(&head);
+  parse_ids_and_cpu(&head, type, &sample->origin);
+  if (type & SAMPLE_PERIOD) WORD_OF(sample, SAMPLE_PERIOD) = words_next(&head);
+  sample->readings.left = 0;
+  if (type & SAMPLE_READ) {
+    sample->readings = in;
+    skip_readings(&in, attr->read_format);
+    sample->readings.left -= in.left;
+  }
   sample->chain = bytes_take(&in, type & SAMPLE_CALLCHAIN ? bytes_u64(&in) : 0, 8);
-  sample->raw = bytes_take(&in, type & SAMPLE_RAW ? bytes_u32(&in) : 0, 1);
+  sample->raw = type & SAMPLE_RAW ? bytes_take(&in, bytes_u32(&in), 1) : (Bytes){in.at};
   if ((type & ~(uint64_t)SAMPLE_IDENTIFIER) >= SAMPLE_BRANCH_STACK || recording->is_hiperf) {
     Bytes rest = in; /* a copy, so that `in` can stay in registers */
     parse_rare_fields(&rest, event, recording->is_hiperf, sample);
@@ -193,7 +197,7 @@ ParseResult trailer_parse(const Recording *recording, Bytes *body, Origin *origi
       fields_size(type & (SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER));
   if (size > body->left) return PARSE_TOO_SHORT;
   body->left -= size;
-  Bytes in = {body->at + body->left, size, body->swap, false};
+  Words in = {body->at + body->left, body->swap};
   parse_task_and_time(&in, type, origin);
   parse_ids_and_cpu(&in, type, origin);
   return PARSED;

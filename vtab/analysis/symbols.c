@@ -48,7 +48,7 @@ static int function_of_symbol(Symbolizer *symbolizer, const char *module, Symbol
   }
   TRY((binary_is_jit(binary) ? demangle_jit : demangle)(symbol->name, &symbolizer->text));
   const char *name = (const char *)symbolizer->text.items;
-  TRY(strings_intern(strings, name, symbolizer->resolver.list ? size_without_parameters(name) : SIZE_MAX,
+  TRY(strings_intern(strings, name, symbolizer->resolver.found_listed ? size_without_parameters(name) : SIZE_MAX,
                      &function.name));
   return resolved_intern(symbolizer, function, &symbol->function);
 }

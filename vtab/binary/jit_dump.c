@@ -13,11 +13,15 @@ enum { CODE_LOAD = 0, CODE_MOVE = 1, CODE_LINES = 2, CODE_UNWINDING = 4, MOST_PA
 #define SAME_FILE "\xff"
 
 /* Of a load, only the start is needed, since the code follows the name. Larger details are passed over. */
-enum { LONGEST_LOAD = 4096, LONGEST_DETAILS = 64 << 20, WINDOW_SIZE = 64 << 10 };
+enum { LONGEST_LOAD = 4096, LONGEST_DETAILS = 64 << 20, WINDOW_SIZE = 64 << 10, LONGEST_REPEAT = 8 << 10 };
 
 /* V8, which marks the header's padding, adds the size of an ELF header to the addresses of its lines. */
 #define V8_PADDING 0xdeadbeef
 enum { V8_LINE_BIAS = 64 };
+
+/* perf's agent for Java writes in such a folder. It passes on HotSpot's addresses, which are where a line's code ends.
+ */
+#define JAVA_FOLDER "/java-jit-"
 
 typedef struct {
   const char *name;
@@ -97,6 +101,13 @@ static int parse_lines(Dump *dump, Bytes *body, uint64_t start, bool *is_sound) 
   return SQLITE_OK;
 }
 
+/* Makes each line start where the one before it ends. Nothing is known of the code after the last. */
+static void start_at_ends(JitLine *lines, uint32_t count) {
+  lines[count] = (JitLine){0};
+  for (uint32_t i = count; i > 0; i--) lines[i].offset = lines[i - 1].offset;
+  lines->offset = 0;
+}
+
 static int read_lines(Dump *dump, Bytes body) {
   bool is_sound;
   uint64_t start = bytes_u64(&body);
@@ -105,9 +116,11 @@ static int read_lines(Dump *dump, Bytes body) {
   uint32_t count = dump->order.count;
   if (!count) return SQLITE_OK;
   TRY(keyed_sort(dump->order.items, count));
-  JitLine *lines = arena_keep(dump->arena, dump->unsorted.items, count * sizeof *lines);
+  TRY(array_push(&dump->unsorted, (JitLine){0})); /* room for an end */
+  JitLine *lines = arena_keep(dump->arena, dump->unsorted.items, (count + 1) * sizeof *lines);
   if (!lines) return SQLITE_NOMEM;
   for (uint32_t i = 0; i < count; i++) lines[i] = dump->unsorted.items[dump->order.items[i].id];
+  if (strstr(dump->path, JAVA_FOLDER)) start_at_ends(lines, count++);
   TRY(array_push(&dump->lines, (JitDetails){.lines = lines, .line_count = count}));
   return map_put(&dump->lines_by_address, (Key){start}, dump->lines.count - 1);
 }
@@ -175,19 +188,46 @@ static int read_entry(Dump *dump, uint32_t kind, uint64_t time, uint64_t offset,
   return SQLITE_OK;
 }
 
+static bool can_start_entry(const Dump *dump, Bytes header, uint64_t offset) {
+  uint32_t kind = bytes_u32(&header);
+  uint32_t size = bytes_u32(&header);
+  return kind <= UINT8_MAX && size >= ENTRY_HEADER_SIZE && offset + size <= dump->size;
+}
+
+/* A forked child, such as Python's, may flush its copy of the parent's buffer to the parent's file, and the parent then
+ * writes those bytes again. Sets *size to how many from `offset` on repeat the ones before it. */
+static int find_repeat(Dump *dump, uint64_t offset, uint32_t *size) {
+  uint32_t before = (uint32_t)MIN(offset, LONGEST_REPEAT);
+  Bytes around;
+  TRY(read_at(dump, offset - before, 3 * before + ENTRY_HEADER_SIZE, &around));
+  for (*size = before; *size; --*size) {
+    Bytes next = around;
+    if (!bytes_skip(&next, before + *size)) continue;
+    const uint8_t *repeat = around.at + before;
+    if (memcmp(repeat - *size, repeat, *size) != 0) continue;
+    if (can_start_entry(dump, next, offset + *size)) break;
+    bool is_blank = !*repeat && !memcmp(repeat, repeat + 1, *size - 1);
+    bool comes_again = next.left >= *size && !memcmp(repeat, next.at, *size);
+    if (!is_blank && (comes_again || offset + *size == dump->size)) break;
+  }
+  return SQLITE_OK;
+}
+
 static int read_entries(Dump *dump, uint64_t offset) {
   for (uint32_t size; offset != dump->size; offset += size) {
     Bytes in;
     TRY(job_poll(dump->sources->job));
     TRY(read_at(dump, offset, ENTRY_HEADER_SIZE, &in));
+    bool is_entry = can_start_entry(dump, in, offset);
     uint32_t kind = bytes_u32(&in);
-    size = bytes_u32(&in);
+    uint32_t claimed = size = bytes_u32(&in);
     uint64_t time = bytes_u64(&in);
-    if (in.failed || offset + size > dump->size) return sources_note(dump->sources, dump->path, PROBLEM_CUT_JIT_DUMP);
-    if (size < ENTRY_HEADER_SIZE) break;
-    TRY(read_entry(dump, kind, time, offset + ENTRY_HEADER_SIZE, size - ENTRY_HEADER_SIZE));
+    TRY(is_entry ? read_entry(dump, kind, time, offset + ENTRY_HEADER_SIZE, size - ENTRY_HEADER_SIZE)
+                 : find_repeat(dump, offset, &size));
+    if (size) continue;
+    bool is_cut = in.failed || (kind <= UINT8_MAX && claimed >= ENTRY_HEADER_SIZE);
+    return sources_note(dump->sources, dump->path, is_cut ? PROBLEM_CUT_JIT_DUMP : PROBLEM_DAMAGED_JIT_FILE);
   }
-  dump->is_damaged |= offset != dump->size;
   return SQLITE_OK;
 }
 

@@ -28,6 +28,7 @@
     "has times on another clock than the samples, so an address that was used twice has the later name. Record with "  \
     "-k mono.")                                                                                                        \
   X(JIT_CYCLES,                                                                                                        \
-    "has times from the CPU's cycle counter (TSC), which this recording cannot convert, so an address that was used "  \
-    "twice "                                                                                                           \
-    "has the later name. Unset JITDUMP_USE_ARCH_TIMESTAMP, or record on perf's default clock.")
+    "has times from the CPU's cycle counter (TSC), and the recording does not say how to convert them, so an address " \
+    "that was used twice has the later name. Unset JITDUMP_USE_ARCH_TIMESTAMP, so that the runtime uses the "          \
+    "monotonic "                                                                                                       \
+    "clock, and record on that clock too.")

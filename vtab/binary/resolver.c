@@ -9,8 +9,11 @@ static void close_binary(Resolver *resolver) {
   elf_pair_close(&resolver->files);
   symbol_table_free(&resolver->own);
   symbol_table_free(&resolver->stubs);
+  symbol_table_free(&resolver->listed);
   jit_map_free(&resolver->jit);
   resolver->list = NULL;
+  resolver->unopened = NULL;
+  resolver->found_listed = false;
   resolver->kernel_list = NULL;
   resolver->shift = 0;
 }
@@ -66,20 +69,24 @@ static int open_kernel_code(Resolver *resolver, const Binary *binary, BinaryStat
   return SQLITE_OK;
 }
 
-static int open_listed(Resolver *resolver, const SymbolList *list) {
-  resolver->list = list;
+static int open_listed(Resolver *resolver, const Binary *binary, BinaryStatus *status) {
+  const SymbolList *list = resolver->list = binary->list;
+  if (binary->kind == BINARY_FILE && list->kind != LISTED_DEX) {
+    status->problem = binary->build_id ? PROBLEM_NOT_LISTED : PROBLEM_NOT_LISTED_NO_ID;
+    if (binary->build_id) resolver->unopened = status;
+  }
   for (const ListedSymbol *symbol = list->symbols; symbol < list->symbols + list->count; symbol++) {
     uint64_t end = symbol->address + MIN(symbol->size, UINT64_MAX - symbol->address);
-    TRY(symbol_table_add(&resolver->own, (Symbol){symbol->address, end, symbol->name, .rank = RANK_SIZED}));
+    TRY(symbol_table_add(&resolver->listed, (Symbol){symbol->address, end, symbol->name, .rank = RANK_SIZED}));
   }
-  return symbol_table_finish(&resolver->own);
+  return symbol_table_finish(&resolver->listed);
 }
 
 int resolver_open(Resolver *resolver, const Binary *binary, BinaryStatus *status) {
   close_binary(resolver);
   resolver->binary = binary;
   status->problem = PROBLEM_NO_SYMBOL;
-  if (binary->list && !(binary->is_kernel && resolver->sources->kallsyms)) return open_listed(resolver, binary->list);
+  if (binary->list && !(binary->is_kernel && resolver->sources->kallsyms)) return open_listed(resolver, binary, status);
   switch (binary->kind) {
     case BINARY_FILE:
     case BINARY_VDSO:
@@ -119,14 +126,14 @@ static Symbol *find_listed(const Resolver *resolver, const Mapping *mapping, uin
   const SymbolList *file = resolver->list;
   uint64_t in_mapping = rel_pc - mapping->offset,
            offset = file->first_offset == NO_VALUE ? 0 : (uint64_t)file->first_offset;
-  if (file->kind == LISTED_IN_MEMORY) return symbol_table_find(&resolver->own, mapping->start + in_mapping);
+  if (file->kind == LISTED_IN_MEMORY) return symbol_table_find(&resolver->listed, mapping->start + in_mapping);
   bool counts_in_file = file->kind == LISTED_ELF && file->first_offset != NO_VALUE && file->first_offset != -1;
   uint64_t address = file->kind == LISTED_DEX   ? rel_pc
                      : counts_in_file           ? rel_pc - offset + file->first_address
                      : file->kind == LISTED_ELF ? in_mapping + file->first_address
                                                 : in_mapping - offset + file->first_address;
-  Symbol *symbol = symbol_table_find(&resolver->own, address);
-  return symbol ? symbol : symbol_table_find(&resolver->own, mapping->start + in_mapping);
+  Symbol *symbol = symbol_table_find(&resolver->listed, address);
+  return symbol ? symbol : symbol_table_find(&resolver->listed, mapping->start + in_mapping);
 }
 
 bool resolver_address(const Resolver *resolver, const Mapping *mapping, uint64_t rel_pc, uint64_t *address) {
@@ -137,12 +144,22 @@ bool resolver_address(const Resolver *resolver, const Mapping *mapping, uint64_t
   return true;
 }
 
+/* The device had a stripped file, but the same build may be here with its symbols. */
+static int open_unlisted(Resolver *resolver) {
+  BinaryStatus *status = resolver->unopened;
+  resolver->unopened = NULL;
+  TRY(open_elf(resolver, resolver->binary, status));
+  if (status->problem == PROBLEM_MISSING) status->problem = PROBLEM_NOT_LISTED;
+  return SQLITE_OK;
+}
+
 int resolver_find(Resolver *resolver, const Mapping *mapping, uint64_t rel_pc, Symbol **symbol) {
   uint64_t address;
-  *symbol = NULL;
-  if (resolver->list) {
-    *symbol = find_listed(resolver, mapping, rel_pc);
-  } else if (resolver_address(resolver, mapping, rel_pc, &address)) {
+  *symbol = resolver->list ? find_listed(resolver, mapping, rel_pc) : NULL;
+  resolver->found_listed = *symbol;
+  if (*symbol) return SQLITE_OK;
+  if (resolver->unopened) TRY(open_unlisted(resolver));
+  if (resolver_address(resolver, mapping, rel_pc, &address)) {
     if (resolver->kernel_list) return kallsyms_find(&resolver->kallsyms, resolver->kernel_list, address, symbol);
     if (!(*symbol = symbol_table_find(&resolver->stubs, address))) *symbol = symbol_table_find(&resolver->own, address);
   }

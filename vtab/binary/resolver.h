@@ -15,8 +15,10 @@ typedef struct {
   const Binary *binary;
   ElfPair files;
   JitMap jit;             /* which goes by addresses, so resolver_find does not look in it */
-  const SymbolList *list; /* where `own` came from the recording */
-  SymbolTable own, stubs;
+  const SymbolList *list; /* the recording's own, which `listed` holds; or NULL */
+  BinaryStatus *unopened; /* while its file may yet be searched for what that lacks */
+  bool found_listed;      /* the last symbol is one of those */
+  SymbolTable listed, own, stubs;
   const KernelList *kernel_list; /* one of `kallsyms`, in place of `own`; or NULL */
   uint64_t shift;                /* for the kernel: from a recorded address to one of the table */
 } Resolver;

@@ -67,8 +67,9 @@ def test_a_missing_map_is_reported(load):
 @pytest.fixture
 def with_dump(load, tmp_path):
     """Takes samples as pairs of a time and an offset from CODE."""
-    def load_with_dump(content, *samples, recording=None):
-        dump = tmp_path / f"jit-{PID}.dump"
+    def load_with_dump(content, *samples, recording=None, folder=""):
+        dump = tmp_path / folder / f"jit-{PID}.dump"
+        dump.parent.mkdir(exist_ok=True)
         dump.write_bytes(content)
         recording = recording or Recording(Event(flags=BASIC_FLAGS | Flag.USE_CLOCKID, clockid=CLOCK_MONOTONIC))
         recording.mmap(dump, 0x9000, 0x1000, time=100)
@@ -99,6 +100,14 @@ def test_a_jitdump_that_ends_within_a_record_is_reported(with_dump, missing):
     db = with_dump(content[:-missing], (4000, 0))
     assert db.functions() == ["first"]
     assert ["is cut short" in text for text in advice(db)] == [True]
+
+
+@pytest.mark.parametrize("unflushed, children", [(100, 1), (30, 3)])
+def test_a_buffer_that_children_flushed_again_is_passed_over(with_dump, unflushed, children):
+    entries = [jit.load(1000, number, CODE + 16 * number, f"code {number}") for number in range(4)]
+    at_fork, whole = jit.dump(*entries[:3]), jit.dump(*entries)
+    db = with_dump(at_fork + at_fork[-unflushed:] * children + whole[len(at_fork):], (2000, 32), (2000, 48))
+    assert (db.functions(), advice(db)) == (["code 2", "code 3"], [])
 
 
 def test_code_that_a_jitdump_lacks_is_blamed_on_it(with_dump):
@@ -142,6 +151,12 @@ def test_a_jitdump_gives_lines(with_dump, either_source, padding, bias):
         ("run", None, None), ("run", "a.js", 10), ("run", "a.js", 10), ("run", "b.js", 20), ("run", "b.js", 30),
         ("run", None, None), ("of another thread", None, None), ("run", "a.js", 10), ("run", None, None)]
     assert db.rows("SELECT function, self_samples FROM perf_report") == [("run", 8), ("of another thread", 1)]
+
+
+def test_the_java_agent_gives_the_ends_of_lines(with_dump):
+    content = jit.dump(jit.lines(CODE, (5, b"A.java", 10), (12, b"A.java", 20)), jit.load(1000, 1, CODE, "run"))
+    db = with_dump(content, *((2000, offset) for offset in (0, 4, 5, 11, 12)), folder="java-jit-20240101.XXabcdef")
+    assert [line for _, _, line in places(db)] == [10, 10, 20, 20, None]
 
 
 @pytest.mark.parametrize("file", [b"\xb5W", b"a\x03", b"a\0" + b"b" * 12], ids=["not UTF-8", "control", "NUL"])

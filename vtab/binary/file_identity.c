@@ -124,7 +124,8 @@ static int check_sole_file(Inquiry *inquiry, MappedFile *file) {
   if (file->mapped_by == INT64_MAX || path_is_injected(inquiry->path->path)) return SQLITE_OK;
   TRY(look_at(inquiry, sqlite3_mprintf("%s", inquiry->path->path), local));
   if (!local->path) return SQLITE_OK;
-  bool is_same = identities_agree(local->identity, file->identity);
+  FileIdentity on_that_device = {file->identity.device, local->identity.inode, local->identity.generation};
+  bool is_same = identities_agree(on_that_device, file->identity);
   bool is_other = !is_same && (is_on_a_disk(local->identity) || local->identity.device == file->identity.device);
   bool is_rewritten = was_rewritten(inquiry, local, file), is_newer = local->moved_at > inquiry->recorded_at;
   if (!is_rewritten && (!is_other || (is_newer && inquiry->builds.count))) return SQLITE_OK;

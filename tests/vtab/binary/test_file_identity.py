@@ -230,6 +230,15 @@ def test_the_same_build_installed_again_afterwards(serve, scene, tmp_path):
     assert (db.functions(), causes(db)) == (["new"], [])
 
 
+def test_a_disk_may_show_with_another_number(load, scene):
+    host = scene.install("new")
+    scene.happens_here()
+    scene.recording.time = time.monotonic_ns()
+    scene.run("new", device=(259, 77), inode=host["inode"])
+    scene.lists("new")
+    assert load(scene.recording).functions() == ["new"]
+
+
 @pytest.mark.parametrize("script, expected", [("./app; mv next app; ./app", [UNKNOWN, "second"]),
                                               ("./app; mv next app", [UNKNOWN]),
                                               ("rm app; cp next app; ./app", ["second"])])

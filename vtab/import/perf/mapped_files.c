@@ -1,5 +1,6 @@
 #include "vtab/import/perf/mapped_files.h"
 
+#include <fcntl.h>
 #include <sys/utsname.h>
 
 #include "vtab/base/file.h"
@@ -12,7 +13,8 @@
 /* perf's times count from the boot, and it finishes a file after the last of them. */
 typedef struct RecordingClock {
   int64_t first_ts;
-  int64_t boot; /* Unix nanoseconds, a little too late; NO_VALUE unless it is this machine's last boot */
+  int64_t boot;     /* Unix nanoseconds, a little too late; NO_VALUE unless it is this machine's last boot */
+  int64_t ended_at; /* Unix nanoseconds */
 } RecordingClock;
 
 typedef struct {
@@ -27,17 +29,31 @@ static int64_t now_on(clockid_t clock) {
   return nanoseconds_of(now);
 }
 
+/* perf makes its file before it records. One that was made and written in less time is a later copy. */
+static bool is_later_copy(const Input *input, int64_t duration) {
+  struct statx status;
+  if (statx(AT_FDCWD, input->path, 0, STATX_BTIME, &status) || !(status.stx_mask & STATX_BTIME)) return false;
+  int64_t writing_time = nanoseconds_of(input->status.st_mtim) -
+                         nanoseconds_of((struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec});
+  return writing_time >= 0 && writing_time < duration / 2;
+}
+
 /* Inodes and file times mean nothing on another machine, and clones of one share its name. */
 static RecordingClock clock_of(const Survey *survey, const SurveyedFile *file, const Host *host) {
-  int64_t last_ts = MAX(file->last_ts, 0);
+  const Input *input = file->recording->input;
+  int64_t last_ts = MAX(file->last_ts, 0), written_at = nanoseconds_of(input->status.st_mtim);
   for (uint32_t i = file->start.changes; i < file->end.changes; i++)
     last_ts = MAX(last_ts, survey->changes.items[i].change.time);
-  int64_t boot = nanoseconds_of(file->recording->input->status.st_mtim) - last_ts + FILE_TIME_LAG;
+  RecordingClock clock = {MAX(MIN(file->first_ts, last_ts), 0), written_at - last_ts + FILE_TIME_LAG, written_at};
   int64_t own_boot = now_on(CLOCK_REALTIME) - now_on(CLOCK_MONOTONIC);
   struct utsname running;
-  bool is_own = host->name && !uname(&running) && !strcmp(host->name, running.nodename) && release_is_running(host) &&
-                boot > own_boot - CLOCK_TOLERANCE && boot < own_boot + CLOCK_TOLERANCE;
-  return (RecordingClock){MIN(file->first_ts, last_ts), is_own ? boot : NO_VALUE};
+  if (!host->name || uname(&running) || strcmp(host->name, running.nodename) != 0 || !release_is_running(host) ||
+      clock.boot < own_boot - CLOCK_TOLERANCE || clock.boot > own_boot + CLOCK_TOLERANCE) {
+    clock.boot = NO_VALUE;
+  } else if (is_later_copy(input, last_ts - clock.first_ts)) {
+    clock.ended_at = MIN(written_at, own_boot + last_ts);
+  }
+  return clock;
 }
 
 static bool was_running(const TaskChange *change) { return !change->time || change->synthesized; }
@@ -136,8 +152,7 @@ static int scan_recording(Scan *scan, const Host *host) {
   }
   for (id = first_path; id < mapped->paths.count; id++) {
     TRY(job_poll(survey->import->job));
-    TRY(path_identify_files(survey->sources, host, nanoseconds_of(recording->input->status.st_mtim),
-                            &mapped->paths.items[id]));
+    TRY(path_identify_files(survey->sources, host, array_last(&mapped->clocks)->ended_at, &mapped->paths.items[id]));
   }
   return SQLITE_OK;
 }

@@ -105,7 +105,7 @@ static bool decode_s390(Bytes code, uint64_t got, PltStub *stub) {
 const StubFormat *stub_format_of(uint16_t machine) {
   static const StubFormat formats[] = {{EM_X86_64, 8, decode_x86_64},   {EM_386, 8, decode_i386},
                                        {EM_AARCH64, 4, decode_aarch64}, {EM_ARM, 4, decode_arm},
-                                       {EM_RISCV, 4, decode_riscv},     {EM_S390, 16, decode_s390}};
+                                       {EM_RISCV, 4, decode_riscv},     {EM_S390, 4, decode_s390}};
   for (size_t i = 0; i < COUNT_OF(formats); i++) {
     if (formats[i].machine == machine) return &formats[i];
   }

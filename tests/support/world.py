@@ -65,7 +65,10 @@ def write(folder):
     symfs.mkdir(parents=True)
     app = compile_binary(symfs / "app", WORKLOADS / "frames.c", "-O2", "-g")
     (symfs / f"perf-{PID}.map").write_text(f"{JIT_CODE:x} 100 JS:*run app.js:3\n0x{JIT_CODE + 0x100:x} 0x20 start\n")
-    (symfs / f"jit-{PID}.dump").write_bytes(jit.dump(jit.load(0, 1, JIT_CODE, "hot"), jit.move(10**6, 1, JIT_CODE, 64)))
+    lines = jit.lines(JIT_CODE, (0, b"app.js", 3), (8, b"\xff", 4))
+    unwinding = (4, 0, struct.pack("<3Q", 24, 20, 24) + bytes(24))
+    (symfs / f"jit-{PID}.dump").write_bytes(
+        jit.dump(lines, unwinding, jit.load(0, 1, JIT_CODE, "hot"), jit.move(10**6, 1, JIT_CODE, 64)))
     (folder / "kallsyms.txt").write_text(f"{KERNEL_TEXT:x} T _text\n{KERNEL_TEXT + 0x100:x} t do_read\n"
                                          f"{KERNEL_TEXT + 0x200:x} D data\n{MODULE:x} t disk_read\t[disk]\n")
     (folder / "perf.data").write_bytes(file_bytes(programs(app)))

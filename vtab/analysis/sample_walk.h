@@ -26,7 +26,7 @@ static inline SampleWalk sample_walk(const Shown *shown, const Selection *select
                       selection, counting, .end = selection ? selection->count : shown->model->samples.count};
 }
 
-static inline bool sample_walk_next(SampleWalk *walk) {
+__attribute__((always_inline)) static inline bool sample_walk_next(SampleWalk *walk) {
   const Counters *counters = walk->counters;
   const Selection *selection = walk->selection;
   for (;;) {

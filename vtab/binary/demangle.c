@@ -62,12 +62,7 @@ static int demangle_bare(const char *name, Buffer *out) {
   out->count = 0;
   if (is_ocaml(name)) return demangle_ocaml(name, out);
   if (*name != '_') return demangle_java(name, out);
-  if (name[1] == 'D') {
-    TRY(demangle_d(name, out));
-    TRY(array_push(out, '\0'));
-    out->count = (uint32_t)size_without_parameters((const char *)out->items);
-    return SQLITE_OK;
-  }
+  if (name[1] == 'D') return demangle_d(name, out);
   /* Rust goes first, since its older mangling is valid C++ with a hash at the end. */
   if (!try_demangler(rust_demangle_callback, name, out) && !try_demangler(cplus_demangle_v3_callback, name, out))
     out->count = 0;

@@ -27,10 +27,21 @@ void *xrealloc(void *old, size_t size) {
 
 void *xmalloc(size_t size) { return xrealloc(NULL, size); }
 
+/* Only words such as " const" may follow the parameters. A template's arguments have a "!" before them. */
+static size_t size_of_name(const char *name) {
+  const char *end = strrchr(name, ')');
+  if (!end || (end[1] && end[1] != ' ')) return strlen(name);
+  for (int depth = 0; end > name; end--) {
+    depth += (*end == ')') - (*end == '(');
+    if (!depth) return end[-1] == '!' ? strlen(name) : (size_t)(end - name);
+  }
+  return strlen(name);
+}
+
 static int run_demangler(Buffer *out) {
   if (setjmp(attempt->out_of_memory)) return SQLITE_NOMEM;
   char *name = dlang_demangle(attempt->symbol, DMGL_NO_OPTS);
-  int rc = name && *attempt->symbol ? buffer_append(out, name, strlen(name)) : SQLITE_OK;
+  int rc = name && *attempt->symbol ? buffer_append(out, name, size_of_name(name)) : SQLITE_OK;
   free(name);
   return rc;
 }

@@ -3,5 +3,5 @@
 
 #include "vtab/base/array.h"
 
-/* Replaces `out` with the name and its parameters, without a NUL. Leaves it empty for a name that is not D's. */
+/* Replaces `out` with the name, without its parameters or a NUL. Leaves it empty for a name that is not D's. */
 int demangle_d(const char *symbol, Buffer *out);

@@ -1,9 +1,13 @@
 """The debug data of code that the linker dropped stays in the file, at false addresses where other code lies."""
+import platform
+
 import pytest
 
 from support.binaries import Binary, compile_binary
 from support.lines import instructions, recording_of
 from support.programs import require, run
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the programs hold x86 instructions")
 
 # Each function is on one line, and the lines that matter have their numbers in SOURCES.
 INLINED = "static inline __attribute__((always_inline)) void"
@@ -12,6 +16,7 @@ HEAD = f"""extern volatile long sink;
 {INLINED} dead_step(int n) {{ __asm__ volatile(".fill 37, 1, 0x90"); if (sink == n) sink++; }}
 """
 DEAD = "".join(f"void dead{n}(void) {{ {'dead_step(1); ' * (1 + n % 7)} }}\n" for n in range(60))
+DEAD += f"void dead_and_long(void) {{ {'dead_step(1); ' * 120} }}\n"
 LIVE = """__attribute__((noinline, section(".text.hot"))) void hot(void) { while (sink) { step(1); step(2); } }
 __attribute__((section(".text.startup"))) int main(void) { hot(); return 0; }
 """
@@ -65,8 +70,8 @@ def test_a_discarded_comdat_copy_gives_no_lines(load, tmp_path, linker):
     """The second copy is far larger, so that no linker takes it for the first."""
     shared = 'extern volatile long sink;\n__attribute__((noinline)) inline void shared() {{ {} }}\n'
     (tmp_path / "app.cc").write_text(shared.format("sink++;") + "int main() { shared(); }\nvolatile long sink;")
-    (tmp_path / "late.cc").write_text(shared.format('asm(".fill 20000, 1, 0x90");') +
-                                      'extern "C" void late() { shared(); }')
+    (tmp_path / "late.cc").write_text(shared.format('asm(".fill 9, 1, 0x90");' * 900) +
+                                      'extern "C" void late() { asm(".rept 30; clc; .endr"); shared(); }')
     run("c++", "-c", "-O1", "-g", "app.cc", "late.cc", cwd=tmp_path)
     require(f"ld.{linker}")
     run("cc", f"-fuse-ld={linker}", "-Wl,--build-id", "app.o", "late.o", "-o", "app", cwd=tmp_path)

@@ -130,6 +130,13 @@ static Bytes take_part(Bytes *input) {
   return part;
 }
 
+/* A binary, then its package of split debug data. */
+static void fuzz_binary(Bytes input) {
+  replace_file("symfs/fuzzed", take_part(&input));
+  replace_file("symfs/fuzzed.dwp", input);
+  read_profile("fuzzed.data", "inlines=1");
+}
+
 /* Tracing data, then a payload. */
 static void fuzz_tracepoints(Bytes input) {
   Job job = {shared_db};
@@ -214,6 +221,7 @@ static const Target targets[] = {
     {"kallsyms", fuzz_symbols, "kallsyms.txt"},
     {"jit_map", fuzz_symbols, "symfs/perf-100.map"},
     {"jit_dump", fuzz_symbols, "symfs/jit-100.dump"},
+    {"binary", fuzz_binary},
     {"tracepoints", fuzz_tracepoints},
     {"values", fuzz_values},
     {"perfettosql", fuzz_perfettosql},

@@ -13,9 +13,12 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from support import RECORDINGS, ROOT, TESTS, layouts, world
+import binary_seeds
+from support import RECORDINGS, ROOT, TESTS, hiperf, layouts, world
 from support.database import Database
-from support.perfabi import Feature
+from support.perfabi import CONTEXT_USER, Feature, Field, Type
+from support.perfdata import PID, Recording
+from support.perfevent import BASIC_FIELDS, Event
 from support.perffile import file_bytes, pipe_bytes
 from support.saved import TO_FORMAT_1, edited
 from support.tracepoints import Tracepoint, traced
@@ -27,12 +30,27 @@ LIST_COLUMNS = """CREATE TABLE editable AS
     pragma_table_info(t.name) first WHERE t.type = 'table' AND t.name != 'editable' AND first.cid = 0"""
 
 
+def from_hiperf():
+    recording = hiperf.Hiperf(stack_feature=hiperf.STACKS, has_servers=True)
+    recording.mmap("/libapp.so", 0x10000, 0x1000)
+    recording.list_symbols("/libapp.so", hiperf.ELF, [(0x100, 0x40, "main"), (0x200, 0x40, "work(int)")], code=(0, 0))
+    recording.chain(CONTEXT_USER, 0x10210, 0x10110, servers=[7])
+    return recording
+
+
+def off_cpu():
+    recording = Recording(Event("offcpu-time", Type.SOFTWARE, 10, BASIC_FIELDS & ~Field.CALLCHAIN | Field.RAW))
+    recording.sample(raw=recording.out.pack("ii", PID, PID) + recording.out.words(700, 2, CONTEXT_USER, 0x10210, 0))
+    return recording
+
+
 def recordings(folder):
     yield from (path.read_bytes() for path in folder.glob("*.data"))
     yield from (path.read_bytes()[:LONGEST_INPUT - 1] for path in RECORDINGS.glob("*.data"))
     recording = layouts.known_recording(layouts.EVERY_FIELD, layouts.FULL_EVENT)
     del recording.records[9:]
     yield from (file_bytes(recording), pipe_bytes(recording), pipe_bytes(world.schedule()))
+    yield from (file_bytes(from_hiperf()), file_bytes(off_cpu()))
 
 
 def saved(folder):
@@ -70,13 +88,17 @@ def scripts(_):
     yield from (path.read_bytes() for path in (ROOT / "sql").rglob("*.sql"))
 
 
+def binaries(folder):
+    return map(SEPARATOR.join, binary_seeds.binaries(folder))
+
+
 def file_named(pattern):
     return lambda folder: [path.read_bytes() for path in folder.glob(pattern)]
 
 
 SEEDS = {"recording": recordings, "saved": saved, "perfettosql": scripts, "values": values,
          "tracepoints": tracepoints, "kallsyms": file_named("kallsyms.txt"), "jit_map": file_named("symfs/*.map"),
-         "jit_dump": file_named("symfs/*.dump")}
+         "jit_dump": file_named("symfs/*.dump"), "binary": binaries}
 
 
 def fuzz(folder, seconds, target):

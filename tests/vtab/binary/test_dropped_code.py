@@ -39,7 +39,8 @@ SOURCES_BY_FUNCTION = """SELECT DISTINCT frame.name, s.name, s.source_file, s.li
 def sources(db, *functions):
     """Where the instructions of these functions are said to come from, apart from those that have no line."""
     return {(name, file and file.rpartition("/")[2], line)
-            for function, name, file, line in db.rows(SOURCES_BY_FUNCTION) if function in functions and (line or not name)}
+            for function, name, file, line in db.rows(SOURCES_BY_FUNCTION)
+            if function in functions and (line or not name)}
 
 
 def link(path, *arguments):

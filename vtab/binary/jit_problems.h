@@ -30,5 +30,4 @@
   X(JIT_CYCLES,                                                                                                        \
     "has times from the CPU's cycle counter (TSC), and the recording does not say how to convert them, so an address " \
     "that was used twice has the later name. Unset JITDUMP_USE_ARCH_TIMESTAMP, so that the runtime uses the "          \
-    "monotonic "                                                                                                       \
-    "clock, and record on that clock too.")
+    "monotonic clock, and record on that clock too.")

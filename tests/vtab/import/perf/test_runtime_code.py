@@ -239,8 +239,8 @@ def test_code_that_moved_before_the_recording(recording, named, large, shift, na
     start = large["first"]
     recording.mmap(large.path, start, large.base + HUGE_PAGE - start, large.offset, time=0)
     recording.mmap("//anon", large.base + HUGE_PAGE, HUGE_PAGE, time=0)
-    recording.mmap(large.path, large.base + 2 * HUGE_PAGE, HUGE_PAGE, 2 * HUGE_PAGE + large.offset - large.vaddr + shift,
-                   time=0)
+    offset = 2 * HUGE_PAGE + large.offset - large.vaddr + shift
+    recording.mmap(large.path, large.base + 2 * HUGE_PAGE, HUGE_PAGE, offset, time=0)
     assert functions(named(large["middle"])) == [name]
 
 

@@ -153,6 +153,13 @@ static int open_unlisted(Resolver *resolver) {
   return SQLITE_OK;
 }
 
+/* makecontext plants a return address at the start of a function, and a caller's frame is the byte before that. */
+static Symbol *find_context_start(const Resolver *resolver, uint64_t address) {
+  static const char *const names[] = {"__start_context", "__startcontext", NULL};
+  Symbol *next = resolver->binary->kind == BINARY_FILE ? symbol_table_find(&resolver->own, address + 1) : NULL;
+  return next && text_is_one_of(next->name, names) ? next : NULL;
+}
+
 int resolver_find(Resolver *resolver, const Mapping *mapping, uint64_t rel_pc, Symbol **symbol) {
   uint64_t address;
   *symbol = resolver->list ? find_listed(resolver, mapping, rel_pc) : NULL;
@@ -162,6 +169,7 @@ int resolver_find(Resolver *resolver, const Mapping *mapping, uint64_t rel_pc, S
   if (resolver_address(resolver, mapping, rel_pc, &address)) {
     if (resolver->kernel_list) return kallsyms_find(&resolver->kallsyms, resolver->kernel_list, address, symbol);
     if (!(*symbol = symbol_table_find(&resolver->stubs, address))) *symbol = symbol_table_find(&resolver->own, address);
+    if (!*symbol) *symbol = find_context_start(resolver, address);
   }
   return SQLITE_OK;
 }

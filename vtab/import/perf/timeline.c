@@ -24,6 +24,7 @@ typedef struct {
   ARRAY(Stretch) heap;
   ARRAY(Keyed) changes; /* of the survey, in time order */
   uint32_t changes_applied;
+  int64_t next_change; /* no change that is still to be applied comes before this time */
   Recent *recent;
 } Timeline;
 
@@ -104,13 +105,15 @@ static int apply_change(Timeline *timeline, const OrderedChange *ordered) {
 }
 
 /* Applies the changes that precede the sample at this time and place in the survey. */
-static inline int apply_changes(Timeline *timeline, int64_t order, uint32_t position) {
+static int apply_changes(Timeline *timeline, int64_t order, uint32_t position) {
   for (; timeline->changes_applied < timeline->changes.count; timeline->changes_applied++) {
     const OrderedChange *next = &timeline->survey->changes.items[timeline->changes.items[timeline->changes_applied].id];
-    if (next->order > order || (next->order == order && next->samples_before > position)) break;
+    timeline->next_change = next->order;
+    if (next->order > order || (next->order == order && next->samples_before > position)) return SQLITE_OK;
     TRY(job_poll_at(timeline->job, timeline->changes_applied));
     TRY(apply_change(timeline, next));
   }
+  timeline->next_change = INT64_MAX;
   return SQLITE_OK;
 }
 
@@ -123,6 +126,7 @@ static int refresh_context(Timeline *timeline, const Sampled *sampled, int64_t t
 static int replay(Timeline *timeline, uint32_t first_row) {
   Survey *survey = timeline->survey;
   TRY(find_stretches(timeline));
+  timeline->next_change = INT64_MIN;
 
   /* Samples without a time take the first rows, since NULL sorts first. */
   uint32_t next_untimed = first_row, next_timed = first_row;
@@ -132,7 +136,7 @@ static int replay(Timeline *timeline, uint32_t first_row) {
   for (uint32_t step = 0; timeline->heap.count; step++) {
     Stretch *stretch = timeline->heap.items;
     TRY(job_poll_at(timeline->job, step));
-    TRY(apply_changes(timeline, stretch->order, stretch->next));
+    if (stretch->order >= timeline->next_change) TRY(apply_changes(timeline, stretch->order, stretch->next));
     uint32_t *slot = &survey->sampled_ids.items[stretch->next];
     const Sampled *sampled = &survey->sampled.items[*slot];
     Recent *recent = &timeline->recent[*slot - timeline->start.sampled];

@@ -10,7 +10,7 @@ packages_for() {
     peers) echo chromium clang llvm golang-go strace dwz gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     packaging) echo git python3-pip python3-setuptools python3-wheel python3-pandas ;;
     fleet) echo clickhouse-server clickhouse-client ;;
-    fuzz) echo clang libclang-rt-dev ;;
+    fuzz) echo clang llvm libclang-rt-dev ;;
     lint) echo clang-format clang-tidy flake8 mypy shellcheck ;;
     perf) if apt-cache show linux-perf >/dev/null 2>&1; then echo linux-perf; else echo linux-tools-generic; fi ;;
     *) echo "usage: $0 build|test|lint|perf|peers|packaging|fleet|fuzz..." >&2; exit 2 ;;

@@ -1,38 +1,65 @@
-"""Seeds for the target `binary`, whose input is a mapped file without a recorded build id."""
+"""Seeds for the target `binary`, whose input is a mapped file without a recorded build id, then its .dwp file."""
 import zipfile
 
-from support import WORKLOADS
-from support.binaries import BASE, PAGE, without_sections
+from support import WORKLOADS, go
+from support.binaries import BASE, PAGE, compile_binary, functions, library, without_sections
 from support.perfdata import Recording
 from support.perffile import file_bytes
 from support.programs import run
 
 MACHINES = ["x86_64-linux-gnu", "i386-linux-gnu", "aarch64-linux-gnu", "armv7-linux-gnueabihf", "riscv64-linux-gnu"]
+COMPACT = ["-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096"]
+NAMES = ["_D4shop__T3maxTiZQhFNaNbNiNfiiZi", "LShop;add([BLjava/util/List;J)V", "camlShop__$2b_1", "_ZN4shop3addEi"]
 
 
 def write_recording(path):
     recording = Recording()
     recording.mmap("/binary", BASE, PAGE)
-    for offset in range(0, PAGE, 64):
-        recording.sample([BASE + offset])
+    for offset in range(0, PAGE, 512):
+        recording.sample(list(range(BASE + offset, BASE + offset + 512, 16)))
     path.write_bytes(file_bytes(recording))
 
 
-def binaries(folder):
+def plain_binaries(folder):
     """A library for each machine: whole, as a debug file, without section headers, and in an archive."""
-    write_recording(folder / "binary.data")
-    library, debug, archive = (folder / name for name in ("seed.so", "seed.debug", "seed.zip"))
+    whole, debug, archive = (folder / name for name in ("seed.so", "seed.debug", "seed.zip"))
     for machine in MACHINES:
-        run("clang", f"--target={machine}", "-fuse-ld=lld", "-shared", "-fPIC", "-nostdlib", "-DDYNAMIC", "-o", library,
+        run("clang", f"--target={machine}", "-fuse-ld=lld", "-shared", "-fPIC", "-nostdlib", "-DDYNAMIC", "-o", whole,
             *["-mno-relax"] * machine.startswith("riscv"), WORKLOADS / "stubs.c")
-        yield library.read_bytes()
+        yield whole.read_bytes()
         if machine == MACHINES[0]:
-            run("objcopy", "--only-keep-debug", library, debug)
+            run("objcopy", "--only-keep-debug", whole, debug)
             yield debug.read_bytes()
-        without_sections(library)
-        yield library.read_bytes()
+        without_sections(whole)
+        yield whole.read_bytes()
     with zipfile.ZipFile(archive, "w") as out:
         for name in "first.so", "second.so":
             with out.open(name, "w", force_zip64=name == "second.so") as entry:
-                entry.write(library.read_bytes())
+                entry.write(whole.read_bytes())
     yield archive.read_bytes()
+
+
+def with_debug_data(folder, compiler, packer, *flags):
+    """Without a packer the .dwo file stands for the package, and serves as well."""
+    source = folder / "seed.c"
+    source.write_text(f'#include "{WORKLOADS}/inlined.h"\nint out(int);\nint f(int n) {{ return out(stir(n, n)); }}\n')
+    run(compiler, "-O2", "-fPIC", *flags, "-c", source, cwd=folder)
+    binary = compile_binary(folder / "seed", folder / "seed.o", "-shared", "-nostdlib", *COMPACT)
+    if packer:
+        run(packer, "-o", "seed.dwp", "seed.dwo", cwd=folder)
+    parts = [path.read_bytes() for path in sorted(folder.glob("seed.dw?"))]
+    for path in folder.glob("seed.dw?"):
+        path.unlink()
+    return binary.path.read_bytes(), b"".join(parts[-1:])
+
+
+def binaries(folder):
+    write_recording(folder / "binary.data")
+    yield from ((image, b"") for image in plain_binaries(folder))
+    for source in [*map(go.program, go.MAGIC), functions(*NAMES)]:
+        run("strip", library(folder / "seed", source, flags=COMPACT).path)
+        yield (folder / "seed").read_bytes(), b""
+    yield with_debug_data(folder, "cc", None, "-g")
+    yield with_debug_data(folder, "cc", None, "-gsplit-dwarf", "-gdwarf-5")
+    yield with_debug_data(folder, "cc", "dwp", "-gsplit-dwarf", "-gdwarf-4")
+    yield with_debug_data(folder, "clang", "llvm-dwp", "-gsplit-dwarf", "-gdwarf-5")

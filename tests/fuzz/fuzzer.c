@@ -132,9 +132,9 @@ static Bytes take_part(Bytes *input) {
 
 /* A binary, then its package of split debug data. */
 static void fuzz_binary(Bytes input) {
-  replace_file("symfs/fuzzed", take_part(&input));
-  replace_file("symfs/fuzzed.dwp", input);
-  read_profile("fuzzed.data", "inlines=1");
+  replace_file("symfs/binary", take_part(&input));
+  replace_file("symfs/binary.dwp", input);
+  read_profile("binary.data", "inlines=1");
 }
 
 /* Tracing data, then a payload. */

@@ -130,11 +130,17 @@ static Bytes take_part(Bytes *input) {
   return part;
 }
 
-/* A binary, then its package of split debug data. */
+/* A binary, then its package of split debug data. Reading the tables too would take most of the time. */
 static void fuzz_binary(Bytes input) {
   replace_file("symfs/binary", take_part(&input));
   replace_file("symfs/binary.dwp", input);
-  read_profile("binary.data", "inlines=1");
+  Job job = {shared_db};
+  Profile *profile = profile_new();
+  require(!options_parse(&profile->options, "symfs=symfs&threads=1&inlines=1", &job), "the options are good");
+  if (!sources_add(&profile->sources, "binary.data", &profile->options, &job))
+    profile_need(profile, STAGE_STACKS, &job);
+  profile_release(profile);
+  sqlite3_free(job.message);
 }
 
 /* Tracing data, then a payload. */

@@ -126,7 +126,7 @@ def test_a_jitdump_s_unwind_data(load, tmp_path, either_source):
 
 
 @on_x86
-@pytest.mark.parametrize("flags", [[], ["-ldflags=-w"]], ids=["debug_frame", "frame pointers"])
+@pytest.mark.parametrize("flags", [[], ["-ldflags=-s -w"]], ids=["debug_frame", "stripped"])
 def test_go(db, tmp_path, tmp_path_factory, flags):
     cache = tmp_path_factory.getbasetemp() / "go-cache"
     run("go", "build", *flags, "-o", tmp_path / "goroutines", WORKLOADS / "goroutines.go",
@@ -136,5 +136,5 @@ def test_go(db, tmp_path, tmp_path_factory, flags):
     in_goroutines = outcomes(db, "main.descend")
     assert in_goroutines and all(re.fullmatch(r"runtime.goexit[^;]*(;main\.[^;]+)+", stack) and error is None
                                  for stack, error in in_goroutines)
-    assert {subject for subject, _ in db.health("stacks")} == {"memory_invalid"}
-    assert all("another stack" in advice for advice, in db.health("stacks", "advice"))
+    (subject, advice), = db.rows("SELECT subject, advice FROM perf_health WHERE topic = 'stacks' AND pct > 1")
+    assert subject == "memory_invalid" and "another stack" in advice

@@ -8,6 +8,8 @@ typedef enum {
   GO_NOT, /* the binary has no Go in it */
   GO_ORDINARY,
   GO_ROOT,         /* the first function of a stack */
+  GO_CLONE,        /* the first of a new thread, once it has made a call */
+  GO_THREAD_START, /* the first to have a frame; the frame pointer before it is the parent thread's */
   GO_SCHEDULER,    /* it leaves its goroutine for good, and what it calls starts a stack */
   GO_STACK_SWITCH, /* it runs something on the thread's own stack, for a goroutine */
   GO_PREEMPTION,   /* a signal handler made it look as if the interrupted instruction had called it */
@@ -16,14 +18,14 @@ typedef enum {
 typedef struct {
   uint64_t start, end;
   GoRole role;
-} GoFunction;
+} GoSpecialFunction;
 
 /* Zero-initialise. */
 typedef struct {
   bool is_go;
-  ARRAY(GoFunction) functions;
+  ARRAY(GoSpecialFunction) functions;
 } GoRuntime;
 
-int go_runtime_read(const ElfPair *pair, GoRuntime *runtime);
+int go_runtime_read(const SymbolSources *sources, const ElfPair *pair, GoRuntime *runtime);
 GoRole go_runtime_role(const GoRuntime *runtime, uint64_t address);
 void go_runtime_free(GoRuntime *runtime);

@@ -63,8 +63,9 @@ static int trace(RuleBook *book, CodeAddress code, bool is_return, Rule *rule) {
   return array_push(&book->traced, registers);
 }
 
-static RuleKind kind_in_go(GoRole role, RuleKind described) {
-  if (role == GO_ROOT || role == GO_SCHEDULER) return RULE_OUTERMOST;
+static RuleKind kind_in_go(GoRole role, RuleKind described, bool is_return) {
+  if (role == GO_ROOT || role == GO_SCHEDULER || (role == GO_CLONE && is_return)) return RULE_OUTERMOST;
+  if (role == GO_THREAD_START && described == RULE_NO_DATA) return RULE_OUTERMOST;
   if (role == GO_STACK_SWITCH || described == RULE_NO_DATA) return RULE_GO_FRAME;
   return role == GO_PREEMPTION && described == RULE_CALL ? RULE_SIGNAL : described;
 }
@@ -84,7 +85,7 @@ int rule_decode(RuleBook *book, const CodePlace *place, uint64_t address, bool i
   if (rule->kind == RULE_NO_DATA) rule->kind = kind_without_data(code);
   GoRole role = code_go_role(code);
   if (role != GO_NOT) {
-    rule->kind = kind_in_go(role, rule->kind);
+    rule->kind = kind_in_go(role, rule->kind, is_return);
     rule->switches_stack = role == GO_STACK_SWITCH;
   } else if (is_return && rule->kind != RULE_SIGNAL && decoding.end <= code.address + 1) {
     TRY(check_if_planted(code, rule));

@@ -51,7 +51,7 @@ static int open_file(const SymbolSources *sources, const Binary *binary, UnwindF
   file->eh_frame = file->pair.code.elf ? dwarf_getcfi_elf(file->pair.code.elf) : NULL;
   TRY(dwarf_file_open(sources, binary, &file->pair, ".debug_frame", &file->debug));
   find_stubs(file);
-  TRY(go_runtime_read(&file->pair, &file->go));
+  TRY(go_runtime_read(sources, &file->pair, &file->go));
   elf_file_finish_reading(&file->pair.code);
   elf_file_finish_reading(&file->pair.symbols);
   elf_file_finish_reading(&file->debug.file);

@@ -15,6 +15,7 @@ typedef enum {
   CAUSE_OTHER_STACK,
   CAUSE_COPY_FAILED,
   CAUSE_COPY_AT_LIMIT,
+  CAUSE_BELOW_STACK,
   CAUSE_JIT_CODE,
   CAUSE_UNLISTED_MAPPINGS,
   CAUSE_COUNT,
@@ -68,6 +69,9 @@ static const struct {
         {"memory_invalid",
          "These stacks go on beyond the most bytes that perf can record, and lack their outer frames. Build with "
          "-fno-omit-frame-pointer, and record with -g."},
+    [CAUSE_BELOW_STACK] = {"memory_invalid",
+                           "These stacks end in code that keeps the way to its caller below the stack pointer, which "
+                           "perf never copies. Some of OpenSSL's assembly does so."},
     [CAUSE_JIT_CODE] =
         {"unwind_info",
          "These stacks end in code made at run time that has neither unwind data nor frame pointers. Have the runtime "
@@ -106,6 +110,7 @@ static Cause cause_of_error(UnwindError error, StackTraits traits, StackFlaws fl
   if (error == UNWIND_UNMAPPED && context->lacks_mappings) return CAUSE_UNLISTED_MAPPINGS;
   if (error == UNWIND_NO_DATA && traits & STACK_ENDS_IN_JIT_CODE) return CAUSE_JIT_CODE;
   return flaws & FLAW_OTHER_STACK     ? CAUSE_OTHER_STACK
+         : flaws & FLAW_BELOW_STACK   ? CAUSE_BELOW_STACK
          : flaws & FLAW_COPY_FAILED   ? CAUSE_COPY_FAILED
          : flaws & FLAW_COPY_AT_LIMIT ? CAUSE_COPY_AT_LIMIT
                                       : CAUSE_NONE;

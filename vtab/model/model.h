@@ -83,6 +83,7 @@ enum {
   FLAW_OTHER_STACK = 1 << 8,     /* unwinding led to another stack than the one that was copied */
   FLAW_COPY_FAILED = 1 << 9,     /* it needed bytes that the kernel was asked for, and could not copy */
   FLAW_COPY_AT_LIMIT = 1 << 10,  /* it needed more than a record can hold */
+  FLAW_BELOW_STACK = 1 << 11,    /* it needed bytes below the stack pointer, which are never copied */
 };
 
 typedef uint16_t StackFlaws;

@@ -164,10 +164,12 @@ def test_deferred_chains_that_never_came(load, binary, either_source):
     assert load(recording).health("stacks") == [("deferred chains", 2)]
 
 
-@pytest.mark.parametrize("room, copied, words", [
-    (8192, 8192, "dwarf,65528"), (8192, 8, "not in memory"), (65000, 65000, "the most bytes")])
-def test_a_larger_copy_is_advised_only_where_it_helps(load, tmp_path, room, copied, words):
-    deep = library(tmp_path / "libdeep.so", ".text\n.globl deep\ndeep: .cfi_startproc\n.cfi_def_cfa 7, 100000\n"
+@pytest.mark.parametrize("frame_address, room, copied, words", [
+    ("def_cfa 7, 20000", 8192, 8192, "dwarf,65528"), ("def_cfa 7, 20000", 8192, 8, "not in memory"),
+    ("def_cfa 7, 65200", 65000, 65000, "the most bytes"), ("def_cfa 7, 100000", 8192, 8192, "the most bytes"),
+    ("escape 0x0f, 3, 0x77, 0x78, 6", 8192, 8192, "below the stack pointer")])  # the word at rsp - 8
+def test_a_larger_copy_is_advised_only_where_it_helps(load, tmp_path, frame_address, room, copied, words):
+    deep = library(tmp_path / "libdeep.so", f".text\n.globl deep\ndeep: .cfi_startproc\n.cfi_{frame_address}\n"
                    ".cfi_return_column 16\n.cfi_offset 16, -8\n.fill 16\n.cfi_endproc\n")
     recording = Recording(Event(fields=BASIC_FIELDS | Field.REGS_USER | Field.STACK_USER, regs_user_mask=3 << 7,
                                 stack_user_size=room))

@@ -53,6 +53,7 @@ Yield registers_evaluate(const Registers *state, const Dwarf_Op *operations, uin
     } else if (atom == DW_OP_stack_value) {
       yield = YIELDS_VALUE;
     } else if (atom == DW_OP_deref) {
+      *result = *top;
       if (!registers_read(state, *top, top)) return YIELDS_BEYOND_STACK;
     } else if (top + 1 < stack + STACK_SIZE && operand_of(state, operation, frame_address, top + 1)) {
       top++;

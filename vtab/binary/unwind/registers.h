@@ -32,5 +32,6 @@ static inline void registers_set(Registers *state, uint32_t number, uint64_t val
 
 typedef enum { YIELDS_ADDRESS, YIELDS_VALUE, YIELDS_BEYOND_STACK, YIELDS_NOTHING } Yield;
 
+/* With YIELDS_BEYOND_STACK, *result is the address that could not be read. */
 Yield registers_evaluate(const Registers *state, const Dwarf_Op *operations, uint32_t count, uint64_t frame_address,
                          uint64_t *result);

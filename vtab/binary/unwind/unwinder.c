@@ -61,11 +61,16 @@ static Yield evaluate(const Walk *walk, Expression expression, uint64_t frame_ad
                             frame_address, result);
 }
 
+static UnwindError cut_at(Walk *walk, uint64_t address) {
+  walk->outcome.lacked_byte = (int64_t)(address - walk->state.stack_start);
+  return UNWIND_STACK_CUT;
+}
+
 static UnwindError step_by_rule(Walk *walk, const Rule *rule) {
   Registers *state = &walk->state;
   uint64_t frame_address, values[MAX_REGISTERS];
   Yield yield = evaluate(walk, rule->frame_address, 0, &frame_address);
-  if (yield >= YIELDS_BEYOND_STACK) return yield == YIELDS_NOTHING ? UNWIND_NO_DATA : UNWIND_STACK_CUT;
+  if (yield >= YIELDS_BEYOND_STACK) return yield == YIELDS_NOTHING ? UNWIND_NO_DATA : cut_at(walk, frame_address);
   uint32_t restored = 0, lost = 0;
   for (uint32_t i = rule->first_restore; i < rule->end_restore; i++) {
     const Restore *restore = &walk->book->restores.items[i];
@@ -80,7 +85,7 @@ static UnwindError step_by_rule(Walk *walk, const Rule *rule) {
   registers_set(state, walk->architecture->sp, frame_address);
   for (; restored; restored &= restored - 1)
     registers_set(state, __builtin_ctz(restored), values[__builtin_ctz(restored)]);
-  return registers_get(state, rule->return_register, &state->pc) ? UNWOUND : UNWIND_STACK_CUT;
+  return registers_get(state, rule->return_register, &state->pc) ? UNWOUND : cut_at(walk, frame_address);
 }
 
 static UnwindError step_out_of_stub(Walk *walk) {

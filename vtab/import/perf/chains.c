@@ -68,9 +68,10 @@ static int append_open_calls(Buffer *chain, const Recording *recording, Bytes en
 
 /* Why a larger copy of the stack would not have helped. */
 static StackFlaws flaws_of_cut_stack(const Sample *sample, const UnwindOutcome *outcome) {
-  if (outcome->leaves_stack) return FLAW_OTHER_STACK;
+  if (outcome->leaves_stack || outcome->lacked_byte < -SMALLEST_PAGE) return FLAW_OTHER_STACK;
+  if (outcome->lacked_byte < 0) return FLAW_BELOW_STACK;
   if (sample->stack_room >= SMALLEST_PAGE && sample->stack.left < sample->stack_room) return FLAW_COPY_FAILED;
-  return sample->stack_room > NEARLY_A_FULL_RECORD ? FLAW_COPY_AT_LIMIT : 0;
+  return sample->stack_room > NEARLY_A_FULL_RECORD || outcome->lacked_byte > MAX_RECORD_SIZE ? FLAW_COPY_AT_LIMIT : 0;
 }
 
 /* Appends the user frames as the kernel would have written them. A marker says that the address after it is no return

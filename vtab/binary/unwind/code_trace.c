@@ -144,6 +144,21 @@ static Verdict judge_return(const Path *path, const Instruction *instruction, co
   return sp.kind == TRACED_SUM && link.kind && !is_overwritten ? FOUND : DEAD_END;
 }
 
+static int search_return(Search *search, CodeAddress code, Path start, bool may_pass_calls) {
+  return search_paths(search, code, start, judge_return, &may_pass_calls);
+}
+
+/* GCC may call a small function of the same file without making a frame. That looks like running past a call that never
+ * returns, unless the callee is seen to return. */
+static int search_after_small_callee(Search *search, CodeAddress from, Path start) {
+  Call call;
+  TRY(call_ending_at((CodeAddress){from.file, from.address - 1}, &call));
+  if (call.kind != CALL_DIRECT) return SQLITE_OK;
+  TRY(search_return(search, from, path_from(call.target.address), false));
+  start.sp_at_call.kind = TRACED_UNKNOWN;
+  return search->is_found ? search_return(search, from, start, false) : SQLITE_OK;
+}
+
 int trace_to_return(CodeAddress from, bool follows_call, TracedRegisters *registers) {
   Search search;
   Path start = path_from(from.address);
@@ -151,8 +166,9 @@ int trace_to_return(CodeAddress from, bool follows_call, TracedRegisters *regist
     start.sp_at_call = first_value(REG_SP);
     start.registers.values[REG_LINK].kind = TRACED_UNKNOWN;
   }
-  TRY(search_paths(&search, from, start, judge_return, &(bool){false}));
-  if (!search.is_found) TRY(search_paths(&search, from, start, judge_return, &(bool){true}));
+  TRY(search_return(&search, from, start, false));
+  if (!search.is_found) TRY(search_return(&search, from, start, true));
+  if (!search.is_found && follows_call) TRY(search_after_small_callee(&search, from, start));
   *registers = search.is_found ? search.path.registers : (TracedRegisters){0};
   return SQLITE_OK;
 }
@@ -206,7 +222,7 @@ int call_ending_at(CodeAddress last_byte, Call *call) {
     CodeAddress site = {last_byte.file, last_byte.address + 1 - *size};
     Bytes bytes;
     TRY(code_read(site, &bytes));
-    if (bytes.left) call->kind = CALL_NONE;
+    if (bytes.left) *call = (Call){CALL_NONE, site};
     Instruction instruction = decode(bytes);
     if (instruction.flow != FLOW_CALL || instruction.size != *size) continue;
     CodeAddress target = {site.file, site.address + (uint64_t)instruction.target};

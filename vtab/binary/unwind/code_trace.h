@@ -29,7 +29,7 @@ typedef enum { CALL_UNREADABLE, CALL_NONE, CALL_DIRECT, CALL_INDIRECT } CallKind
 
 typedef struct {
   CallKind kind;
-  CodeAddress site, target; /* the second only of a direct call */
+  CodeAddress site, target; /* the first has no file outside code; the second is only of a direct call */
 } Call;
 
 /* The call whose last byte is at the address. */

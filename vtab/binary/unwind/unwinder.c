@@ -152,30 +152,40 @@ static void return_as_traced(Walk *walk, const TracedRegisters *traced, uint64_t
   walk->state.pc = pc;
 }
 
-/* Takes the return address from where the code will take it, if a call comes before that address. Sets *expected to it
- * even so, or to 0 if the code showed none. */
+/* A call comes before a return address, unless the kernel made it up for a signal handler, or makecontext did. */
+static int may_be_return_address(RuleBook *book, uint64_t address, bool *result) {
+  Call call;
+  CodePlace place;
+  const Rule *rule;
+  TRY(call_before(&book->files, address, &call));
+  if ((*result = call.kind != CALL_NONE) || !call.site.file) return SQLITE_OK;
+  TRY(book->files.locate(book->files.context, address - 1, &place));
+  TRY(rule_find(book, &place, address - 1, true, &rule));
+  *result = rule->kind == RULE_SIGNAL || rule->is_planted;
+  return SQLITE_OK;
+}
+
+/* Takes the return address from where the code will take it, if it can be one. Sets *expected to it even so. */
 static int step_by_code(Walk *walk, const Rule *rule, uint64_t *expected, bool *has_stepped) {
   static const TracedRegisters frameless[] = {
       {{{TRACED_SUM, REG_SP}, {TRACED_SUM, REG_FP}, {TRACED_SUM, REG_LINK}}},
       {{{TRACED_SUM, REG_SP, 8}, {TRACED_SUM, REG_FP}, {TRACED_WORD, REG_SP}}},
   };
   bool is_traced = rule->traced != NO_ID;
-  const TracedRegisters *traced =
-      is_traced ? &walk->book->traced.items[rule->traced] : &frameless[walk->architecture->link == NO_LINK];
+  TracedRegisters traced =
+      is_traced ? walk->book->traced.items[rule->traced] : frameless[walk->architecture->link == NO_LINK];
   uint64_t pc;
-  if (!(is_traced || walk->is_interrupted) || !value_of_traced(walk, traced->values[REG_LINK], &pc)) return SQLITE_OK;
+  if (!(is_traced || walk->is_interrupted) || !value_of_traced(walk, traced.values[REG_LINK], &pc)) return SQLITE_OK;
   pc &= walk->architecture->address_bits;
   if (is_traced) {
-    Call call;
-    TRY(call_before(&walk->book->files, pc, &call));
     *expected = pc;
-    *has_stepped = call.kind != CALL_NONE;
+    TRY(may_be_return_address(walk->book, pc, has_stepped));
   } else { /* a function that never returns may still be seen to have made no frame */
     Reach reach;
     TRY(call_reaches(&walk->book->files, pc, walk->state.pc, &reach));
     *has_stepped = reach == REACHED_WITHOUT_FRAME;
   }
-  if (*has_stepped) return_as_traced(walk, traced, pc);
+  if (*has_stepped) return_as_traced(walk, &traced, pc);
   return SQLITE_OK;
 }
 
@@ -242,7 +252,12 @@ static int walk_stack(Unwinder *unwinder, Walk *walk) {
     BinaryKind kind = place.binary->kind;
     const Rule *rule;
     TRY(rule_find(&unwinder->book, &place, address, !walk->is_interrupted, &rule));
-    if (rule->kind < RULE_STUB) place.region = (Region){.first = 1, .last = 0}; /* the step may locate other code */
+    Rule kept;
+    if (rule->kind < RULE_STUB) { /* such a step looks other code up, which may move both the rule and the place */
+      kept = *rule;
+      rule = &kept;
+      place.region = (Region){.first = 1, .last = 0};
+    }
     bool is_signal;
     TRY(step(walk, rule, kind == BINARY_FILE || kind == BINARY_VDSO, &is_signal));
     if (kind == BINARY_NONE && !is_signal && (depth || *error)) {

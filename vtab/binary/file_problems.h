@@ -11,7 +11,9 @@
   X(UNREADABLE, "cannot be read. Check its permissions, or give a readable copy under symfs=.")                        \
   X(DAMAGED, "is damaged or is not an ELF file. Give a whole copy under symfs=.")                                      \
   X(WRONG_BUILD_ID, "does not have the recorded build id, so it was not used. Give the build that ran under symfs=.")  \
-  X(STRIPPED, "is stripped. Install its debug package, or give an unstripped copy under symfs=.")                      \
+  X(STRIPPED,                                                                                                          \
+    "is stripped. Install its debug package, give an unstripped copy under symfs=, or build it unstripped and record " \
+    "again.")                                                                                                          \
   X(ONLY_DEBUG_FILE,                                                                                                   \
     "is missing, and its debug file alone does not name these addresses: they are in PLT stubs, or the segment that "  \
     "holds them cannot be told. Give the build that ran under symfs= too.")                                            \

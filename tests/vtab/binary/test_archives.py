@@ -6,7 +6,9 @@ import pytest
 
 from support import WORKLOADS, perftool, sweeps
 from support.binaries import BASE, PAGE, compile_binary, function, library, sampled
+from support.database import EXTENSION, host_environment
 from support.perfdata import Recording
+from support.perffile import file_bytes
 from support.programs import run
 
 
@@ -114,7 +116,24 @@ def test_a_damaged_directory_costs_only_names(load, libraries, tmp_path, is_zip6
     path = tmp_path / "base.apk"
     recording = recording_of(libraries, path, archive(path, libraries.values(), is_zip64=is_zip64))
     image = path.read_bytes()
-    for offset in sweeps.some(range(image.index(b"PK\1\2"), len(image) - 3), 10):
+    outside_padding = [at for at in range(image.index(b"PK\1\2"), len(image) - 3) if any(image[at - 12:at + 12])]
+    for offset in sweeps.some(outside_padding, 10):
         path.write_bytes(image[:offset] + b"\xff" * 4 + image[offset + 4:])
         first, second = load(recording).functions()
         assert first in ("cart", "[unknown]") and second in ("shop", "[unknown]")
+
+
+@pytest.mark.sweep
+def test_each_allocation_may_fail(libraries, build_host, tmp_path):
+    """The recording also has two files at one path."""
+    path, cart = tmp_path / "base.apk", libraries["cart"]
+    recording = recording_of(libraries, path, archive(path, libraries.values()))
+    recording.build_id(cart.path, cart.build_id)
+    for inode in 1, cart.path.stat().st_ino:
+        cart.map(recording, inode=inode)
+        recording.sample([cart["cart"]])
+    (tmp_path / "perf.data").write_bytes(file_bytes(recording))
+    output = run(build_host("failing_allocator"), EXTENSION, "",
+                 "SELECT perf_attach('perf.data', 'p', 'symfs=.'); SELECT function FROM perf_script",
+                 sweeps.size(10**9, quick=12), 0, 1, env=host_environment(), cwd=tmp_path)
+    assert int(output) > 5

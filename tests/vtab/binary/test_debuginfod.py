@@ -105,7 +105,6 @@ def test_a_server_that_sends_something_else(query, server):
     assert any("came from a debuginfod server, but is damaged" in text for text in query(three_missing_files(), ADVICE))
 
 
-def test_a_file_that_is_too_large(query, server, monkeypatch):
-    monkeypatch.setenv("DEBUGINFOD_MAXSIZE", "10")
+def test_a_file_that_is_too_large(query, server):
     server.respond(406)
     assert sum("a download failed" in text for text in query(three_missing_files(), ADVICE)) == 1

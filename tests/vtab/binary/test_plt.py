@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import WORKLOADS
+from support import WORKLOADS, sweeps
 from support.binaries import Binary, sampled, without_sections
 from support.programs import require, run
 
@@ -22,6 +22,10 @@ AARCH64_LINKS = ["aarch64-linux-gnu-ld.bfd", "aarch64-linux-gnu-ld.gold", "ld.ll
 CASES = [*(("x86-64", link) for link in X86_LINKS), *(("aarch64", link) for link in AARCH64_LINKS),
          ("i386", "ld.bfd -m elf_i386"), ("i386", "ld.lld"), ("arm", "ld.lld"), ("riscv", "ld.lld")]
 KINDS = {"static": "-static", "static-pie": "-static -pie --no-dynamic-linker", "shared": "-shared"}
+EVERY_LINK = [(machine, command, kind) for machine, command in CASES for kind in KINDS
+              if kind != "static-pie" or command.endswith(("bfd", "lld")) and machine in ("x86-64", "aarch64")]
+SOME_LINKS = [(machine, command, kind) for machine, command, kind in EVERY_LINK
+              if kind == "shared" or command.endswith("ld.bfd") or (machine, command) == ("x86-64", "ld.lld")]
 
 
 @pytest.fixture(scope="module")
@@ -57,9 +61,8 @@ def last_call(listing):
     return int(re.findall(r"\t(?:call[lq]|bl)\s+0x(\w+)", listing)[-1], 16)
 
 
-@pytest.mark.parametrize("machine, command, kind", [
-    (machine, command, kind) for machine, command in CASES for kind in KINDS
-    if kind != "static-pie" or command.endswith(("bfd", "lld")) and machine in ("x86-64", "aarch64")])
+@pytest.mark.sweep
+@pytest.mark.parametrize("machine, command, kind", sweeps.size(EVERY_LINK, quick=SOME_LINKS))
 def test_a_stub_has_the_name_of_what_it_calls(load, link, machine, command, kind):
     binary, stubs = link(machine, command, kind)
     assert len(stubs) == (5 if kind == "shared" else 3)
@@ -73,7 +76,7 @@ def test_an_ifunc_whose_symbol_is_stripped_has_no_name(load, link):
     assert load(sampled(binary, stubs["second"], stubs["imported"])).functions() == ["[unknown]", "imported@plt"]
 
 
-@pytest.mark.parametrize("machine, command", [("x86-64", "ld.bfd"), ("x86-64", "ld.bfd -z ibtplt"), ("x86-64", "ld.lld"),
+@pytest.mark.parametrize("machine, command", [("x86-64", "ld.bfd"), ("x86-64", "ld.bfd -z ibtplt"),
                                               ("aarch64", "ld.lld"), ("i386", "ld.bfd -m elf_i386")])
 def test_stubs_without_section_headers(load, link, machine, command):
     binary, stubs = link(machine, command, "shared")

@@ -56,6 +56,7 @@ static int read_sections(SplitFile *split) {
   size_t names;
   GElf_Shdr header;
   split->is_read = true;
+  for (int i = 0; i < SPLIT_PART_COUNT; i++) split->whole[i] = bytes_of_data(&split->file, NULL);
   TRY(elf_unpack_zstd_sections(&split->file));
   if (elf_getshdrstrndx(elf, &names)) return SQLITE_OK;
   for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {

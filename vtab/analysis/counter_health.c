@@ -30,16 +30,17 @@ static int tally_tracks(const Counters *counters, CounterTally *events, Map *lon
 
 static int check_counter(const Event *event, const CounterTally *tally, Strings *strings, Findings *findings) {
   if (tally->falls) {
-    TRY(findings_add(findings, strings, (Finding){"counter", event->label, .samples = tally->falls, .pct = NAN},
-               "The value went backwards, or came from a thread that had lost its id, so the increase at these samples "
-               "is NULL and totals are too low. Record again, and see that nothing else resets the counters."));
+    TRY(findings_add(
+        findings, strings, (Finding){"counter", event->label, .samples = tally->falls, .pct = NAN},
+        "The value went backwards, or came from a thread that had lost its id, so the increase at these samples "
+        "is NULL and totals are too low. Record again, and see that nothing else resets the counters."));
   }
   double idle = tally->enabled ? (double)(100 * (1 - tally->running / tally->enabled)) : 0;
   if (!tally->has_time_running || idle <= (tally->is_approximate ? 10 : 0)) return SQLITE_OK;
   return findings_add(findings, strings, (Finding){"multiplexed", event->label, .samples = NO_VALUE, .pct = idle},
-                "Its group was off the hardware for %.1f%% of the time, and counts are not scaled. Multiply by "
-                "time_enabled / time_running for an estimate, or record fewer counters.",
-                idle);
+                      "Its group was off the hardware for %.1f%% of the time, and counts are not scaled. Multiply by "
+                      "time_enabled / time_running for an estimate, or record fewer counters.",
+                      idle);
 }
 
 int counter_health_check(const Counters *counters, Findings *findings) {
@@ -53,4 +54,3 @@ int counter_health_check(const Counters *counters, Findings *findings) {
   map_free(&longest_by_thread);
   return rc;
 }
-

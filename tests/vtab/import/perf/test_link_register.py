@@ -65,8 +65,8 @@ def test_deferred_chains(load, arm):
     for cookie, moment in enumerate(moments, 1):
         recording.sample(ip=moment.chain[0], callchain=[CONTEXT_USER_DEFERRED, cookie],
                          regs_user=[moment.registers[LINK]])
-        recording.add(CALLCHAIN_DEFERRED, recording.out.words(cookie, len(moment.chain), *moment.chain)
-                      + recording.events[0].encode_trailer(recording.out, Sample(pid=PID, tid=PID, time=recording.time)))
+        trailer = recording.events[0].encode_trailer(recording.out, Sample(pid=PID, tid=PID, time=recording.time))
+        recording.add(CALLCHAIN_DEFERRED, recording.out.words(cookie, len(moment.chain), *moment.chain) + trailer)
     assert stacks(load(recording)) == [moment.stack for moment in moments]
 
 

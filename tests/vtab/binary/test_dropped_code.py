@@ -3,6 +3,7 @@ import platform
 
 import pytest
 
+from support import sweeps
 from support.binaries import Binary, compile_binary
 from support.lines import instructions, recording_of
 from support.programs import require, run
@@ -50,9 +51,11 @@ def link(path, *arguments):
     return compile_binary(path, *arguments, "-Wl,--gc-sections")
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("compiler, version, layout", [
-    ("cc", 4, "-ffunction-sections"), ("cc", 5, "-fno-function-sections"), ("cc", 4, "-gsplit-dwarf"),
-    ("clang", 5, "-ffunction-sections"), ("clang", 4, "-fno-function-sections")])
+    ("cc", 5, "-fno-function-sections"), ("clang", 4, "-ffunction-sections"),
+    *sweeps.size([("cc", 4, "-ffunction-sections"), ("cc", 4, "-gsplit-dwarf"), ("clang", 5, "-ffunction-sections"),
+                  ("clang", 5, "-fno-function-sections")], quick=[])])
 def test_dropped_functions_give_no_lines_to_live_code(load, tmp_path, compiler, version, layout):
     (tmp_path / "app.c").write_text(HEAD + LIVE + DEAD + PADDING)
     (tmp_path / "other.c").write_text(HEAD + DEAD.replace("void dead", "void other") + "volatile long sink;" + PADDING)

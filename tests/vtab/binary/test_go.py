@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import WORKLOADS, go
+from support import WORKLOADS, go, sweeps
 from support.binaries import Binary, library
 from support.lines import LINES, recording_of
 from support.programs import require, run
@@ -23,7 +23,8 @@ def build(tmp_path_factory):
     return build_program
 
 
-@pytest.mark.parametrize("link", ["", "-linkmode=external"])
+@pytest.mark.sweep
+@pytest.mark.parametrize("link", sweeps.size(["", "-linkmode=external"], quick=[""]))
 def test_stripped_equals_unstripped(load, build, link):
     whole, stripped = build("whole", link), build("stripped", f"-s -w {link}")
     assert not any(name.startswith("main.") for name, _ in stripped.symbols)

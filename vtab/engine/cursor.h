@@ -8,12 +8,16 @@ typedef struct {
   sqlite3 *db;
   int column_count;
   bool is_open;
-  Rows rows; /* without arguments; holds a reference to the dataset */
+  Rows rows;                  /* without arguments; holds a reference to the dataset */
+  struct Cursor *just_opened; /* the last cursor, until anything else happens to the table; or NULL */
 } VirtualTable;
+
+/* Opens the rows that the table has without arguments, unless they are open. */
+int table_open_rows(VirtualTable *table, Job *job);
 
 int cursor_open(sqlite3_vtab *base, sqlite3_vtab_cursor **out);
 int cursor_close(sqlite3_vtab_cursor *base);
-int cursor_filter(sqlite3_vtab_cursor *base, int direction, const char *plan, int argc, sqlite3_value **argv);
+int cursor_filter(sqlite3_vtab_cursor *base, int plan_bits, const char *plan, int argc, sqlite3_value **argv);
 int cursor_next(sqlite3_vtab_cursor *base);
 int cursor_eof(sqlite3_vtab_cursor *base);
 int cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid);

@@ -4,11 +4,11 @@
 #include "vtab/engine/plan.h"
 #include "vtab/engine/rows.h"
 
-static int declare(sqlite3 *db, const Table *table, Job *job) {
+static int declare(sqlite3 *db, const Table *table, unsigned not_null, Job *job) {
   sqlite3_str *text = sqlite3_str_new(db);
   for (const Column *column = table->columns; column->name; column++) {
-    sqlite3_str_appendf(text, "%s\"%w\" %s", column == table->columns ? "CREATE TABLE x(" : ",", column->name,
-                        column->type);
+    sqlite3_str_appendf(text, "%s\"%w\" %s%s", column == table->columns ? "CREATE TABLE x(" : ",", column->name,
+                        column->type, column->flags & not_null ? " NOT NULL" : "");
   }
   for (const char *const *argument = table->arguments; *argument; argument++) {
     sqlite3_str_appendf(text, ",\"%w\" HIDDEN", *argument);
@@ -20,15 +20,46 @@ static int declare(sqlite3 *db, const Table *table, Job *job) {
   return rc;
 }
 
+/* Opens the rows outside a query. Any failure that the query will meet again is left for it to report. A statement
+ * must be running meanwhile, or each poll would clear an interrupt. */
+static int try_to_open(VirtualTable *table) {
+  if (table->is_open) return SQLITE_OK;
+  Job job = {table->db};
+  sqlite3_stmt *running;
+  int rc = job_prepare(&job, &running, "SELECT 1");
+  if (!rc && (rc = sqlite3_step(running)) == SQLITE_ROW) rc = table_open_rows(table, &job);
+  sqlite3_finalize(running);
+  sqlite3_free(job.message);
+  return rc == SQLITE_NOMEM || rc == SQLITE_INTERRUPT ? rc : SQLITE_OK;
+}
+
+/* Sets *flags to those that mark the columns without NULLs. */
+static int find_not_null(VirtualTable *table, unsigned *flags) {
+  const Column *column = table->rows.table->columns;
+  while (column->name && !(column->flags & SELDOM_NULL)) column++;
+  *flags = NEVER_NULL;
+  if (!column->name) return SQLITE_OK;
+  TRY(try_to_open(table));
+  if (table->is_open && table->rows.count && rows_cell(&table->rows, column, 0).kind != CELL_NULL)
+    *flags |= SELDOM_NULL;
+  return SQLITE_OK;
+}
+
+static int table_disconnect(sqlite3_vtab *base) {
+  VirtualTable *table = (VirtualTable *)base;
+  rows_close(&table->rows);
+  table_release(table->rows.table);
+  if (table->rows.dataset.kind) table->rows.dataset.kind->release(table->rows.dataset.data);
+  sqlite3_free(table);
+  return SQLITE_OK;
+}
+
 static int connect_table(const TableModule *module, int count, const char *const *words, sqlite3_vtab **out, Job *job) {
   Rows rows = {module->function, module->dataset, module->host};
   if (!rows.table) TRY(module->find(&rows, count, words, job));
   if (!rows.table) return job_fail(job, "the table '%s' was not made by perfsql on this connection", words[2]);
   table_retain(rows.table);
   int rc = rows.table->declare ? rows.table->declare(rows.dataset.data, &rows.table, job) : SQLITE_OK;
-  if (!rc) rc = declare(job->db, rows.table, job);
-  if (!rc)
-    rc = sqlite3_vtab_config(job->db, rows.table->is_direct_only ? SQLITE_VTAB_DIRECTONLY : SQLITE_VTAB_INNOCUOUS);
   VirtualTable *table = rc ? NULL : sqlite3_malloc(sizeof *table);
   if (!table) {
     table_release(rows.table);
@@ -36,8 +67,14 @@ static int connect_table(const TableModule *module, int count, const char *const
   }
   *table = (VirtualTable){.db = job->db, .column_count = table_column_count(rows.table), .rows = rows};
   if (rows.dataset.kind) rows.dataset.kind->retain(rows.dataset.data);
-  *out = &table->base;
-  return SQLITE_OK;
+  unsigned not_null;
+  rc = find_not_null(table, &not_null);
+  if (!rc) rc = declare(job->db, rows.table, not_null, job);
+  if (!rc)
+    rc = sqlite3_vtab_config(job->db, rows.table->is_direct_only ? SQLITE_VTAB_DIRECTONLY : SQLITE_VTAB_INNOCUOUS);
+  if (rc) table_disconnect(&table->base);
+  if (!rc) *out = &table->base;
+  return rc;
 }
 
 static int table_connect(sqlite3 *db, void *module, int argc, const char *const *argv, sqlite3_vtab **out,
@@ -71,18 +108,16 @@ static int table_refuse_rename(sqlite3_vtab *base, const char *name) {
   return table_refuse_drop(base);
 }
 
-static int table_disconnect(sqlite3_vtab *base) {
-  VirtualTable *table = (VirtualTable *)base;
-  rows_close(&table->rows);
-  table_release(table->rows.table);
-  if (table->rows.dataset.kind) table->rows.dataset.kind->release(table->rows.dataset.data);
-  sqlite3_free(table);
-  return SQLITE_OK;
-}
-
+/* The planner reads real rows where that costs little: for a table without arguments whose dataset is loaded. */
 static int table_best_index(sqlite3_vtab *base, sqlite3_index_info *info) {
-  const VirtualTable *table = (VirtualTable *)base;
-  return plan_choose(table->rows.table, table->is_open ? table->rows.count : table->rows.table->typical_rows, info);
+  VirtualTable *table = (VirtualTable *)base;
+  const Table *declared = table->rows.table;
+  Dataset dataset = table->rows.dataset;
+  table->just_opened = NULL;
+  if (!declared->arguments[0] && !declared->is_volatile &&
+      (!declared->needs || dataset.kind->is_ready(dataset.data, declared->needs)))
+    TRY(try_to_open(table));
+  return plan_choose(table->db, declared, table->is_open ? &table->rows : NULL, info);
 }
 
 #define SHARED_METHODS                                                                                              \

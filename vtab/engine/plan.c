@@ -1,143 +1,135 @@
 #include "vtab/engine/plan.h"
 
+#include "vtab/engine/estimates.h"
 #include "vtab/engine/grouping.h"
 
-/* Guesses at the rows that a condition leaves. */
-enum { ROWS_PER_KEY = 10, COMMON_VALUES = 4, BOUND_DIVISOR = 8 };
-
-enum { FEWEST_ROWS_TO_GROUP = 100 };
+enum { FEWEST_ROWS_TO_GROUP = 100, LAST_BIT_OF_USED_COLUMNS = 63 };
 
 /* On the inner side of a join, a function's arguments are copied and compared for every outer row. This cost moves
  * it outside, unless they depend on that row. */
-#define CALL_COST 1e9
+#define CALL_COST 4000.0
 
-static const struct {
-  char operation;
-  int comparison;
-} bounds[] = {{'=', SQLITE_INDEX_CONSTRAINT_EQ},
-              {'<', SQLITE_INDEX_CONSTRAINT_LT},
-              {'l', SQLITE_INDEX_CONSTRAINT_LE},
-              {'>', SQLITE_INDEX_CONSTRAINT_GT},
-              {'g', SQLITE_INDEX_CONSTRAINT_GE}};
+/* SQLite 3.40 plans each side of an OR without the arguments. This cost keeps it from using those plans. */
+#define COST_WITHOUT_ARGUMENT 1e30
 
 typedef struct {
+  sqlite3 *db;
   const Table *table;
   int column_count;
-  double row_count;
   sqlite3_index_info *info;
   sqlite3_str *text;
   int used;
-  double rows; /* that the plan visits */
-  bool has_key;
+  Term terms[MOST_TERMS];
+  int term_count;
 } Planner;
 
-int plan_comparison(char operation) {
-  size_t i = 0;
-  while (bounds[i].operation != operation) i++;
-  return bounds[i].comparison;
-}
-
-/* 0 if the constraint is no bound. */
-static char operation_of(const Planner *planner, int constraint) {
-  for (size_t i = 0; i < COUNT_OF(bounds); i++) {
-    if (bounds[i].comparison == planner->info->aConstraint[constraint].op) return bounds[i].operation;
+/* 0 for a constraint that cannot be used. */
+static char operation_of(sqlite3_index_info *info, int constraint) {
+  switch (info->aConstraint[constraint].op) {
+    case SQLITE_INDEX_CONSTRAINT_EQ:
+      return sqlite3_vtab_in(info, constraint, -1) ? PLAN_IN : '=';
+    case SQLITE_INDEX_CONSTRAINT_IS:
+    case SQLITE_INDEX_CONSTRAINT_ISNULL:
+      return 's';
+    case SQLITE_INDEX_CONSTRAINT_LT:
+      return '<';
+    case SQLITE_INDEX_CONSTRAINT_LE:
+      return 'l';
+    case SQLITE_INDEX_CONSTRAINT_GT:
+      return '>';
+    case SQLITE_INDEX_CONSTRAINT_GE:
+      return 'g';
+    default:
+      return 0;
   }
-  return 0;
 }
 
 static void use(Planner *planner, int constraint, char operation, int number, bool is_exact) {
   planner->info->aConstraintUsage[constraint].argvIndex = ++planner->used;
   planner->info->aConstraintUsage[constraint].omit = is_exact;
+  if (operation == PLAN_IN) sqlite3_vtab_in(planner->info, constraint, true);
   sqlite3_str_appendf(planner->text, "%c%d ", operation, number);
-}
-
-/* The column of a usable bound or equality, unless that is an argument or the rowid. */
-static const Column *column_of(const Planner *planner, int constraint) {
-  const struct sqlite3_index_constraint *term = &planner->info->aConstraint[constraint];
-  if (!term->usable || term->iColumn < 0 || term->iColumn >= planner->column_count ||
-      !operation_of(planner, constraint))
-    return NULL;
-  const Column *column = &planner->table->columns[term->iColumn];
-  bool is_binary = !sqlite3_stricmp(sqlite3_vtab_collation(planner->info, constraint), "BINARY");
-  return is_binary || strcmp(column->type, "TEXT") != 0 ? column : NULL;
 }
 
 static int number_of(const Planner *planner, const Column *column) { return (int)(column - planner->table->columns); }
 
-static void count_key(Planner *planner, const Column *column) {
-  double rows = column->rows_per_key      ? column->rows_per_key
-                : column->flags & COMMON  ? planner->row_count / COMMON_VALUES
-                : column->flags == ROW_ID ? 1
-                : column->flags & SORTED  ? ROWS_PER_KEY / 2.0
-                                          : ROWS_PER_KEY;
-  planner->rows = MIN(planner->rows / 2, rows);
-  planner->has_key = true;
+static bool is_used_by_query(const Planner *planner, int number) {
+  return number < LAST_BIT_OF_USED_COLUMNS && planner->info->colUsed >> number & 1;
 }
 
 /* SQLITE_CONSTRAINT tells SQLite to try another join order, in which the argument is known. */
 static int use_arguments(Planner *planner) {
-  const sqlite3_index_info *info = planner->info;
+  sqlite3_index_info *info = planner->info;
   for (int argument = 0; planner->table->arguments[argument]; argument++) {
-    int rc = SQLITE_OK;
-    for (int i = 0; i < info->nConstraint; i++) {
+    int rc = SQLITE_OK, number = planner->column_count + argument, used_before = planner->used;
+    for (int i = 0; i < info->nConstraint && planner->used == used_before; i++) {
       const struct sqlite3_index_constraint *term = &info->aConstraint[i];
-      if (term->iColumn != planner->column_count + argument || term->op != SQLITE_INDEX_CONSTRAINT_EQ) continue;
+      if (term->iColumn != number || term->op != SQLITE_INDEX_CONSTRAINT_EQ) continue;
       rc = term->usable ? SQLITE_OK : SQLITE_CONSTRAINT;
-      if (!term->usable) continue;
-      use(planner, i, PLAN_ARGUMENT, argument, true);
-      break;
+      if (term->usable) use(planner, i, PLAN_ARGUMENT, argument, true);
     }
     TRY(rc);
+    if (planner->used == used_before &&
+        (argument < planner->table->required_arguments || is_used_by_query(planner, number)))
+      info->idxNum |= PLAN_LACKS_ARGUMENT;
   }
   return SQLITE_OK;
 }
 
-/* Those on `only`, or without it those on all sorted columns. */
-static void use_bounds(Planner *planner, const Column *only) {
-  for (int i = 0; i < planner->info->nConstraint; i++) {
-    const Column *column = column_of(planner, i);
-    if (!column || (only ? column != only : !(column->flags & SORTED))) continue;
-    use(planner, i, operation_of(planner, i), number_of(planner, column), true);
-    if (operation_of(planner, i) == '=') {
-      count_key(planner, column);
-    } else {
-      planner->rows /= BOUND_DIVISOR;
-    }
-  }
+static bool has_collation(const Planner *planner, int constraint, const char *name) {
+  return !sqlite3_stricmp(sqlite3_vtab_collation(planner->info, constraint), name);
 }
 
-/* An index holds hashes of text, so SQLite still checks each row. With several, xFilter takes the shortest list. */
-static void use_lookups(Planner *planner, unsigned common) {
-  if (planner->has_key && planner->rows <= ROWS_PER_KEY) return;
-  for (int i = 0; i < planner->info->nConstraint; i++) {
-    const Column *column = column_of(planner, i);
-    if (!column || column->flags & (SORTED | UNINDEXED) || (column->flags & COMMON) != common ||
-        operation_of(planner, i) != '=')
-      continue;
-    use(planner, i, PLAN_LOOKUP, number_of(planner, column), false);
-    count_key(planner, column);
-    if (common) return;
+static bool can_serve(const Planner *planner, const Term *term) {
+  if (!term->operation || term->column->flags & UNINDEXED) return false;
+  if (plan_is_bound(term->operation)) return column_is_number(term->column);
+  return !column_is_text(term->column) || has_collation(planner, term->constraint, "BINARY") ||
+         has_collation(planner, term->constraint, "NOCASE") || has_collation(planner, term->constraint, "RTRIM");
+}
+
+/* Lower for the term that is to be applied sooner. */
+static double rank_of(const Term *term, double count) {
+  if (plan_is_bound(term->operation) && !(term->column->flags & SORTED)) return 2 * count + 2;
+  if (term->operation == PLAN_IN || term->column->search) return count + 1 + term->rows; /* bounded by what is left */
+  return term->column->flags & SORTED ? -1 : term->rows;
+}
+
+static int find_terms(Planner *planner, Rows *rows, double count) {
+  sqlite3_index_info *info = planner->info;
+  for (int i = 0; i < MIN(info->nConstraint, MOST_TERMS); i++) {
+    int number = info->aConstraint[i].iColumn;
+    if (!info->aConstraint[i].usable || number < 0 || number >= planner->column_count) continue;
+    Term term = {i, operation_of(info, i), &planner->table->columns[number]};
+    if (!can_serve(planner, &term)) continue;
+    if (term.operation != PLAN_IN && sqlite3_vtab_rhs_value(info, i, &term.literal) == SQLITE_NOMEM)
+      return SQLITE_NOMEM;
+    TRY(estimate_term(rows, count, &term));
+    Term *place = &planner->terms[planner->term_count++];
+    for (; place > planner->terms && rank_of(place - 1, count) > rank_of(&term, count); place--) *place = place[-1];
+    *place = term;
   }
+  return SQLITE_OK;
+}
+
+static void use_term(Planner *planner, const Term *term, bool is_exact) {
+  use(planner, term->constraint, term->operation, number_of(planner, term->column), is_exact);
 }
 
 /* Uses the column's range index if its key is known, and no other column promises fewer rows. */
 static bool use_range_index(Planner *planner, const Column *ranged) {
-  int key = -1;
-  for (int i = 0; i < planner->info->nConstraint; i++) {
-    const Column *column = column_of(planner, i);
-    if (!column || operation_of(planner, i) != '=') continue;
-    if (column == ranged->range_key) {
-      key = i;
-    } else if (!ranged->range_key || column->rows_per_key < ranged->range_key->rows_per_key) {
-      return false;
-    }
+  const Term *key = NULL, *terms = planner->terms, *end = terms + planner->term_count;
+  for (const Term *term = terms; term < end; term++) {
+    if (term->column == ranged->range_key && term->operation == '=') key = term;
   }
-  if (ranged->range_key && key < 0) return false;
-  if (key >= 0) {
-    use(planner, key, PLAN_RANGE_KEY, number_of(planner, ranged), false);
-    count_key(planner, ranged->range_key);
+  if (ranged->range_key && !key) return false;
+  for (const Term *term = terms; term < end; term++) {
+    if (term != key && !plan_is_bound(term->operation) && (!key || term->rows < key->rows)) return false;
   }
-  use_bounds(planner, ranged);
+  if (key) use(planner, key->constraint, PLAN_RANGE_KEY, number_of(planner, ranged), false);
+  for (const Term *term = terms; term < end; term++) {
+    if (term->column == ranged && plan_is_bound(term->operation)) use_term(planner, term, true);
+  }
+  planner->info->idxNum |= PLAN_BY_RANGE_INDEX;
   return true;
 }
 
@@ -151,49 +143,88 @@ static void use_order(const Planner *planner, const Column *ranged) {
     if (ranged ? column != ranged : !(column->flags & SORTED)) return;
   }
   info->orderByConsumed = info->nOrderBy > 0;
-  info->idxNum = info->nOrderBy && info->aOrderBy[0].desc ? PLAN_BACKWARDS : 0;
+  if (info->nOrderBy) info->idxNum |= PLAN_ORDERED | (info->aOrderBy[0].desc ? PLAN_BACKWARDS : 0);
+}
+
+/* In a UTF-16 database, SQLite orders text by other bytes than ours. */
+static bool orders_text_as_utf8(sqlite3 *db) {
+  Job job = {db};
+  char *encoding;
+  bool is_utf8 = !job_query(&job, &encoding, "PRAGMA encoding") && encoding && !strcmp(encoding, "UTF-8");
+  sqlite3_free(encoding);
+  sqlite3_free(job.message);
+  return is_utf8;
 }
 
 /* Only for a GROUP BY: for an ORDER BY with a LIMIT, SQLite's sorter does better. */
 static void use_grouping(const Planner *planner) {
   sqlite3_index_info *info = planner->info;
   if (info->orderByConsumed || !info->nOrderBy || info->nOrderBy > MAX_GROUPING_COLUMNS ||
-      sqlite3_vtab_distinct(info) != 1)
+      sqlite3_vtab_distinct(info) != 1 || info->estimatedRows < FEWEST_ROWS_TO_GROUP)
     return;
-  if (planner->rows < FEWEST_ROWS_TO_GROUP) return;
+  bool has_text = false;
   for (int i = 0; i < info->nOrderBy; i++) {
     int number = info->aOrderBy[i].iColumn;
     if (number < 0 || number >= planner->column_count || info->aOrderBy[i].desc) return;
+    has_text |= !column_is_number(&planner->table->columns[number]);
   }
+  if (has_text && !orders_text_as_utf8(planner->db)) return;
   for (int i = 0; i < info->nOrderBy; i++)
     sqlite3_str_appendf(planner->text, "%c%d ", PLAN_GROUP, info->aOrderBy[i].iColumn);
   info->orderByConsumed = true;
 }
 
-static void use_constraints(Planner *planner) {
-  for (int i = 0; i < planner->info->nConstraint; i++) {
-    const Column *column = column_of(planner, i);
-    if (!column || !column->has_range_index || !use_range_index(planner, column)) continue;
-    use_order(planner, column);
+/* A search for a literal text, with nothing beside it, gives just the rows that SQLite wants. They may be very many,
+ * so SQLite is spared from checking each. For a DISTINCT that reads only what they share, one of each match will do. */
+static bool use_exact_search(Planner *planner) {
+  const Term *term = planner->terms;
+  if (planner->term_count != 1 || !term->column->search || term->operation != '=' || !term->literal ||
+      sqlite3_value_type(term->literal) != SQLITE_TEXT || !has_collation(planner, term->constraint, "BINARY"))
+    return false;
+  use(planner, term->constraint, PLAN_EXACT, number_of(planner, term->column), true);
+  bool is_shared = sqlite3_vtab_distinct(planner->info) >= 2;
+  for (const Column *column = planner->table->columns; column->name; column++)
+    is_shared &=
+        column == term->column || column->flags & SORTED || !is_used_by_query(planner, number_of(planner, column));
+  if (is_shared) planner->info->idxNum |= PLAN_DISTINCT;
+  return true;
+}
+
+static void use_terms(Planner *planner) {
+  const Term *end = planner->terms + planner->term_count;
+  for (const Term *term = planner->terms; term < end; term++) {
+    if (!term->column->has_range_index || !plan_is_bound(term->operation) || !use_range_index(planner, term->column))
+      continue;
+    use_order(planner, term->column);
     return;
   }
-  use_bounds(planner, NULL);
-  use_lookups(planner, 0);
-  use_lookups(planner, COMMON);
+  if (!use_exact_search(planner)) {
+    for (const Term *term = planner->terms; term < end; term++)
+      use_term(planner, term, term->column->flags & SORTED && term->operation != PLAN_IN);
+  }
   use_order(planner, NULL);
   use_grouping(planner);
 }
 
-int plan_choose(const Table *table, double row_count, sqlite3_index_info *info) {
-  Planner planner = {table, table_column_count(table), row_count,
-                     info,  sqlite3_str_new(NULL),     .rows = MAX(row_count, 1)};
-  int rc = use_arguments(&planner);
-  bool is_call = planner.used > 0;
-  use_constraints(&planner);
-  info->estimatedRows = (int64_t)MAX(planner.rows, 1);
-  info->estimatedCost = MAX(planner.rows, 1) + 1;
-  if (is_call) info->estimatedCost += planner.has_key ? CALL_COST / 2 : CALL_COST;
-  if (!rc) rc = sqlite3_str_errcode(planner.text);
+static int choose(Planner *planner, Rows *rows) {
+  sqlite3_index_info *info = planner->info;
+  TRY(use_arguments(planner));
+  bool is_call = planner->used > 0;
+  if (is_call) rows = NULL;
+  double count = rows ? rows->count : planner->table->typical_rows;
+  TRY(find_terms(planner, rows, count));
+  Estimate estimate = estimate_plan(count, planner->terms, planner->term_count);
+  info->estimatedRows = (int64_t)estimate.rows;
+  info->estimatedCost = info->idxNum & PLAN_LACKS_ARGUMENT ? COST_WITHOUT_ARGUMENT
+                        : is_call ? estimate.cost + (planner->term_count ? CALL_COST / 2 : CALL_COST)
+                                  : estimate.cost;
+  use_terms(planner);
+  return sqlite3_str_errcode(planner->text);
+}
+
+int plan_choose(sqlite3 *db, const Table *table, Rows *rows, sqlite3_index_info *info) {
+  Planner planner = {db, table, table_column_count(table), info, sqlite3_str_new(NULL)};
+  int rc = choose(&planner, rows);
   info->idxStr = sqlite3_str_finish(planner.text);
   info->needToFreeIdxStr = true;
   return rc;

@@ -2,20 +2,30 @@
  * receives, made of an operator and a number.
  *
  *   a0        argument 0
- *   =2 <2 >2  a bound on the sorted column 2; "l" is <= and "g" is >=
- *   i3        column 3 is looked up in its index
+ *   =2 <2 >2  a comparison of column 2; "l" is <=, "g" is >=, "s" is IS, and "n" is IN with its whole list
+ *   x3        column 3 is searched for just this text
  *   k4        the key of column 4's range index; bounds on column 4 then narrow that index
  *   o5        rows are grouped by column 5; such words come last, and have no value
  *
- * idxNum is PLAN_BACKWARDS or 0. */
+ * Sorted columns come first, and the others in the order of their promise. Which of those serve is decided only when
+ * the values are known, by the real number of rows. */
 #pragma once
 
 #include "vtab/engine/table.h"
 
-enum { PLAN_BACKWARDS = 1, PLAN_ARGUMENT = 'a', PLAN_LOOKUP = 'i', PLAN_RANGE_KEY = 'k', PLAN_GROUP = 'o' };
+enum { PLAN_ARGUMENT = 'a', PLAN_IN = 'n', PLAN_EXACT = 'x', PLAN_RANGE_KEY = 'k', PLAN_GROUP = 'o' };
 
-/* `row_count` is the best guess. */
-int plan_choose(const Table *table, double row_count, sqlite3_index_info *info);
+/* The bits of idxNum. */
+enum {
+  PLAN_BACKWARDS = 1,
+  PLAN_ORDERED = 2,        /* SQLite relies on the order, so it may stop early */
+  PLAN_BY_RANGE_INDEX = 4, /* of the first column in the plan */
+  PLAN_DISTINCT = 8,       /* one row of each match of a search is enough */
+  PLAN_LACKS_ARGUMENT = 16 /* the query names an argument that SQLite does not offer */
+};
+
+/* `rows` is NULL, or those of the table without arguments, for their statistics. */
+int plan_choose(sqlite3 *db, const Table *table, Rows *rows, sqlite3_index_info *info);
 
 typedef struct {
   char operation;
@@ -32,5 +42,18 @@ static inline bool plan_next(const char **plan, PlanStep *step) {
   return true;
 }
 
-/* The SQLITE_INDEX_CONSTRAINT_ operator of a bound. */
-int plan_comparison(char operation);
+/* The SQLITE_INDEX_CONSTRAINT_ operator of a comparison. IN and a search count as EQ. */
+static inline int plan_comparison(char operation) {
+  return operation == '<'   ? SQLITE_INDEX_CONSTRAINT_LT
+         : operation == 'l' ? SQLITE_INDEX_CONSTRAINT_LE
+         : operation == '>' ? SQLITE_INDEX_CONSTRAINT_GT
+         : operation == 'g' ? SQLITE_INDEX_CONSTRAINT_GE
+         : operation == 's' ? SQLITE_INDEX_CONSTRAINT_IS
+                            : SQLITE_INDEX_CONSTRAINT_EQ;
+}
+
+static inline bool plan_is_lower_bound(char operation) { return operation == '>' || operation == 'g'; }
+static inline bool plan_is_upper_bound(char operation) { return operation == '<' || operation == 'l'; }
+static inline bool plan_is_bound(char operation) {
+  return plan_is_lower_bound(operation) || plan_is_upper_bound(operation);
+}

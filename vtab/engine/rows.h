@@ -1,7 +1,7 @@
-/* Opening a table's rows and finding some among them. Values compare exactly as SQLite would compare them. */
+/* Opening a table's rows, and narrowing ranges of them. Values compare exactly as SQLite would compare them. */
 #pragma once
 
-#include "vtab/engine/table.h"
+#include "vtab/engine/keys.h"
 
 /* The caller has set `table`, `dataset` and `host` and zeroed the rest. A failure leaves nothing to close. */
 int rows_open(Rows *rows, sqlite3_value **arguments, Job *job);
@@ -40,17 +40,11 @@ static inline uint32_t range_row(const RowRange *range, uint32_t position) {
   return range->list ? chunked_at(range->list, position)->id : position;
 }
 
-/* Narrows the range to where the column meets an SQLITE_INDEX_CONSTRAINT_ operator: EQ, LT, LE, GT or GE. Its rows must
- * be in the column's order. */
+static inline uint32_t range_size(RowRange range) { return range.end - range.first; }
+
+/* Narrows the range to where the column meets an SQLITE_INDEX_CONSTRAINT_ operator: EQ, IS, LT, LE, GT or GE. Its rows
+ * must be in the column's order. */
 void rows_narrow(Rows *rows, const Column *column, int comparison, sqlite3_value *value, RowRange *range);
 
-/* Equal values have equal keys. */
-uint64_t cell_key(Cell cell);
-
-/* The column's whole index, or its range index. */
-int rows_index(Rows *rows, const Column *column, bool for_ranges, RowRange *all, Job *job);
-
-/* Finds candidates for `column = value`, or in a range index for `range_key = value`: every match and perhaps more.
- * found->list stays NULL if only a scan can tell. A column's `search` fills `room`, which the caller frees. */
-int rows_look_up(Rows *rows, const Column *indexed, bool for_ranges, sqlite3_value *value, KeyedColumn *room,
-                 RowRange *found, Job *job);
+/* The part of a list in row order that lies within a range of the table. */
+RowRange range_within(RowRange range, RowRange window);

@@ -34,6 +34,7 @@ typedef struct Table Table;
  * has a bit for each part, and only the dataset knows what the bits mean. */
 typedef struct {
   int (*prepare)(void *dataset, unsigned needs, Job *job);
+  bool (*is_ready)(const void *dataset, unsigned needs);
   void (*retain)(void *dataset);
   void (*release)(void *dataset);
 } DatasetKind;
@@ -42,12 +43,6 @@ typedef struct {
   const DatasetKind *kind; /* NULL for a table that reads none */
   void *data;
 } Dataset;
-
-/* Rows in the order of their keys, and by id among equal keys. */
-typedef struct {
-  KeyedColumn rows;
-  bool is_built;
-} Index;
 
 /* A table's contents. Those of a table without arguments are made once and kept. */
 typedef struct {
@@ -71,7 +66,7 @@ typedef struct {
   bool owns_items;
 
   Buffer scratch;
-  Index *indexes; /* two for each column, for lookups and for ranges; built on first use */
+  struct Indexes *indexes; /* NULL until one is wanted */
 } Rows;
 
 /* The place of a cell. */
@@ -87,7 +82,21 @@ enum {
   ROW_ID = 2 | SORTED, /* the row's number */
   COMMON = 4,          /* few distinct values, so a poor way into the table */
   UNINDEXED = 8,       /* too costly to compute for every row in advance, or of no one type */
+
+  /* Only in a column that is declared NOT NULL does SQLite stop a search for min() at the first row. */
+  NEVER_NULL = 16,
+  SELDOM_NULL = 32, /* for a sorted column: its first row is read before the table is declared */
 };
+
+/* The way into a table that has far too many rows for an index on some text. Its rows come in blocks, within which all
+ * sorted columns are equal. A match is a Keyed whose key is the first row of a block. */
+typedef struct {
+  /* Appends the matches for text of this cell_key, or with `exact` for that text alone. Each step of the work is taken
+   * from *budget, and it stops if that runs out. */
+  int (*find)(Rows *rows, uint64_t key, const Cell *exact, int64_t *budget, KeyedColumn *matches);
+  /* Lists up to `most` rows of a match, in order. */
+  int (*expand)(Rows *rows, Keyed match, uint32_t most, KeyedColumn *found);
+} TextSearch;
 
 struct Column {
   const char *name, *type;
@@ -96,9 +105,8 @@ struct Column {
   unsigned flags;
   unsigned needs;
   uint32_t (*via)(const At *at); /* leads to the row of another table for which `get` is written, or to NO_ID */
-  /* Finds the rows that hold this text, for a column that knows better than an index. The caller frees them. */
-  int (*search)(Rows *rows, const char *text, size_t size, KeyedColumn *found);
-  uint32_t rows_per_key;   /* for the planner, where it is known */
+  const TextSearch *search;
+  uint32_t rows_per_key;   /* for the planner, until it can look at the rows */
   bool has_range_index;    /* for bounds on unsorted integers: an index in their order, */
   const Column *range_key; /* within equal values of this column if there is one */
 };
@@ -127,6 +135,10 @@ struct Table {
   uint32_t *references;
   void (*destroy)(const Table *table);
 };
+
+static inline bool column_is_row_id(const Column *column) { return (column->flags & ROW_ID) == ROW_ID; }
+static inline bool column_is_text(const Column *column) { return *column->type == 'T'; }
+static inline bool column_is_number(const Column *column) { return *column->type == 'I' || *column->type == 'R'; }
 
 void table_retain(const Table *table);
 void table_release(const Table *table);

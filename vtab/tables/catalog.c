@@ -14,10 +14,11 @@ const Table *catalog_find(const char *name) {
 }
 
 static int prepare(void *profile, unsigned stages, Job *job) { return profile_need(profile, stages, job); }
+static bool is_ready(const void *profile, unsigned stages) { return !(stages & ~((const Profile *)profile)->ready); }
 static void retain(void *profile) { profile_retain(profile); }
 static void release(void *profile) { profile_release(profile); }
 
 Dataset profile_dataset(Profile *profile) {
-  static const DatasetKind kind = {prepare, retain, release};
+  static const DatasetKind kind = {prepare, is_ready, retain, release};
   return (Dataset){&kind, profile};
 }

@@ -1,13 +1,21 @@
 /* perf_frame: every frame of every callsite's stack. There are far too many to store, so a row is only a number, from
  * which its callsite and depth follow. */
+#include "vtab/engine/keys.h"
 #include "vtab/tables/catalog.h"
 #include "vtab/tables/getters.h"
 
 /* One function at one callsite, and so at that depth in the stacks of all callsites below. */
 typedef struct {
   uint32_t callsite, depth;
-  uint32_t next; /* with the same name */
+  uint32_t next;  /* with the same name: at the same callsite further out, or at an earlier callsite */
+  uint32_t outer; /* the next with the same name on its stack, once a search has found it; or NO_ID */
 } Occurrence;
+
+typedef struct {
+  const char *text;
+  uint32_t last_occurrence;
+  uint32_t next; /* with the same cell_key */
+} Name;
 
 typedef struct {
   uint32_t *first_row; /* for each callsite, and one more */
@@ -18,7 +26,8 @@ typedef struct {
   /* For searches by function. */
   uint32_t *first_child, *next_sibling;
   ARRAY(Occurrence) occurrences;
-  Map occurrence_by_name;
+  ARRAY(Name) names;
+  Map name_by_text, name_by_key;
 } Frames;
 
 static uint32_t stack_height(const Frames *frames, uint32_t callsite) {
@@ -56,14 +65,29 @@ static Cell get_is_kernel(const At *at) { return cell_integer(stack_walk_in_kern
 static Cell get_source_file(const At *at) { return cell_source_file(stack_walk_source(frame_of(at))); }
 static Cell get_line(const At *at) { return cell_line(stack_walk_source(frame_of(at))); }
 
+static int find_name(Frames *frames, const char *text, Name **name) {
+  uint32_t id = map_get(&frames->name_by_text, key_of_text(text));
+  if (id == NO_ID) {
+    Key key = {cell_key(cell_text(text))};
+    TRY(map_intern(&frames->name_by_text, key_of_text(text), &frames->names, &id,
+                   (Name){text, NO_ID, map_get(&frames->name_by_key, key)}));
+    TRY(map_put(&frames->name_by_key, key, id));
+  }
+  *name = &frames->names.items[id];
+  return SQLITE_OK;
+}
+
 static int add_occurrences(Frames *frames, const Profile *profile, uint32_t callsite) {
-  uint32_t parent = profile->model.callsites.items[callsite].parent;
+  uint32_t parent = profile->model.callsites.items[callsite].parent, first = stack_height(frames, parent);
   StackWalk walk = stack_walk_from(&profile->stacks, callsite);
-  for (uint32_t depth = stack_height(frames, callsite);
-       depth-- > stack_height(frames, parent) && stack_walk_next(&walk);) {
-    Key name = key_of_text(function_name(stack_walk_function(&walk)));
-    TRY(array_push(&frames->occurrences, (Occurrence){callsite, depth, map_get(&frames->occurrence_by_name, name)}));
-    TRY(map_put(&frames->occurrence_by_name, name, frames->occurrences.count - 1));
+  for (uint32_t depth = stack_height(frames, callsite); depth-- > first && stack_walk_next(&walk);)
+    frames->stack[depth] = walk;
+  frames->unfolded = NO_ID;
+  for (uint32_t depth = first; depth < stack_height(frames, callsite); depth++) {
+    Name *name;
+    TRY(find_name(frames, function_name(stack_walk_function(&frames->stack[depth])), &name));
+    TRY(array_push(&frames->occurrences, (Occurrence){callsite, depth, name->last_occurrence, NO_ID}));
+    name->last_occurrence = frames->occurrences.count - 1;
   }
   frames->next_sibling[callsite] = parent == NO_ID ? NO_ID : frames->first_child[parent];
   if (parent != NO_ID) frames->first_child[parent] = callsite;
@@ -75,7 +99,9 @@ static void forget_search(Frames *frames) {
   sqlite3_free(frames->next_sibling);
   frames->first_child = frames->next_sibling = NULL;
   array_free(&frames->occurrences);
-  map_free(&frames->occurrence_by_name);
+  array_free(&frames->names);
+  map_free(&frames->name_by_text);
+  map_free(&frames->name_by_key);
 }
 
 static int prepare_search(Frames *frames, const Profile *profile) {
@@ -88,28 +114,56 @@ static int prepare_search(Frames *frames, const Profile *profile) {
   return rc;
 }
 
-/* The callsite after `at` in a walk of everything below `root`; NO_ID at the end. */
-static uint32_t next_below(const Frames *frames, const Profile *profile, uint32_t root, uint32_t at) {
-  if (frames->first_child[at] != NO_ID) return frames->first_child[at];
-  while (at != root && frames->next_sibling[at] == NO_ID) at = profile->model.callsites.items[at].parent;
+/* The callsite after `at` and all below it, in a walk of everything below `root`; NO_ID at the end. */
+static uint32_t next_beside(const Frames *frames, const Model *model, uint32_t root, uint32_t at) {
+  while (at != root && frames->next_sibling[at] == NO_ID) at = model->callsites.items[at].parent;
   return at == root ? NO_ID : frames->next_sibling[at];
 }
 
-static int search_function(Rows *rows, const char *name, size_t size, KeyedColumn *found) {
+/* A match is a callsite and the innermost occurrence on its stack. Inner occurrences come first, and each takes the
+ * callsites below it that no other has taken, so recursion costs nothing more. */
+static int match_name(Rows *rows, const Name *name, Map *taken, int64_t *budget, KeyedColumn *matches) {
+  Frames *frames = rows->state;
+  Occurrence *occurrences = frames->occurrences.items;
+  for (uint32_t id = name->last_occurrence; id != NO_ID && *budget >= 0; id = occurrences[id].next) {
+    uint32_t root = occurrences[id].callsite;
+    for (uint32_t at = root; at != NO_ID && --*budget >= 0;) {
+      uint32_t inner = map_get(taken, (Key){at});
+      if (inner != NO_ID) occurrences[inner].outer = id;
+      if (inner == NO_ID) TRY(chunked_push(matches, (Keyed){frames->first_row[at], id}));
+      at = inner == NO_ID && frames->first_child[at] != NO_ID ? frames->first_child[at]
+                                                              : next_beside(frames, rows_model(rows), root, at);
+    }
+    TRY(map_put(taken, (Key){root}, id));
+  }
+  return SQLITE_OK;
+}
+
+static int find_function(Rows *rows, uint64_t key, const Cell *exact, int64_t *budget, KeyedColumn *matches) {
   Frames *frames = rows->state;
   TRY(prepare_search(frames, rows_profile(rows)));
-  int rc = SQLITE_OK;
-  for (uint32_t id = map_get(&frames->occurrence_by_name, key_of_bytes(name, size)); !rc && id != NO_ID;) {
-    const Occurrence *occurrence = &frames->occurrences.items[id];
-    for (uint32_t at = occurrence->callsite; !rc && at != NO_ID;
-         at = next_below(frames, rows_profile(rows), occurrence->callsite, at)) {
-      uint32_t row = frames->first_row[at] + occurrence->depth;
-      rc = chunked_push(found, (Keyed){row, row});
-    }
-    id = occurrence->next;
+  for (uint32_t id = map_get(&frames->name_by_key, (Key){key}); id != NO_ID; id = frames->names.items[id].next) {
+    const Name *name = &frames->names.items[id];
+    if (exact && (strlen(name->text) != exact->size || memcmp(name->text, exact->text, exact->size) != 0)) continue;
+    Map taken = {0};
+    int rc = match_name(rows, name, &taken, budget, matches);
+    map_free(&taken);
+    TRY(rc);
   }
-  return rc ? rc : keyed_column_sort(found);
+  return SQLITE_OK;
 }
+
+static int expand_function(Rows *rows, Keyed match, uint32_t most, KeyedColumn *found) {
+  const Occurrence *occurrences = ((const Frames *)rows->state)->occurrences.items;
+  uint32_t count = 0;
+  for (uint32_t id = match.id; id != NO_ID && count < most; id = occurrences[id].outer) count++;
+  TRY(chunked_resize(found, count));
+  for (uint32_t id = match.id; count-- > 0; id = occurrences[id].outer)
+    chunked_at(found, count)->id = (uint32_t)match.key + occurrences[id].depth;
+  return SQLITE_OK;
+}
+
+static const TextSearch search_function = {find_function, expand_function};
 
 static int open_frames(Rows *rows) {
   Job *job = rows->job;
@@ -145,7 +199,7 @@ static void clear_frames(void *state) {
 static const Column columns[] = {
     {"callsite_id", "INTEGER", get_row_id, .flags = SORTED, .via = to_callsite},
     {"depth", "INTEGER", get_depth, .flags = UNINDEXED},
-    {"function", "TEXT", get_function, .search = search_function},
+    {"function", "TEXT", get_function, .search = &search_function},
     {"module", "TEXT", get_module, .flags = UNINDEXED},
     {"is_kernel", "INTEGER", get_is_kernel, .flags = UNINDEXED},
     {"source_file", "TEXT", get_source_file, .flags = UNINDEXED, .needs = STAGE_LINES},

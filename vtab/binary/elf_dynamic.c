@@ -60,7 +60,8 @@ static uint64_t count_by_gnu_hash(const ElfFile *file, uint64_t address) {
 static uint64_t count_referenced(Elf_Data *relocations) {
   uint64_t count = 0;
   GElf_Rela relocation;
-  for (int i = 0; elf_relocation_at(relocations, i, &relocation); i++) count = MAX(count, GELF_R_SYM(relocation.r_info) + 1);
+  for (int i = 0; elf_relocation_at(relocations, i, &relocation); i++)
+    count = MAX(count, GELF_R_SYM(relocation.r_info) + 1);
   return count;
 }
 
@@ -83,7 +84,9 @@ DynamicTables elf_dynamic_tables(const ElfFile *file) {
   tables.names = whole_names(elf_data_at(file, names, value_of(entries, DT_STRSZ), ELF_T_BYTE));
   tables.plt_relocations = elf_data_at(file, value_of(entries, DT_JMPREL), value_of(entries, DT_PLTRELSZ),
                                        value_of(entries, DT_PLTREL) == DT_RELA ? ELF_T_RELA : ELF_T_REL);
-  tables.relocations = value_of(entries, DT_RELA) ? elf_data_at(file, value_of(entries, DT_RELA), value_of(entries, DT_RELASZ), ELF_T_RELA) : elf_data_at(file, value_of(entries, DT_REL), value_of(entries, DT_RELSZ), ELF_T_REL);
+  tables.relocations = value_of(entries, DT_RELA)
+                           ? elf_data_at(file, value_of(entries, DT_RELA), value_of(entries, DT_RELASZ), ELF_T_RELA)
+                           : elf_data_at(file, value_of(entries, DT_REL), value_of(entries, DT_RELSZ), ELF_T_REL);
   uint64_t count = count_symbols(file, entries, &tables);
   tables.symbols = elf_data_at(file, symbols, gelf_fsize(file->elf, ELF_T_SYM, count, EV_CURRENT), ELF_T_SYM);
   return tables;

@@ -44,7 +44,8 @@ static FunctionStarts function_starts(const ElfFile *file) {
     Elf_Data *data = is_usual ? elf_data_at(file, segment.p_vaddr, segment.p_filesz / 4 * 4, ELF_T_SWORD) : NULL;
     if (!data || data->d_size / 4 < HEADER_WORDS) break;
     const int32_t *words = data->d_buf;
-    return (FunctionStarts){segment.p_vaddr, words + HEADER_WORDS, MIN((uint32_t)words[2], (data->d_size / 4 - HEADER_WORDS) / 2)};
+    return (FunctionStarts){segment.p_vaddr, words + HEADER_WORDS,
+                            MIN((uint32_t)words[2], (data->d_size / 4 - HEADER_WORDS) / 2)};
   }
   return (FunctionStarts){0};
 }

@@ -4,5 +4,6 @@
 #include "vtab/binary/elf_segments.h"
 #include "vtab/binary/symbol_table.h"
 
-/* Adds the code symbols of the file's SHT_SYMTAB, or after that its SHT_DYNSYM. Their names are borrowed from the file. */
+/* Adds the code symbols of the file's SHT_SYMTAB, or after that its SHT_DYNSYM. Their names are borrowed from the file.
+ */
 int elf_symbols_add(const ElfFile *file, uint32_t section_type, SymbolTable *table);

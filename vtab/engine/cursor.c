@@ -3,6 +3,10 @@
 #include "vtab/engine/narrowing.h"
 #include "vtab/engine/plan.h"
 
+enum { PASSES_RIGHT_ARGUMENTS = 3042000 };
+#define RIGHT_JOIN_ADVICE \
+  "SQLite before 3.42 passes none on the right of a RIGHT or FULL JOIN, so put the call in a WITH ... AS MATERIALIZED"
+
 /* The rows of a table function, kept while its arguments stay the same. */
 typedef struct {
   bool is_open;
@@ -14,7 +18,6 @@ typedef struct Cursor {
   sqlite3_vtab_cursor base;
   Rows *rows; /* the table's or the call's; NULL before the first filter */
   OpenCall *call;
-  bool replaces_unused; /* it took the place of a cursor that was never filtered */
   Collations collations;
   Candidates candidates;
   RowRange range; /* the stretch of them at hand */
@@ -49,7 +52,6 @@ static void forget_call(OpenCall *call) {
 static void hand_over(Cursor *old, Cursor *new) {
   new->call = old->call;
   new->collations = old->collations;
-  new->replaces_unused = !old->rows;
   old->call = NULL;
 }
 
@@ -103,27 +105,19 @@ static int open_rows(Cursor *cursor, int plan_bits, const char **plan, sqlite3_v
   VirtualTable *table = (VirtualTable *)cursor->base.pVtab;
   const Table *declared = table->rows.table;
   bool is_call = declared->is_volatile || (*plan && **plan == PLAN_ARGUMENT);
-  /* SQLite 3.40 looks for the unmatched rows of a RIGHT JOIN with a new cursor, and leaves the arguments out. */
-  if (plan_bits & PLAN_LACKS_ARGUMENT && !(*plan && **plan == PLAN_ARGUMENT) && cursor->call && cursor->call->is_open) {
-    cursor->rows = &cursor->call->rows;
-    return SQLITE_OK;
-  }
-  if (plan_bits & PLAN_LACKS_ARGUMENT && cursor->replaces_unused) {
-    return job_fail(job,
-                    "this version of SQLite does not pass the arguments of %s in a RIGHT JOIN whose other side is "
-                    "empty; swap the sides and use LEFT JOIN",
-                    declared->name);
-  }
+  bool may_be_withheld = plan_bits & PLAN_LACKS_ARGUMENT && sqlite3_libversion_number() < PASSES_RIGHT_ARGUMENTS;
   cursor->rows = &table->rows;
-  if (table->is_open && !is_call) return SQLITE_OK;
+  if (table->is_open && !is_call && !may_be_withheld) return SQLITE_OK;
   sqlite3_value *arguments[MAX_ARGUMENTS] = {0};
   for (PlanStep step; *plan && **plan == PLAN_ARGUMENT && plan_next(plan, &step);)
     arguments[step.number] = *(*values)++;
   for (int i = 0; i < declared->required_arguments; i++) {
     if (arguments[i]) continue;
-    return job_fail(job, "%s lacks its argument '%s'; it takes at least %d", declared->name, declared->arguments[i],
-                    declared->required_arguments);
+    return job_fail(job, "%s lacks its argument '%s'; it takes at least %d%s", declared->name, declared->arguments[i],
+                    declared->required_arguments, may_be_withheld ? ". If you gave it, " RIGHT_JOIN_ADVICE : "");
   }
+  if (may_be_withheld)
+    return job_fail(job, "%s lacks an argument that the query names; " RIGHT_JOIN_ADVICE, declared->name);
   return is_call ? open_call(cursor, arguments, job) : table_open_rows(table, job);
 }
 

@@ -99,3 +99,11 @@ Estimate estimate_plan(double count, const Term *terms, int term_count) {
   double rows = isinf(window) ? visited : MIN(visited, sqrt(keyed));
   return (Estimate){MAX(rows, 1), ROW_COST * (MIN(visited, window) + 1) * discount};
 }
+
+/* On the inner side of a join, the arguments are copied and compared for every outer row, so a high cost moves the call
+ * outside where it can be. No condition halves that cost, or SQLite would run the two sides of an OR one by one, and
+ * then lose the rows of a call with NULL. */
+double estimate_call(double count, int term_count) {
+  enum { CALL_COST = 4000 };
+  return (CALL_COST + ROW_COST * count) * pow(TERM_DISCOUNT, term_count);
+}

@@ -23,3 +23,6 @@ typedef struct {
 } Estimate;
 
 Estimate estimate_plan(double count, const Term *terms, int term_count);
+
+/* The cost of a table function with arguments. */
+double estimate_call(double count, int term_count);

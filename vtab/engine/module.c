@@ -4,11 +4,11 @@
 #include "vtab/engine/plan.h"
 #include "vtab/engine/rows.h"
 
-static int declare(sqlite3 *db, const Table *table, unsigned not_null, Job *job) {
+static int declare(sqlite3 *db, const Table *table, const Column *not_null, Job *job) {
   sqlite3_str *text = sqlite3_str_new(db);
   for (const Column *column = table->columns; column->name; column++) {
     sqlite3_str_appendf(text, "%s\"%w\" %s%s", column == table->columns ? "CREATE TABLE x(" : ",", column->name,
-                        column->type, column->flags & not_null ? " NOT NULL" : "");
+                        column->type, column == not_null ? " NOT NULL" : "");
   }
   for (const char *const *argument = table->arguments; *argument; argument++) {
     sqlite3_str_appendf(text, ",\"%w\" HIDDEN", *argument);
@@ -20,10 +20,9 @@ static int declare(sqlite3 *db, const Table *table, unsigned not_null, Job *job)
   return rc;
 }
 
-/* Opens the rows outside a query. Any failure that the query will meet again is left for it to report. A statement
- * must be running meanwhile, or each poll would clear an interrupt. */
-static int try_to_open(VirtualTable *table) {
-  if (table->is_open) return SQLITE_OK;
+/* A statement must be running meanwhile, or each poll would clear an interrupt. A fault of the dataset is left for a
+ * query to report. */
+static int open_while_connecting(VirtualTable *table) {
   Job job = {table->db};
   sqlite3_stmt *running;
   int rc = job_prepare(&job, &running, "SELECT 1");
@@ -33,15 +32,13 @@ static int try_to_open(VirtualTable *table) {
   return rc == SQLITE_NOMEM || rc == SQLITE_INTERRUPT ? rc : SQLITE_OK;
 }
 
-/* Sets *flags to those that mark the columns without NULLs. */
-static int find_not_null(VirtualTable *table, unsigned *flags) {
+/* Sets *not_null to the table's timeline, if it has one without NULLs. */
+static int find_timeline(VirtualTable *table, const Column **not_null) {
   const Column *column = table->rows.table->columns;
-  while (column->name && !(column->flags & SELDOM_NULL)) column++;
-  *flags = NEVER_NULL;
-  if (!column->name) return SQLITE_OK;
-  TRY(try_to_open(table));
-  if (table->is_open && table->rows.count && rows_cell(&table->rows, column, 0).kind != CELL_NULL)
-    *flags |= SELDOM_NULL;
+  while (column->name && !(column->flags & TIMELINE)) column++;
+  *not_null = NULL;
+  if (column->name) TRY(open_while_connecting(table));
+  if (table->is_open && table->rows.count && rows_cell(&table->rows, column, 0).kind != CELL_NULL) *not_null = column;
   return SQLITE_OK;
 }
 
@@ -67,8 +64,8 @@ static int connect_table(const TableModule *module, int count, const char *const
   }
   *table = (VirtualTable){.db = job->db, .column_count = table_column_count(rows.table), .rows = rows};
   if (rows.dataset.kind) rows.dataset.kind->retain(rows.dataset.data);
-  unsigned not_null;
-  rc = find_not_null(table, &not_null);
+  const Column *not_null;
+  rc = find_timeline(table, &not_null);
   if (!rc) rc = declare(job->db, rows.table, not_null, job);
   if (!rc)
     rc = sqlite3_vtab_config(job->db, rows.table->is_direct_only ? SQLITE_VTAB_DIRECTONLY : SQLITE_VTAB_INNOCUOUS);
@@ -108,16 +105,31 @@ static int table_refuse_rename(sqlite3_vtab *base, const char *name) {
   return table_refuse_drop(base);
 }
 
-/* The planner reads real rows where that costs little: for a table without arguments whose dataset is loaded. */
-static int table_best_index(sqlite3_vtab *base, sqlite3_index_info *info) {
-  VirtualTable *table = (VirtualTable *)base;
+static bool may_be_call(const VirtualTable *table, const sqlite3_index_info *info) {
+  const Table *declared = table->rows.table;
+  return declared->is_volatile || declared->required_arguments ||
+         (declared->arguments[0] && info->colUsed >> MIN(table->column_count, LAST_BIT_OF_USED_COLUMNS));
+}
+
+/* Opens rows that cost little, since their dataset is ready. It does not poll: SQLite would take an interrupt from the
+ * planner for an error. */
+static int open_for_planner(VirtualTable *table) {
   const Table *declared = table->rows.table;
   Dataset dataset = table->rows.dataset;
+  if (declared->arguments[0] || (declared->needs && !dataset.kind->is_ready(dataset.data, declared->needs)))
+    return SQLITE_OK;
+  Job job = {0};
+  int rc = table_open_rows(table, &job);
+  sqlite3_free(job.message);
+  return rc == SQLITE_NOMEM ? rc : SQLITE_OK;
+}
+
+static int table_best_index(sqlite3_vtab *base, sqlite3_index_info *info) {
+  VirtualTable *table = (VirtualTable *)base;
+  bool is_call = may_be_call(table, info);
   table->just_opened = NULL;
-  if (!declared->arguments[0] && !declared->is_volatile &&
-      (!declared->needs || dataset.kind->is_ready(dataset.data, declared->needs)))
-    TRY(try_to_open(table));
-  return plan_choose(table->db, declared, table->is_open ? &table->rows : NULL, info);
+  if (!is_call) TRY(open_for_planner(table));
+  return plan_choose(table->db, table->rows.table, table->is_open && !is_call ? &table->rows : NULL, info);
 }
 
 #define SHARED_METHODS                                                                                              \

@@ -3,11 +3,7 @@
 #include "vtab/engine/estimates.h"
 #include "vtab/engine/grouping.h"
 
-enum { FEWEST_ROWS_TO_GROUP = 100, LAST_BIT_OF_USED_COLUMNS = 63 };
-
-/* On the inner side of a join, a function's arguments are copied and compared for every outer row. This cost moves
- * it outside, unless they depend on that row. */
-#define CALL_COST 4000.0
+enum { FEWEST_ROWS_TO_GROUP = 100 };
 
 /* SQLite 3.40 plans each side of an OR without the arguments. This cost keeps it from using those plans. */
 #define COST_WITHOUT_ARGUMENT 1e30
@@ -210,14 +206,12 @@ static int choose(Planner *planner, Rows *rows) {
   sqlite3_index_info *info = planner->info;
   TRY(use_arguments(planner));
   bool is_call = planner->used > 0;
-  if (is_call) rows = NULL;
   double count = rows ? rows->count : planner->table->typical_rows;
   TRY(find_terms(planner, rows, count));
   Estimate estimate = estimate_plan(count, planner->terms, planner->term_count);
   info->estimatedRows = (int64_t)estimate.rows;
-  info->estimatedCost = info->idxNum & PLAN_LACKS_ARGUMENT ? COST_WITHOUT_ARGUMENT
-                        : is_call ? estimate.cost + (planner->term_count ? CALL_COST / 2 : CALL_COST)
-                                  : estimate.cost;
+  info->estimatedCost = is_call ? estimate_call(count, planner->term_count) : estimate.cost;
+  if (info->idxNum & PLAN_LACKS_ARGUMENT) info->estimatedCost = COST_WITHOUT_ARGUMENT;
   use_terms(planner);
   return sqlite3_str_errcode(planner->text);
 }

@@ -24,7 +24,10 @@ enum {
   PLAN_LACKS_ARGUMENT = 16 /* the query names an argument that SQLite does not offer */
 };
 
-/* `rows` is NULL, or those of the table without arguments, for their statistics. */
+/* In SQLite's colUsed, this bit stands for all later columns too. */
+enum { LAST_BIT_OF_USED_COLUMNS = 63 };
+
+/* `rows` gives the statistics, and is NULL for a call or while they are not open. */
 int plan_choose(sqlite3 *db, const Table *table, Rows *rows, sqlite3_index_info *info);
 
 typedef struct {

@@ -83,9 +83,9 @@ enum {
   COMMON = 4,          /* few distinct values, so a poor way into the table */
   UNINDEXED = 8,       /* too costly to compute for every row in advance, or of no one type */
 
-  /* Only in a column that is declared NOT NULL does SQLite stop a search for min() at the first row. */
-  NEVER_NULL = 16,
-  SELDOM_NULL = 32, /* for a sorted column: its first row is read before the table is declared */
+  /* For a sorted column of times. The table is opened before it is declared, so that the planner has its real size, and
+   * so that the column can be NOT NULL if it is. Only then does SQLite stop a search for min() at the first row. */
+  TIMELINE = 16,
 };
 
 /* The way into a table that has far too many rows for an index on some text. Its rows come in blocks, within which all

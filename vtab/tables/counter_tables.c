@@ -12,7 +12,7 @@ static int open_readings(Rows *rows) { return rows_use_chunked(rows, &rows_profi
 
 static const Column counter_columns[] = {
     {"id", "INTEGER", get_row_id, .flags = ROW_ID},
-    {"ts", "INTEGER", get_sample_ts, .flags = SORTED | SELDOM_NULL, .via = reading_to_sample},
+    {"ts", "INTEGER", get_sample_ts, .flags = SORTED | TIMELINE, .via = reading_to_sample},
     {"track_id", "INTEGER", FIELD(Reading, track)},
     {"value", "REAL", get_value},
     {"sample_id", "INTEGER", FIELD(Reading, sample), SORTED},
@@ -78,7 +78,7 @@ static Cell get_increase(const At *at) {
 
 static const Column slice_columns[] = {
     {"sample_id", "INTEGER", FIELD(Slice, sample), SORTED, .rows_per_key = 1},
-    {"ts", "INTEGER", get_sample_ts, .flags = SORTED | SELDOM_NULL, .via = to_sample},
+    {"ts", "INTEGER", get_sample_ts, .flags = SORTED | TIMELINE, .via = to_sample},
     {"start_ts", "INTEGER", get_sample_ts, .via = to_previous_sample},
     {"elapsed", "INTEGER", get_elapsed, .flags = COMMON},
     {"time_enabled", "INTEGER", FIELD(Slice, time_enabled), COMMON},

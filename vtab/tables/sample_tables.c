@@ -34,7 +34,7 @@ static int open_samples(Rows *rows) {
 
 static const Column sample_columns[] = {
     {"id", "INTEGER", get_row_id, .flags = ROW_ID},
-    {"ts", "INTEGER", get_sample_ts, .flags = SORTED | SELDOM_NULL},
+    {"ts", "INTEGER", get_sample_ts, .flags = SORTED | TIMELINE},
     {"utid", "INTEGER", get_row_id, .via = to_thread},
     {"cpu", "INTEGER", get_sample_cpu, .flags = COMMON},
     {"cpu_mode", "TEXT", get_cpu_mode, .flags = COMMON},
@@ -106,7 +106,7 @@ static int open_script(Rows *rows) {
 
 static const Column script_columns[] = {
     {"sample_id", "INTEGER", get_row_id, .flags = SORTED, .via = shown_sample, .rows_per_key = 1},
-    {"ts", "INTEGER", get_sample_ts, .flags = SORTED | SELDOM_NULL, .via = shown_sample},
+    {"ts", "INTEGER", get_sample_ts, .flags = SORTED | TIMELINE, .via = shown_sample},
     {"cpu", "INTEGER", get_sample_cpu, .flags = COMMON, .via = shown_sample},
     {"cpu_mode", "TEXT", get_cpu_mode, .flags = COMMON, .via = shown_sample},
     {"pid", "INTEGER", get_process_pid, .via = shown_process},

@@ -38,7 +38,7 @@ enum { ROWS_PER_THREAD = 2000 };
 
 static const Column stay_columns[] = {
     {"id", "INTEGER", get_row_id, .flags = ROW_ID},
-    {"ts", "INTEGER", get_ts, .flags = SORTED | NEVER_NULL},
+    {"ts", "INTEGER", get_ts, .flags = SORTED | TIMELINE},
     {"dur", "INTEGER", get_dur, .flags = COMMON},
     {"cpu", "INTEGER", get_cpu, offsetof(Stay, cpu), COMMON},
     {"utid", "INTEGER", FIELD(Stay, utid), .rows_per_key = ROWS_PER_THREAD},
@@ -62,7 +62,7 @@ static int open_states(Rows *rows) {
 
 static const Column state_columns[] = {
     {"id", "INTEGER", get_row_id, .flags = ROW_ID},
-    {"ts", "INTEGER", get_ts, .flags = SORTED | NEVER_NULL},
+    {"ts", "INTEGER", get_ts, .flags = SORTED | TIMELINE},
     {"dur", "INTEGER", get_dur, .flags = COMMON},
     {"cpu", "INTEGER", get_cpu, offsetof(ThreadState, cpu), COMMON},
     {"utid", "INTEGER", FIELD(ThreadState, utid), .rows_per_key = ROWS_PER_THREAD},

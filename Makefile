@@ -1,7 +1,7 @@
 # make        builds build/perfsql.so
 # make demo   installs missing packages, builds, and shows a recording: the bundled one, or PERF_DATA=file
-# make test   runs the tests, on the plain build and under ASan and UBSan
-# make test-sweeps   runs whole the sweeps, of which make test runs a part
+# make test   runs the tests, and a part of each sweep under ASan and UBSan too
+# make test-sweeps   runs all tests under ASan and UBSan, with the sweeps whole, and the threads under TSan
 # make test-packages, test-fleet, test-newest-sqlite   run the tests that need more: see docs/architecture.md
 # make install, uninstall   take PREFIX and DESTDIR
 # make dist   writes build/perfsql-VERSION.tar.gz
@@ -21,8 +21,8 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFSQL_VERSION='"$(
 LIBRARIES := -ldw -lelf -lzstd -llzma -lz -liberty -lm -pthread
 # Builds with a sanitizer have small chunks and poll often, so that small fixtures reach both boundaries and polls.
 SMALL_STEPS := -DCHUNK_BITS=8 -DPOLL_BITS=2
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer $(SMALL_STEPS)
-SANITIZE_THREADS := -O0 -g -fsanitize=thread $(SMALL_STEPS)
+SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer $(SMALL_STEPS)
+SANITIZE_THREADS := -O0 -g1 -fsanitize=thread $(SMALL_STEPS)
 
 SOURCES := $(sort $(shell find ext vtab -name '*.c'))
 EMBEDDED := $(sort $(shell find sql ext -name '*.sql' -o -name '*.js' -o -name '*.css'))
@@ -83,15 +83,15 @@ tsan:
 
 test:
 	@tools/packages.sh build test
-	@$(MAKE) -s $(JOBS) $(BUILD)/perfsql.so sanitize tsan
-	$(ON_PLAIN) $(PYTEST) tests
-	$(ON_SANITIZED) $(PYTEST) tests
+	@$(MAKE) -s $(JOBS) $(BUILD)/perfsql.so sanitize
+	$(ON_PLAIN) $(PYTEST) -m 'not tsan' tests
+	$(ON_SANITIZED) $(PYTEST) -m sweep tests
 
 test-sweeps:
 	@tools/packages.sh build test
-	@$(MAKE) -s $(JOBS) $(BUILD)/perfsql.so sanitize
-	PERFSQL_SWEEPS=1 $(ON_SANITIZED) $(PYTEST) -m sweep tests
-	PERFSQL_EXHAUSTIVE=1 $(ON_PLAIN) $(PYTEST) -m long_sweep tests
+	@$(MAKE) -s $(JOBS) $(BUILD)/perfsql.so sanitize tsan
+	PERFSQL_SWEEPS=1 $(ON_SANITIZED) $(PYTEST) -m 'not tsan' tests
+	PERFSQL_EXHAUSTIVE=1 $(ON_PLAIN) $(PYTEST) -m 'long_sweep or tsan' tests
 
 test-packages: $(BUILD)/node/node_modules/better-sqlite3
 	@tools/packages.sh build test packaging
@@ -136,8 +136,8 @@ bench:
 lint: $(BUILD)/linters/node_modules
 	@tools/packages.sh build lint
 	@$(MAKE) -s $(JOBS) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror'
-	clang-format --dry-run --Werror $(ALL_C)
-	printf '%s\n' $(filter %.c,$(ALL_C)) | xargs -I{} -P "$$(nproc)" clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
+	@clang-format --dry-run --Werror $(ALL_C)
+	@printf '%s\n' $(filter %.c,$(ALL_C)) | xargs -I{} -P "$$(nproc)" clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
 	flake8 .
 	mypy
 	shellcheck .ci/run bin/perfsql tools/*.sh

@@ -25,9 +25,11 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)  # before -m looks at the marks
 def pytest_collection_modifyitems(items):
-    """Saving costs more than most tests do, so a test's cases on saved copies are a sweep."""
+    """Saving costs more than most tests do, so a test's cases on saved copies are a sweep. TSan needs a build."""
     on_copies = {}
     for item in items:
+        if "tsan_extension" in item.fixturenames:
+            item.add_marker("tsan")
         if hasattr(item, "callspec") and item.callspec.params.get("either_source") == "saved":
             item.add_marker("sweep")
             on_copies.setdefault(item.function, []).append(item)
@@ -179,7 +181,7 @@ def small_world(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tsan_extension():
-    """The extension built with TSan. `make test` has built it already; this is for a run of pytest alone."""
+    """The extension built with TSan. `make test-sweeps` has built it already; this is for a run of pytest alone."""
     if PRELOAD:
         pytest.skip("another sanitizer is in use")
     with exclusive(ROOT / "Makefile"):

@@ -5,8 +5,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MAX_ALLOCATION = 0x7ffffe00 }; /* SQLite refuses anything larger */
-
 enum { LARGE_ALLOCATION = 4 << 20 };
 
 /* Faulting in a large array page by page costs more than filling it, above all in a virtual machine. The advice covers

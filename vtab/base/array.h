@@ -3,6 +3,11 @@
 
 #include "vtab/base/base.h"
 
+/* SQLite refuses anything larger. Tests set it lower, so that small files reach the limits. */
+#ifndef MAX_ALLOCATION
+#define MAX_ALLOCATION 0x7ffffe00
+#endif
+
 /* Zero-initialise to start empty. Growing moves `items`. */
 #define ARRAY(Item)           \
   struct {                    \
@@ -24,6 +29,8 @@ int array_grow(void *items, uint32_t *capacity, uint64_t needed, size_t item_siz
   (array_reserve(array, (array)->count + 1) \
        ? SQLITE_NOMEM                       \
        : ((array)->items[(array)->count] = (__VA_ARGS__), (array)->count++, SQLITE_OK))
+
+#define array_is_full(array) ((array)->count >= MAX_ALLOCATION / sizeof *(array)->items)
 
 #define array_last(array) (&(array)->items[(array)->count - 1])
 

@@ -4,13 +4,29 @@
 
 #define PREFIX "perfsql: "
 
+/* Messages quote names from files and end up on terminals, so control characters are written as \xNN. */
+static char *printable_message(const char *detail) {
+  sqlite3_str *message = sqlite3_str_new(NULL);
+  sqlite3_str_appendall(message, PREFIX);
+  for (const uint8_t *at = (const uint8_t *)detail; *at; at++) {
+    bool is_c1 = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
+    at += is_c1;
+    if (is_c1 || *at < ' ' || *at == 0x7f) {
+      sqlite3_str_appendf(message, "\\x%02x", *at);
+    } else {
+      sqlite3_str_appendchar(message, 1, (char)*at);
+    }
+  }
+  return sqlite3_str_finish(message);
+}
+
 int job_describe(Job *job, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   char *detail = sqlite3_vmprintf(format, arguments);
   va_end(arguments);
   sqlite3_free(job->message);
-  job->message = detail ? sqlite3_mprintf(PREFIX "%s", detail) : NULL;
+  job->message = detail ? printable_message(detail) : NULL;
   sqlite3_free(detail);
   return job->message ? SQLITE_OK : SQLITE_NOMEM;
 }

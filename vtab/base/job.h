@@ -6,15 +6,23 @@
 typedef struct {
   sqlite3 *db; /* NULL on a worker, which watches `is_cancelled` instead */
   _Atomic bool is_cancelled;
-  Progress *progress; /* NULL outside a load */
-  char *message;      /* owned; NULL where the code says it all (out of memory, interrupted) */
+  Progress *progress;        /* NULL outside a load */
+  struct Shortage *shortage; /* likewise */
+  char *message;             /* owned; NULL where the code says it all (out of memory, interrupted) */
 } Job;
 
-/* Stores "perfsql: " and the message. The format is sqlite3_mprintf's, which has no %zu. */
+/* Stores "perfsql: " and the message, on one line. The format is sqlite3_mprintf's, which has no %zu. */
 __attribute__((format(printf, 2, 3))) int job_describe(Job *job, const char *format, ...);
 
 /* Describes a failure and gives its code. A macro, so that static analysis sees that the code is never SQLITE_OK. */
 #define job_fail(job, ...) (job_describe(job, __VA_ARGS__) ? SQLITE_NOMEM : SQLITE_ERROR)
+
+/* An array that cannot grow past SQLite's largest allocation reports a lack of memory, which more memory would not
+ * mend. Gives the error that names the limit in that case, and otherwise `rc`. */
+#define job_blame_full_array(job, rc, array, what, remedy)                                                \
+  ((rc) == SQLITE_NOMEM && array_is_full(array)                                                           \
+       ? job_fail(job, "there are more than %u %s, which is the limit; %s", (array)->count, what, remedy) \
+       : (rc))
 
 /* The message without "perfsql: ", to quote in another. */
 const char *job_cause(const Job *job);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "vtab/base/file.h"
+#include "vtab/base/shortage.h"
 
 #define LIBRARY "libdebuginfod.so.1"
 #define SERVERS "DEBUGINFOD_URLS"
@@ -85,6 +86,7 @@ static int forget_cancelled(const char *build_id, Fetch what) {
 
 /* Without a file, sets *error to an errno value. */
 static int ask_servers(const char *build_id, Fetch what, char **path, int *error, Job *job) {
+  TRY(shortage_rule_out(job, LIBRARY));
   if (!IMPORT(debuginfod_set_user_data)) {
     return job_fail(job, "option debuginfod needs " LIBRARY " from elfutils 0.179 or later; install libdebuginfod1");
   }
@@ -136,6 +138,7 @@ int debuginfod_fetch(const SymbolSources *sources, const char *build_id, Fetch w
   }
   int error = 0;
   TRY(ask_servers(build_id, what, path, &error, sources->job));
+  if (errno_is_shortage(error)) return shortage_fail(sources->job, addresses, error);
   *is_absent = error == ENOENT;
   if (!error || *is_absent) return SQLITE_OK;
   servers->failure = problem_of(error);

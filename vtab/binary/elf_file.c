@@ -7,6 +7,7 @@
 
 #include "vtab/base/bytes.h"
 #include "vtab/base/file.h"
+#include "vtab/base/shortage.h"
 
 static bool finish_opening(ElfFile *file) {
   if (file->elf && elf_kind(file->elf) == ELF_K_ELF && gelf_getehdr(file->elf, &file->header)) return true;
@@ -14,8 +15,8 @@ static bool finish_opening(ElfFile *file) {
   return false;
 }
 
-bool elf_file_open(ElfFile *file, const char *path, Problem *problem) {
-  *file = (ElfFile){.fd = file_open_regular(path)};
+bool elf_file_open(ElfFile *file, const char *path, Problem *problem, const Job *job) {
+  *file = (ElfFile){.fd = file_open_optional(path, job)};
   *problem = file->fd >= 0 ? PROBLEM_DAMAGED : errno == EACCES ? PROBLEM_UNREADABLE : PROBLEM_MISSING;
   if (file->fd < 0) return false;
   elf_version(EV_CURRENT);

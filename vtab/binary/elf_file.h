@@ -4,6 +4,7 @@
 #include <gelf.h>
 
 #include "vtab/base/array.h"
+#include "vtab/base/job.h"
 #include "vtab/binary/problem.h"
 
 /* Zero-initialise for no file. */
@@ -19,7 +20,7 @@ typedef struct {
 static inline const char *elf_file_name(const ElfFile *file) { return file->path ? file->path : "[vdso]"; }
 
 /* On failure, sets *problem to missing, unreadable or damaged. */
-bool elf_file_open(ElfFile *file, const char *path, Problem *problem);
+bool elf_file_open(ElfFile *file, const char *path, Problem *problem, const Job *job);
 
 /* Takes over `image`, which is from SQLite's allocator, whatever happens. */
 bool elf_file_adopt(ElfFile *file, void *image, size_t size);

@@ -51,7 +51,8 @@ static Problem consider(Search *search, ElfFile *file) {
 
 static int open_and_consider(Search *search, const char *path, Problem *problem) {
   ElfFile file;
-  if (!elf_file_open(&file, path, problem) && *problem == PROBLEM_MISSING && strstr(path, MEMBER_MARK))
+  if (!elf_file_open(&file, path, problem, search->sources->job) && *problem == PROBLEM_MISSING &&
+      strstr(path, MEMBER_MARK))
     TRY(zip_open_library(&file, path, problem, search->sources->job));
   if (file.elf) *problem = consider(search, &file);
   return SQLITE_OK;

@@ -6,6 +6,7 @@
 #include <sys/sysmacros.h>
 
 #include "vtab/base/file.h"
+#include "vtab/base/shortage.h"
 #include "vtab/binary/elf_segments.h"
 
 /* With more builds than this at one path, only an inode names a file. */
@@ -54,7 +55,7 @@ static void describe(Present *file, int fd) {
 static int look_at(const Inquiry *inquiry, char *path, Present *file) {
   *file = (Present){0};
   if (!path) return SQLITE_NOMEM;
-  int fd = file_open_regular(path), rc = SQLITE_OK;
+  int fd = file_open_optional(path, inquiry->sources->job), rc = SQLITE_OK;
   if (fd >= 0) {
     describe(file, fd);
     rc = strings_intern_path(inquiry->sources->strings, path, SIZE_MAX, &file->path);
@@ -67,7 +68,8 @@ static int look_at(const Inquiry *inquiry, char *path, Present *file) {
 static int read_build_id(const Inquiry *inquiry, Present *present) {
   ElfFile file;
   char hex[BUILD_ID_TEXT_SIZE];
-  if (!present->path || present->build_id || !elf_file_open(&file, present->path, &(Problem){0})) return SQLITE_OK;
+  if (!present->path || present->build_id || !elf_file_open(&file, present->path, &(Problem){0}, inquiry->sources->job))
+    return SQLITE_OK;
   elf_build_id(&file, hex);
   elf_file_close(&file);
   return *hex ? strings_intern(inquiry->sources->strings, hex, SIZE_MAX, &present->build_id) : SQLITE_OK;
@@ -95,9 +97,9 @@ static FileVerdict verdict_for(const Present *file, FileDoubt doubt) {
   return (FileVerdict){file->build_id, file->path, doubt, true};
 }
 
-static bool could_have_run(const char *path, const MappedFile *mapped) {
+static bool could_have_run(const char *path, const MappedFile *mapped, const Job *job) {
   ElfFile file;
-  if (!elf_file_open(&file, path, &(Problem){0})) return false;
+  if (!elf_file_open(&file, path, &(Problem){0}, job)) return false;
   bool fits = elf_could_map(&file, mapped->text_offset, mapped->text_size);
   elf_file_close(&file);
   return fits;
@@ -141,7 +143,7 @@ static int check_sole_file(Inquiry *inquiry, MappedFile *file) {
     file->verdict.is_given = !inquiry->given.path && local->written_at <= inquiry->recorded_at;
     file->verdict.doubt = DOUBT_OTHER_INODE;
   } else if (file->is_in_use && inquiry->builds.count && local->moved_at <= file->mapped_by &&
-             could_have_run(local->path, file)) {
+             could_have_run(local->path, file, inquiry->sources->job)) {
     file->verdict = verdict_for(local, DOUBT_OTHER_INODE);
   } else {
     file->verdict = verdict_on_replaced(inquiry);
@@ -255,7 +257,7 @@ static void identify_given(Inquiry *inquiry) {
   if (!given->build_id || is_taken(inquiry, given->build_id)) return;
   MappedFile *only = NULL;
   for (MappedFile *file = inquiry->path->files.items; file <= array_last(&inquiry->path->files); file++) {
-    if (!is_open_question(inquiry, file) || !could_have_run(given->path, file)) continue;
+    if (!is_open_question(inquiry, file) || !could_have_run(given->path, file, inquiry->sources->job)) continue;
     if (only) return;
     only = file;
   }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "vtab/base/file.h"
+#include "vtab/base/shortage.h"
 
 /* The list has no sizes, so the last symbol of the kernel or of a module is given this many bytes. */
 enum { LAST_SYMBOL_SIZE = 4096, NOTES_SIZE = 4096 };
@@ -60,7 +61,7 @@ static int read_lines(Kallsyms *kallsyms, LineReader *reader, Job *job) {
 /* Does nothing once a list has been read. Takes over `path`, which is NULL when out of memory. */
 static int try_list(Kallsyms *kallsyms, char *path, Job *job) {
   if (!path) return SQLITE_NOMEM;
-  LineReader reader = {.fd = kallsyms->lists.count ? -1 : file_open_regular(path)};
+  LineReader reader = {.fd = kallsyms->lists.count ? -1 : file_open_optional(path, job)};
   int rc = reader.fd >= 0 ? read_lines(kallsyms, &reader, job) : SQLITE_OK;
   file_close(&reader.fd);
   line_reader_free(&reader);
@@ -68,10 +69,10 @@ static int try_list(Kallsyms *kallsyms, char *path, Job *job) {
   return rc;
 }
 
-static bool running_kernel_has_build_id(const char *build_id) {
+static bool running_kernel_has_build_id(const char *build_id, const Job *job) {
   uint8_t notes[NOTES_SIZE];
   char running[BUILD_ID_TEXT_SIZE] = "";
-  int fd = file_open_regular("/sys/kernel/notes");
+  int fd = file_open_optional("/sys/kernel/notes", job);
   ssize_t size = fd < 0 ? 0 : file_read_at(fd, notes, sizeof notes, 0);
   file_close(&fd);
   if (size > 0) notes_build_id(notes, (size_t)size, running);
@@ -88,7 +89,7 @@ static bool lies_where_recorded(const Kallsyms *kallsyms, const Host *host) {
 }
 
 static int try_running_kernel(Kallsyms *kallsyms, const Host *host, Job *job) {
-  if (host->kernel_build_id ? !running_kernel_has_build_id(host->kernel_build_id) : !release_is_running(host))
+  if (host->kernel_build_id ? !running_kernel_has_build_id(host->kernel_build_id, job) : !release_is_running(host))
     return SQLITE_OK;
   TRY(try_list(kallsyms, sqlite3_mprintf("/proc/kallsyms"), job));
   if (kallsyms->lists.count && !host->kernel_build_id && !lies_where_recorded(kallsyms, host)) {

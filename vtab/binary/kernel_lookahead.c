@@ -1,8 +1,14 @@
 #include "vtab/binary/kernel_lookahead.h"
 
+#include "vtab/base/shortage.h"
+
 static int read_symbols(void *context, Job *job) {
   KernelLookahead *lookahead = context;
-  return kallsyms_load(&lookahead->kallsyms, &lookahead->sources, &lookahead->host, job);
+  Shortage shortage = {0};
+  job->shortage = &shortage;
+  int rc = shortage_settle(job, kallsyms_load(&lookahead->kallsyms, &lookahead->sources, &lookahead->host, job));
+  job->shortage = NULL;
+  return rc;
 }
 
 void kernel_lookahead_start(KernelLookahead *lookahead, const SymbolSources *sources, const Host *host) {

@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "vtab/base/file.h"
+#include "vtab/base/shortage.h"
 
 void file_notes_free(FileNotes *notes) {
   array_free(&notes->list);
@@ -22,11 +23,11 @@ int sources_open(const SymbolSources *sources, const char *path, int *fd, bool *
   for (size_t i = 0; sources->symfs && *fd < 0 && i < COUNT_OF(names); i++) {
     char *copy = sqlite3_mprintf("%s/%s", sources->symfs, names[i]);
     if (!copy) return SQLITE_NOMEM;
-    *fd = file_open_regular(copy);
+    *fd = file_open_optional(copy, sources->job);
     sqlite3_free(copy);
   }
   *is_local = *fd < 0;
-  if (*is_local) *fd = file_open_regular(path);
+  if (*is_local) *fd = file_open_optional(path, sources->job);
   return SQLITE_OK;
 }
 

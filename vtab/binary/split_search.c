@@ -31,7 +31,7 @@ static int keep_fault(const SplitSearch *search, FileNote *fault, const char *pa
 static int open_file(const SplitSearch *search, SplitFile *split, char *path, FileNote *fault) {
   if (!path) return SQLITE_NOMEM;
   Problem problem;
-  if (elf_file_open(&split->file, path, &problem)) {
+  if (elf_file_open(&split->file, path, &problem, search->sources->job)) {
     split->file.path = path;
     return SQLITE_OK;
   }

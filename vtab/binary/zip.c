@@ -5,6 +5,7 @@
 
 #include "vtab/base/bytes.h"
 #include "vtab/base/file.h"
+#include "vtab/base/shortage.h"
 
 enum {
   END_SIZE = 22,
@@ -191,7 +192,7 @@ int zip_open_library(ElfFile *file, const char *path, Problem *problem, const Jo
   char *archive = zip_archive_path(path);
   if (!archive) return SQLITE_NOMEM;
   const char *name = path + strlen(archive) + strlen(MEMBER_MARK);
-  int fd = file_open_regular(archive);
+  int fd = file_open_optional(archive, job);
   *problem = fd < 0 && errno == EACCES ? PROBLEM_UNREADABLE : PROBLEM_MISSING;
   sqlite3_free(archive);
   if (fd < 0) return SQLITE_OK;

@@ -2,6 +2,7 @@
  * file from its header, and later reads the contents of all its files at once. */
 #pragma once
 
+#include "vtab/base/shortage.h"
 #include "vtab/binary/kernel_lookahead.h"
 #include "vtab/import/input.h"
 #include "vtab/import/options.h"
@@ -44,7 +45,7 @@ struct Importer {
 
 /* Whether a file that gave `rc` is to be left out, and the others read all the same. */
 static inline bool import_may_pass_over(const Import *import, int rc) {
-  return rc == SQLITE_ERROR && import->options->salvage && import->has_many_files;
+  return rc == SQLITE_ERROR && import->options->salvage && import->has_many_files && !shortage_was_met(import->job);
 }
 
 /* Takes the job's message as the file's `refusal`. */

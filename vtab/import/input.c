@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "vtab/base/file.h"
+#include "vtab/base/shortage.h"
 
 enum { OPEN_FLAGS = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY };
 enum { COPY_CHUNK = 256 << 10, WAIT_MS = 100, TELLING_SIZE = 8 };
@@ -23,12 +24,14 @@ void input_close(Input *input) {
 
 static int fail_to_open(Job *job, const char *path) {
   int cause = errno;
+  if (errno_is_shortage(cause)) return shortage_fail(job, path, cause);
   const char *remedy = cause == EACCES ? "perf record lets only its owner read it, so chown it or use sudo"
                                        : "check the path, or make a recording with perf record -g";
   return job_fail(job, "cannot open '%s': %s; %s", path, errno_text(cause), remedy);
 }
 
 static int fail_to_copy(const Input *input, Job *job) {
+  if (errno_is_shortage(errno)) return shortage_fail(job, input->path, errno);
   return job_fail(job, "cannot keep a temporary copy of the stream '%s': %s; set TMPDIR to a folder with room",
                   input->path, errno_text(errno));
 }

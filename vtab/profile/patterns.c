@@ -5,6 +5,7 @@
 
 #include "vtab/base/file.h"
 #include "vtab/base/map.h"
+#include "vtab/base/shortage.h"
 
 static int add_match(Matches *matches, const char *path, const struct stat *status, Job *job) {
   if (matches->count == MAX_FILES)
@@ -34,6 +35,12 @@ static int shorten(const char **pattern) {
   return SQLITE_OK;
 }
 
+/* A folder that cannot be listed just now must not pass for an empty one. */
+static int stops_search(const char *folder, int cause) {
+  (void)folder;
+  return errno_is_shortage(cause);
+}
+
 static int match_line(Matches *matches, char *line, Job *job) {
   struct stat status;
   if (!stat(line, &status)) return add_match(matches, line, &status, job);
@@ -43,8 +50,13 @@ static int match_line(Matches *matches, char *line, Job *job) {
   const char *pattern = line;
   TRY(shorten(&pattern));
   glob_t found;
-  int outcome = glob(pattern, GLOB_NOSORT, NULL, &found);
+  int outcome = glob(pattern, GLOB_NOSORT, stops_search, &found);
   int rc = outcome == GLOB_NOSPACE ? SQLITE_NOMEM
+           : outcome == GLOB_ABORTED
+               ? job_fail(job,
+                          "cannot list the files of '%s' for lack of descriptors or memory; close some files or raise "
+                          "the limit with ulimit -n, and attach it again",
+                          line)
            : outcome ? job_fail(job, "no file matches '%s'; check the pattern and the current folder", line)
                      : add_found(matches, &found, job);
   globfree(&found);

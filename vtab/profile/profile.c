@@ -1,12 +1,15 @@
 #include "vtab/profile/profile.h"
 
 #include "vtab/analysis/health.h"
+#include "vtab/base/shortage.h"
+#include "vtab/base/thread_stack.h"
 
 /* What lasts across the stages of one call. */
 typedef struct {
   Profile *profile;
   Job *job;
   KernelLookahead *lookahead; /* or NULL */
+  unsigned wanted;
 } Build;
 
 static SymbolSources sources_of(const Build *build) {
@@ -119,7 +122,7 @@ static int build_all(const Build *build, unsigned wanted) {
     if (!((wanted & ~profile->ready) >> i & 1)) continue;
     TRY(build_all(build, stages[i].needs));
     if (stages[i].may_need && stages[i].condition(profile)) TRY(build_all(build, stages[i].may_need));
-    int rc = stages[i].build ? stages[i].build(profile, build) : SQLITE_OK;
+    int rc = stages[i].build ? shortage_settle(build->job, stages[i].build(profile, build)) : SQLITE_OK;
     if (rc) {
       stages[i].clear(profile);
       return rc;
@@ -127,6 +130,11 @@ static int build_all(const Build *build, unsigned wanted) {
     profile->ready |= 1U << i;
   }
   return SQLITE_OK;
+}
+
+static int build_wanted(void *context) {
+  const Build *build = context;
+  return build_all(build, build->wanted);
 }
 
 /* These stages, and all that they always need. */
@@ -145,10 +153,13 @@ int profile_build(Profile *profile, unsigned wanted, Job *job) {
   Progress progress = {profile->options.progress};
   KernelLookahead lookahead = {0};
   bool may_look_ahead = with_needs(wanted) & STAGE_SYMBOLS && options_allow_threads(&profile->options, 2);
+  Shortage shortage = {0};
   job->progress = &progress;
-  int rc = build_all(&(Build){profile, job, may_look_ahead ? &lookahead : NULL}, wanted);
+  job->shortage = &shortage;
+  int rc = thread_stack_run_with_room(build_wanted, &(Build){profile, job, may_look_ahead ? &lookahead : NULL, wanted});
   kernel_lookahead_free(&lookahead);
   progress_end(&progress);
   job->progress = NULL;
+  job->shortage = NULL;
   return rc;
 }

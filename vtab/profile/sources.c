@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "vtab/base/shortage.h"
 #include "vtab/import/perf/importer.h"
 #include "vtab/import/saved/importer.h"
 #include "vtab/profile/patterns.h"
@@ -133,6 +134,12 @@ static void release_importer(SourceFile *file) {
   file->importer = file->state = NULL;
 }
 
+static int name_passed_limit(const Model *model, int rc, Job *job) {
+  static const char remedy[] = "open fewer files at once, or record with a lower -F or for a shorter time";
+  rc = job_blame_full_array(job, rc, &model->callsites, "callsites", remedy);
+  return job_blame_full_array(job, rc, &model->frames, "frames", remedy);
+}
+
 int sources_read(Sources *sources, Model *model, const Options *options, KernelLookahead *lookahead, Job *job) {
   for (uint32_t readable = NO_ID; readable != readable_count(sources);) {
     readable = readable_count(sources);
@@ -143,7 +150,7 @@ int sources_read(Sources *sources, Model *model, const Options *options, KernelL
     int rc = own ? read_files(sources, &(Import){&builder, options, readable > 1, lookahead, job}, own) : SQLITE_NOMEM;
     sqlite3_free(own);
     builder_free(&builder);
-    TRY(rc);
+    TRY(shortage_settle(job, name_passed_limit(model, rc, job))); /* now, since a released file cannot be read again */
   }
   for (uint32_t i = 0; i < sources->count; i++) {
     release_importer(&sources->items[i]);

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "vtab/base/file.h"
+#include "vtab/base/shortage.h"
 #include "vtab/binary/elf_symbols.h"
 #include "vtab/binary/plt.h"
 #include "vtab/binary/unwind/instruction.h"
@@ -18,6 +19,7 @@ typedef struct {
 } CodeBlock;
 
 struct UnwindFile {
+  const SymbolSources *sources;
   const JitDetails *jit; /* in place of all else */
   ElfPair pair;
   DwarfFile debug;
@@ -62,6 +64,7 @@ static int find_file(UnwindFiles *files, const Binary *binary, uint32_t id, Unwi
   while (files->by_binary.count <= id) TRY(array_push(&files->by_binary, NULL));
   if ((*file = files->by_binary.items[id])) return SQLITE_OK;
   if (!(*file = files->by_binary.items[id] = items_new_filled(1, sizeof **file, 0))) return SQLITE_NOMEM;
+  (*file)->sources = files->sources;
   if (has_file(binary)) return open_file(files->sources, binary, *file);
   (*file)->jit = binary->details;
   return SQLITE_OK;
@@ -129,7 +132,7 @@ int code_visit_frame(CodeAddress code, int (*visit)(void *context, Dwarf_Frame *
 }
 
 /* Gives the number of bytes read. */
-static size_t read_again(const ElfFile *file, uint64_t offset, uint8_t *into, size_t size) {
+static size_t read_again(const ElfFile *file, uint64_t offset, uint8_t *into, size_t size, const Job *job) {
   if (file->image) {
     Bytes image = {file->image};
     elf_rawfile(file->elf, &image.left);
@@ -137,7 +140,7 @@ static size_t read_again(const ElfFile *file, uint64_t offset, uint8_t *into, si
     memcpy(into, image.at, MIN(size, image.left));
     return MIN(size, image.left);
   }
-  int fd = file->path ? file_open_regular(file->path) : -1;
+  int fd = file->path ? file_open_optional(file->path, job) : -1;
   ssize_t count = fd < 0 ? 0 : file_read_at(fd, into, size, offset);
   file_close(&fd);
   return count < 0 ? 0 : (size_t)count;
@@ -151,7 +154,8 @@ static int read_block(UnwindFile *file, const GElf_Phdr *segment, uint64_t start
     uint8_t *room = arena_take(&file->code, size);
     if (!room) return SQLITE_NOMEM;
     bool swap = (file->pair.code.header.e_ident[EI_DATA] == ELFDATA2MSB) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-    block.bytes = (Bytes){room, read_again(&file->pair.code, segment->p_offset + start, room, size), swap};
+    block.bytes =
+        (Bytes){room, read_again(&file->pair.code, segment->p_offset + start, room, size, file->sources->job), swap};
     TRY(map_intern(&file->block_by_address, (Key){block.address}, &file->blocks, &id, block));
   }
   file->last_block = file->blocks.items[id];

@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "vtab/base/file.h"
+#include "vtab/base/shortage.h"
 #include "vtab/binary/elf_search.h"
 
 #define MILLISECOND INT64_C(1000000)
@@ -190,10 +191,10 @@ static int open_archive(const SymbolSources *sources, const Binary *binary, int 
   if (sources->symfs && !binary->found_path) {
     char *copy = sqlite3_mprintf("%s%.*s", sources->symfs, size_without_deleted_mark(binary->path), binary->path);
     if (!copy) return SQLITE_NOMEM;
-    *fd = file_open_regular(copy);
+    *fd = file_open_optional(copy, sources->job);
     sqlite3_free(copy);
   }
-  if (*fd < 0) *fd = file_open_regular(binary->found_path ? binary->found_path : binary->path);
+  if (*fd < 0) *fd = file_open_optional(binary->found_path ? binary->found_path : binary->path, sources->job);
   return SQLITE_OK;
 }
 

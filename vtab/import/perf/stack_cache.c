@@ -27,14 +27,21 @@ static int build_batch(void *context, Job *job) {
   return SQLITE_OK;
 }
 
+static int build_batch_on_worker(void *context, Job *job) {
+  const StackCache *cache = context;
+  job->shortage = cache->builder->job->shortage;
+  return build_batch(context, job);
+}
+
 static int hand_over(StackCache *cache, bool may_use_thread) {
   TRY(worker_finish(&cache->worker));
   StackBatch spare = cache->building;
   spare.stacks.count = spare.chains.count = 0;
   cache->building = cache->filling;
   cache->filling = spare;
-  return may_use_thread && worker_start(&cache->worker, build_batch, cache) ? SQLITE_OK
-                                                                            : build_batch(cache, cache->builder->job);
+  return may_use_thread && worker_start(&cache->worker, build_batch_on_worker, cache)
+             ? SQLITE_OK
+             : build_batch(cache, cache->builder->job);
 }
 
 static int add_new_stack(StackCache *cache, const WaitingStack *waiting) {

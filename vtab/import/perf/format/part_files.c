@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "vtab/base/file.h"
+#include "vtab/base/shortage.h"
 
 enum { MOST_DIGITS = 9 };
 
@@ -13,9 +14,10 @@ int part_file_open(const Recording *recording, uint32_t part, int *fd, Job *job)
   char *path =
       sqlite3_mprintf("%s%s.%u", input->path, input->is_directory ? "/data" : "", recording->parts.items[part].number);
   *fd = path ? file_open_regular(path) : -1;
-  int rc = !path ? SQLITE_NOMEM
-           : *fd >= 0 || errno == ENOENT
-               ? SQLITE_OK
+  int rc = !path                         ? SQLITE_NOMEM
+           : *fd >= 0 || errno == ENOENT ? SQLITE_OK
+           : errno_is_shortage(errno)
+               ? shortage_fail(job, path, errno)
                : job_fail(job, "cannot open '%s': %s; every file of the directory must be readable", path,
                           errno_text(errno));
   sqlite3_free(path);
@@ -33,6 +35,7 @@ static uint32_t number_in_name(const char *name, const char *stem) {
 
 static int add_parts_in(Recording *recording, const char *folder, const char *stem, Job *job) {
   DIR *listing = opendir(folder);
+  if (!listing && errno_is_shortage(errno)) return shortage_fail(job, folder, errno);
   if (!listing) {
     return job_fail(job, "cannot list '%s': %s; the directory of a recording must be readable", folder,
                     errno_text(errno));

@@ -6,6 +6,9 @@
 #include "ext/perfetto/registry.h"
 #include "ext/perfetto/stored_table.h"
 
+/* For SQLite to prepare and run the innermost statement. */
+enum { STACK_RESERVE = 40 << 10 };
+
 static void dialect_free(Dialect *dialect) {
   for (uint32_t i = 0; i < dialect->tables.count; i++) table_release(&dialect->tables.items[i]->base.table);
   for (uint32_t i = 0; i < dialect->functions.count; i++) sqlite3_free(dialect->functions.items[i]);
@@ -15,11 +18,20 @@ static void dialect_free(Dialect *dialect) {
   sqlite3_free(dialect);
 }
 
+int dialect_check_stack(Dialect *dialect, const char *name, Job *job) {
+  if (thread_stack_room(&dialect->stack) >= STACK_RESERVE) return SQLITE_OK;
+  return job_fail(job,
+                  "calls of %s nest too deep for this thread's stack of %d KiB; check that the recursion ends, or use "
+                  "a thread with a larger stack",
+                  name, (int)(dialect->stack.size >> 10));
+}
+
 int dialect_enter(Dialect *dialect, const char *name, Job *job) {
   if (dialect->depth == MAX_CALL_DEPTH) {
     return job_fail(job, "calls of %s nest more than %d deep, which is the limit; check that the recursion ends", name,
                     MAX_CALL_DEPTH);
   }
+  if (dialect->depth) TRY(dialect_check_stack(dialect, name, job));
   dialect->depth++;
   return SQLITE_OK;
 }

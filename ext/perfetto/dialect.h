@@ -3,6 +3,7 @@
 
 #include "ext/core/connection.h"
 #include "vtab/base/map.h"
+#include "vtab/base/thread_stack.h"
 
 #define STORED_MODULE_NAME "perfetto_table"
 
@@ -16,10 +17,14 @@ typedef struct Dialect {
   Map table_functions;                   /* the names registered as modules */
   struct BodyCache *running;             /* of the function whose body is running */
   int depth;
+  ThreadStack stack;
 } Dialect;
 
 /* Gives the connection its dialect, and the module behind CREATE PERFETTO TABLE. */
 int dialect_register(Connection *connection);
+
+/* Fails if the thread's stack has no room for one more level of calls, macros or modules. */
+int dialect_check_stack(Dialect *dialect, const char *name, Job *job);
 
 /* Counts one more level, which the caller takes back with `depth--`. */
 int dialect_enter(Dialect *dialect, const char *name, Job *job);

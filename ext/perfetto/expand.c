@@ -1,5 +1,6 @@
 #include "ext/perfetto/expand.h"
 
+#include "ext/perfetto/dialect.h"
 #include "ext/perfetto/library.h"
 #include "ext/perfetto/registry.h"
 
@@ -234,6 +235,8 @@ static int bind_function(MacroCall *call, int arity, Span *rest) {
 }
 
 static int expand(Expansion *expansion, Span span) {
+  const Script *script = expansion->script;
+  if (expansion->depth) TRY(dialect_check_stack(script->connection->dialect, "macros", script->job));
   while (span.at != span.end) {
     MacroCall call = {expansion, span.at++};
     ptrdiff_t left = call.name->kind == TOKEN_WORD ? span.end - span.at : 0;

@@ -21,6 +21,10 @@ int grid_fill(Grid *grid, sqlite3_stmt *statement, const Column *types, Job *job
   grid->column_count = sqlite3_column_count(statement);
   int rc;
   for (; (rc = sqlite3_step(statement)) == SQLITE_ROW; grid->row_count++) {
+    if (grid->row_count == NO_ID - 1) {
+      return job_fail(job, "the query gives more than %u rows, which is the limit; filter them, or make it a view",
+                      NO_ID - 1);
+    }
     for (int i = 0; i < grid->column_count; i++) {
       Cell cell;
       TRY(keep_value(grid, sqlite3_column_value(statement, i), types ? types[i].type : "", &cell));

@@ -1,6 +1,7 @@
 #include "ext/perfetto/include.h"
 
 #include "ext/core/profiles.h"
+#include "ext/perfetto/dialect.h"
 #include "ext/perfetto/library.h"
 #include "ext/perfetto/registry.h"
 
@@ -30,6 +31,7 @@ static int run_statements(Script *script, const Source *source) {
 }
 
 static int run_module(Script *script, const Module *module, const Token *keyword) {
+  TRY(token_locate(keyword, script->job, dialect_check_stack(script->connection->dialect, "INCLUDE", script->job)));
   Source source = {module->text, .module = module->name, .caller = keyword->source, .call = keyword->text};
   Script inner = {script->connection, script->job, script->schema, module->name};
   char *binding = NULL;

@@ -16,12 +16,10 @@ static bool schema_exists(sqlite3 *db, const char *schema) {
 
 /* An attached database must have the main one's text encoding. */
 static int make_schema_file(Profile *profile, SchemaFile **file, Job *job) {
-  sqlite3_stmt *pragma;
-  TRY(job_prepare(job, &pragma, "PRAGMA encoding"));
-  int rc = sqlite3_step(pragma);
-  const char *encoding = (const char *)sqlite3_column_text(pragma, 0);
-  rc = rc != SQLITE_ROW ? job_adopt_error(job, rc) : encoding ? schema_file_new(profile, encoding, file) : SQLITE_NOMEM;
-  sqlite3_finalize(pragma);
+  char *encoding;
+  TRY(job_query(job, &encoding, "PRAGMA encoding"));
+  int rc = schema_file_new(profile, encoding, file);
+  sqlite3_free(encoding);
   return rc;
 }
 

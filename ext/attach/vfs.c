@@ -6,6 +6,7 @@
 
 #include "ext/core/schema_file.h"
 #include "vtab/base/file.h"
+#include "vtab/base/shortage.h"
 
 /* Room for the default VFS's own file, since other files are passed on to it. */
 enum { FILE_STRUCT_SIZE = 1024 };
@@ -46,8 +47,9 @@ static int check_database(const char *path, bool *is_database) {
   if (!rc) rc = sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, &file);
   if (!rc) rc = file->pMethods->xRead(file, start, sizeof start, 0);
   *is_database = !rc && !memcmp(start, magic, sizeof magic);
+  bool cannot_tell = rc == SQLITE_NOMEM || (rc == SQLITE_CANTOPEN && errno_is_shortage(sqlite3_system_errno(db)));
   sqlite3_close(db);
-  return rc == SQLITE_NOMEM ? rc : SQLITE_OK;
+  return cannot_tell ? rc : SQLITE_OK;
 }
 
 static bool asks_for_profile(const char *name) {
@@ -58,8 +60,23 @@ static bool asks_for_profile(const char *name) {
   return false;
 }
 
+/* Whether this is SQLite's name for the journal or the log of a profile's schema. A file of that name is not the
+ * schema's: it may belong to a saved profile that another connection is writing. */
+static bool is_beside_profile(const char *name) {
+  bool is_companion = text_ends_with(name, "-journal")
+                          ? sqlite3_filename_journal(name) == name
+                          : text_ends_with(name, "-wal") && sqlite3_filename_wal(name) == name;
+  return is_companion && file_is_schema(sqlite3_database_file_object(name));
+}
+
 static int vfs_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *base, int flags, int *out_flags) {
   base->pMethods = NULL;
+  /* The journal is in memory unless PRAGMA journal_mode asks for a file, which is then a nameless one. */
+  if (flags & SQLITE_OPEN_MAIN_JOURNAL && name && is_beside_profile(name)) {
+    name = NULL;
+    flags = SQLITE_OPEN_TEMP_JOURNAL | SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_EXCLUSIVE |
+            SQLITE_OPEN_DELETEONCLOSE;
+  }
   /* When a profile is the main database, all the files of the connection come here, those that it attaches too. */
   bool is_plain = !name || !(flags & SQLITE_OPEN_MAIN_DB);
   if (!is_plain && !asks_for_profile(name)) TRY(check_database(name, &is_plain));
@@ -74,15 +91,17 @@ static int vfs_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *base, int 
   if (!rc) rc = schema_file_new(profile, "UTF-8", &file);
   if (!rc) schema_file_install(file, base, NULL);
   profile_release(profile);
-  if (out_flags) *out_flags = SQLITE_OPEN_READONLY;
+  if (out_flags) *out_flags = flags | SQLITE_OPEN_MEMORY;
   return rc;
 }
 
 static int vfs_delete(sqlite3_vfs *vfs, const char *name, int sync) {
-  return system_vfs()->xDelete(system_vfs(), name, sync);
+  return is_beside_profile(name) ? SQLITE_OK : system_vfs()->xDelete(system_vfs(), name, sync);
 }
 
 static int vfs_access(sqlite3_vfs *vfs, const char *name, int flags, int *exists) {
+  *exists = false;
+  if (flags == SQLITE_ACCESS_EXISTS && is_beside_profile(name)) return SQLITE_OK;
   return system_vfs()->xAccess(system_vfs(), name, flags, exists);
 }
 

@@ -16,7 +16,8 @@ typedef struct {
   void *state; /* of an aggregate; starts zeroed */
 } Call;
 
-struct SqlFunction {
+/* Initialisers are positional, so the fields stand in the order of how often they are given. */
+struct SqlFunction {  // NOLINT(clang-analyzer-optin.performance.Padding)
   const char *name;
   int min_arguments, max_arguments;
   int flags;              /* SQLITE_INNOCUOUS, SQLITE_DIRECTONLY and the like */

@@ -80,7 +80,7 @@ static int image_close(sqlite3_file *file) {
 static int image_read(sqlite3_file *file, void *into, int size, sqlite3_int64 offset) {
   const SchemaFile *schema = schema_of(file);
   uint32_t free_page = load_u32(schema->image + FREE_PAGE_AT, __BYTE_ORDER__ != __ORDER_BIG_ENDIAN__);
-  if (offset / PAGE_SIZE + 1 == free_page && is_writing(schema->db)) return SQLITE_READONLY;
+  if (offset / PAGE_SIZE + 1 == free_page && schema->user && is_writing(*schema->user)) return SQLITE_READONLY;
   sqlite3_int64 available = offset < schema->size ? MIN(schema->size - offset, size) : 0;
   memset(into, 0, (size_t)size);
   if (available) memcpy(into, schema->image + offset, (size_t)available);
@@ -104,10 +104,16 @@ static int image_size(sqlite3_file *file, sqlite3_int64 *size) {
 
 static int image_truncate(sqlite3_file *file, sqlite3_int64 size) { return SQLITE_READONLY; }
 static int image_do_nothing(sqlite3_file *file, int how) { return SQLITE_OK; }
-static int image_control(sqlite3_file *file, int operation, void *argument) { return SQLITE_NOTFOUND; }
 static int image_sector_size(sqlite3_file *file) { return 0; }
-static int image_characteristics(sqlite3_file *file) { return schema_of(file)->db ? 0 : SQLITE_IOCAP_IMMUTABLE; }
+static int image_characteristics(sqlite3_file *file) { return 0; }
 static int image_unfetch(sqlite3_file *file, sqlite3_int64 offset, void *page) { return SQLITE_OK; }
+
+/* This is how a file that a VFS opened learns of its connection. */
+static int image_control(sqlite3_file *file, int operation, void *argument) {
+  if (operation != SQLITE_FCNTL_PDB) return SQLITE_NOTFOUND;
+  schema_of(file)->user = argument;
+  return SQLITE_OK;
+}
 
 static int image_check_lock(sqlite3_file *file, int *is_reserved) {
   *is_reserved = false;
@@ -141,11 +147,14 @@ void schema_file_install(SchemaFile *schema, sqlite3_file *file, sqlite3 *db) {
   };
   schema->replaced = file->pMethods;
   schema->db = db;
+  schema->user = db ? &schema->db : NULL;
   file->pMethods = &schema->methods;
 }
 
+bool file_is_schema(const sqlite3_file *file) { return file->pMethods && file->pMethods->xClose == image_close; }
+
 Profile *schema_profile(sqlite3 *db, const char *schema) {
   sqlite3_file *file = NULL;
-  if (sqlite3_file_control(db, schema, SQLITE_FCNTL_FILE_POINTER, &file) || !file || !file->pMethods) return NULL;
-  return file->pMethods->xClose == image_close ? schema_of(file)->profile : NULL;
+  if (sqlite3_file_control(db, schema, SQLITE_FCNTL_FILE_POINTER, &file) || !file) return NULL;
+  return file_is_schema(file) ? schema_of(file)->profile : NULL;
 }

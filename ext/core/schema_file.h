@@ -9,7 +9,8 @@
 typedef struct {
   sqlite3_io_methods methods;
   const sqlite3_io_methods *replaced; /* of the file that it took over, or NULL */
-  sqlite3 *db;                        /* NULL if SQLite knows that the file is read-only */
+  sqlite3 *db;                        /* if it took over an open file */
+  sqlite3 *const *user;               /* the connection that is using the file; NULL until SQLite has told */
   Profile *profile;
   uint8_t *image;
   sqlite3_int64 size;
@@ -19,8 +20,11 @@ typedef struct {
 int schema_file_new(Profile *profile, const char *encoding, SchemaFile **file);
 void schema_file_free(SchemaFile *file);
 
-/* From now on SQLite's `file`, which may already be open, is this one and frees it when it is closed. */
+/* From now on SQLite's `file`, which may already be open, is this one and frees it when it is closed. A VFS has no
+ * `db` to give. */
 void schema_file_install(SchemaFile *schema, sqlite3_file *file, sqlite3 *db);
+
+bool file_is_schema(const sqlite3_file *file);
 
 /* Borrowed; NULL if the schema is no loaded profile. */
 Profile *schema_profile(sqlite3 *db, const char *schema);

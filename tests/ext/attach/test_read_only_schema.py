@@ -1,4 +1,5 @@
-"""perf_attach's schema refuses new objects, but not the statements that take in every schema."""
+"""A profile's schema refuses new objects, but not the statements that take in every schema."""
+import shutil
 import sqlite3
 
 import pytest
@@ -9,11 +10,15 @@ CREATIONS = ["CREATE TABLE perf.mine(a)", "CREATE TABLE perf.mine AS SELECT * FR
              "CREATE VIEW perf.mine AS SELECT 1"]
 
 
-@pytest.fixture
-def user(connect, tmp_path):
+@pytest.fixture(params=["perf_attach", "ATTACH"])
+def user(connect, tmp_path, request):
     db = connect(tmp_path / "user.db")
     db.executescript("PRAGMA synchronous = OFF; CREATE TABLE work(a); CREATE INDEX work_by_a ON work(a)")
-    db.attach(RECORDINGS / "switch-events.data")
+    path = shutil.copy(RECORDINGS / "switch-events.data", tmp_path / "perf.data")
+    if request.param == "ATTACH":
+        db.execute("ATTACH ? AS perf", [f"file:{path}?vfs=perf"])
+    else:
+        db.attach(path)
     return db
 
 
@@ -59,3 +64,22 @@ def test_statements_over_every_schema_work(user, script):
     user.executescript(script.format("INSERT INTO work VALUES (1), (2)"))
     assert user.rows("SELECT idx, stat FROM main.sqlite_stat1") == [("work_by_a", "2 1")]
     check_unharmed(user)
+
+
+@pytest.mark.parametrize("mode", ["MEMORY", "DELETE", "TRUNCATE", "PERSIST", "WAL"])
+def test_no_file_is_made_beside_the_recording(user, tmp_path, mode):
+    user.rows(f"PRAGMA journal_mode = {mode}")
+    for statement in "BEGIN IMMEDIATE", "ANALYZE", "COMMIT", "ANALYZE":
+        user.execute(statement)
+        assert [path.name for path in tmp_path.glob("perf.data*")] == ["perf.data"]
+    assert (tmp_path / "perf.data").read_bytes() == (RECORDINGS / "switch-events.data").read_bytes()
+    check_unharmed(user)
+
+
+@pytest.mark.parametrize("suffix", ["journal", "wal"])
+def test_a_journal_beside_the_file_is_left_alone(user, tmp_path, suffix):
+    other = tmp_path / f"perf.data-{suffix}"
+    other.write_text("someone else's")
+    user.executescript("PRAGMA journal_mode = DELETE; ANALYZE")
+    check_unharmed(user)
+    assert other.read_text() == "someone else's"

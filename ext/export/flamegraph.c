@@ -8,7 +8,8 @@
 extern const char flamegraph_css[], flamegraph_js[];
 
 enum { WIDTH = 1200, MARGIN = 10, ROW_HEIGHT = 17, HEADER_HEIGHT = 76, LONGEST_TITLE = 1000 };
-enum { FRAMES_SIZE = 4 << 20 }; /* the narrowest frames go until the others fit in this many bytes */
+enum { FRAMES_SIZE = 4 << 20 };   /* the narrowest frames go until the others fit in this many bytes */
+enum { LONGEST_NAME = 64 << 10 }; /* in characters of up to 5 bytes, so that the last frame cannot add a megabyte */
 #define NARROWEST_FRAME 0.1
 #define CHARACTER_WIDTH 7.25 /* of the style sheet's font; the script has the same figure */
 
@@ -85,7 +86,7 @@ static int append_frame(Graph *graph, uint32_t id) {
   Buffer *out = &graph->frames;
   int y = (int)box->depth * ROW_HEIGHT;
   TRY(buffer_format(out, "<g><title>"));
-  TRY(append_text(out, node->name, SIZE_MAX));
+  TRY(append_text(out, node->name, LONGEST_NAME));
   TRY(buffer_format(out, " ("));
   TRY(append_details(graph, node));
   TRY(buffer_format(out, ")</title><rect x=\"%.3f\" y=\"%d\" width=\"%.3f\" height=\"%d\" fill=\"#%06x\"/>", box->x, y,

@@ -134,3 +134,10 @@ def test_pprof_keeps_names_and_the_sum_of_fractions(db, tmp_path):
 def test_pprof_refuses_a_sum_that_it_cannot_hold(db):
     with pytest.raises(sqlite3.Error, match="63 bits"):
         aggregate(db, "perf_pprof(stack, weight)", [("a", 2**62), ("b", 2**62)])
+
+
+@pytest.mark.parametrize("call", ["perf_flamegraph(stack, 1, name)", "perf_flamegraph_diff(stack, 1, 2, name)"])
+def test_huge_names_stay_within_the_stated_size(db, call):
+    svg = db.value(f"SELECT {call} FROM (SELECT ?1 AS stack, ?2 AS name)",
+                   ";".join(["&" * 70_000] * 12 + ["&" * 1_100_000]), "&" * 1_100_000)
+    assert 4_000_000 < len(svg.encode()) < 5_000_000 and "&amp;.. (" in svg

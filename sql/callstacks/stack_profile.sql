@@ -2,6 +2,8 @@
 --
 -- A node's id is 1024 times its callsite's, plus the number of inlined functions between it and the innermost one.
 -- Every macro walks up from its input by id, so its cost does not depend on the size of the profile.
+--
+-- OFFSET 0 keeps SQLite from merging a macro into its caller's join, where it would copy the tree for every outer row.
 
 -- The callsites on the stacks of the given rows, each once, as a column `id`.
 CREATE PERFETTO MACRO _callstacks_reached(
@@ -80,4 +82,5 @@ CREATE PERFETTO MACRO _callstacks_self_to_cumulative(
 RETURNS TableOrSubquery AS (
   SELECT node_id AS id, total AS cumulative_count
   FROM _tree_totals((SELECT _tree_nodes(id, parent_id, self_count) FROM $nodes))
+  LIMIT -1 OFFSET 0
 );

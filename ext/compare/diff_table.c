@@ -2,29 +2,79 @@
 #include "ext/compare/sides.h"
 #include "vtab/analysis/diff/function_diff.h"
 
+/* Pairing goes over both whole profiles, so the calls of one query share it. */
 typedef struct {
+  uint32_t references;
+  char *schemas[SIDES];
   Sides sides;
+  FunctionPairs functions;
+} Pairing;
+
+typedef struct {
+  Sides sides; /* borrowed from the pairing */
+  Pairing *pairing;
   FunctionDiff diff;
 } DiffState;
+
+static void release_pairing(void *pointer) {
+  Pairing *pairing = pointer;
+  if (!pairing || --pairing->references) return;
+  function_pairs_free(&pairing->functions);
+  sides_free(&pairing->sides);
+  for (Side side = OLD; side < SIDES; side++) sqlite3_free(pairing->schemas[side]);
+  sqlite3_free(pairing);
+}
+
+static bool is_of_schemas(const Pairing *pairing, sqlite3_value **schemas) {
+  for (Side side = OLD; side < SIDES; side++) {
+    if (sqlite3_value_type(schemas[side]) != SQLITE_TEXT ||
+        sqlite3_stricmp(pairing->schemas[side], (const char *)sqlite3_value_text(schemas[side])) != 0)
+      return false;
+  }
+  return true;
+}
+
+static int pair_sides(Pairing *pairing, const Rows *rows) {
+  TRY(sides_open(&pairing->sides, rows, STAGE_STACKS));
+  for (Side side = OLD; side < SIDES; side++) {
+    if (!(pairing->schemas[side] = sqlite3_mprintf("%s", sqlite3_value_text(rows->arguments[side]))))
+      return SQLITE_NOMEM;
+  }
+  return function_pairs_build(&pairing->functions, &pairing->sides.comparison);
+}
+
+static int find_pairing(DiffState *state, Rows *rows) {
+  if (!rows->kept || !is_of_schemas(rows->kept, rows->arguments)) {
+    if (!(state->pairing = items_new(1, sizeof(Pairing)))) return SQLITE_NOMEM;
+    *state->pairing = (Pairing){.references = 1};
+    TRY(pair_sides(state->pairing, rows));
+    release_pairing(rows->kept);
+    rows->kept = state->pairing;
+  }
+  state->pairing = rows->kept;
+  state->pairing->references++;
+  state->sides = state->pairing->sides;
+  return SQLITE_OK;
+}
 
 static int open_diff(Rows *rows) {
   DiffState *state = rows->state;
   if (!rows->arguments[SIDES + OLD] != !rows->arguments[SIDES + NEW])
     return job_fail(rows->job, "perf_diff got one selection; give one for each side, or none");
-  TRY(sides_open(&state->sides, rows, STAGE_STACKS));
+  TRY(find_pairing(state, rows));
   Selection storage[SIDES], *selections[SIDES];
   for (Side side = OLD; side < SIDES; side++) {
     TRY(selection_decode(rows->arguments[SIDES + side], state->sides.profiles[side]->model.samples.count,
                          rows->table->name, &storage[side], &selections[side], rows->job));
   }
-  TRY(function_diff_build(&state->diff, &state->sides.comparison, selections, rows->job));
+  TRY(function_diff_build(&state->diff, &state->pairing->functions, selections, rows->job));
   return rows_use_array(rows, &state->diff.rows);
 }
 
 static void clear_diff(void *pointer) {
   DiffState *state = pointer;
   function_diff_free(&state->diff);
-  sides_free(&state->sides);
+  release_pairing(state->pairing);
 }
 
 static const FunctionDiff *diff_of(const At *at) { return &((const DiffState *)at->rows->state)->diff; }
@@ -75,4 +125,5 @@ const Table diff_table = {"perf_diff",
                           clear_diff,
                           {"old", "new", "old_selection", "new_selection"},
                           SIDES,
-                          .is_direct_only = true};
+                          .is_direct_only = true,
+                          .free_kept = release_pairing};

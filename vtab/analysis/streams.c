@@ -75,28 +75,59 @@ static int read_history(Streams *streams, uint32_t sample) {
 
 typedef struct {
   Streams *streams;
-  Key *frame_keys, *callsite_keys;
+  Key *frame_keys, *callsite_keys; /* of the whole profile; NULL where the samples are too few to pay for them */
+  Map by_callsite;                 /* then the callsites met so far, to their places in `met_keys` */
+  ARRAY(Key) met_keys;
+  IdArray path;
   Map by_key;
   Tally *events;
 } StreamTally;
 
+static Key key_of_frame(const StreamTally *tally, uint32_t frame) {
+  if (tally->frame_keys) return tally->frame_keys[frame];
+  StackWalk walk = stack_walk_at(tally->streams->stacks, frame);
+  return key_of_step(tally->streams, &walk);
+}
+
 /* A stack has a step for each inlined function, and a branch only for the innermost. */
-static int compute_keys(StreamTally *tally, Job *job) {
-  const Stacks *stacks = tally->streams->stacks;
-  const Model *model = stacks->model;
+static Key key_below(const StreamTally *tally, Key parent, uint32_t frame) {
+  Key key = key_of_frame(tally, frame);
+  for (StackWalk walk = stack_walk_at(tally->streams->stacks, frame); stack_walk_next(&walk);)
+    key = key_join(key, key_of_step(tally->streams, &walk));
+  return key_join(parent, key);
+}
+
+static int compute_all_keys(StreamTally *tally, Job *job) {
+  const Model *model = tally->streams->stacks->model;
+  tally->frame_keys = items_new(model->frames.count, sizeof(Key));
+  tally->callsite_keys = items_new(model->callsites.count, sizeof(Key));
+  if (!tally->frame_keys || !tally->callsite_keys) return SQLITE_NOMEM;
   for (uint32_t i = 0; i < model->frames.count; i++) {
     TRY(job_poll_at(job, i));
-    StackWalk walk = stack_walk_at(stacks, i);
+    StackWalk walk = stack_walk_at(tally->streams->stacks, i);
     tally->frame_keys[i] = key_of_step(tally->streams, &walk);
   }
   for (uint32_t i = 0; i < model->callsites.count; i++) {
     TRY(job_poll_at(job, i));
     const Callsite *callsite = &model->callsites.items[i];
-    Key key = tally->frame_keys[callsite->frame];
-    for (StackWalk walk = stack_walk_at(stacks, callsite->frame); stack_walk_next(&walk);)
-      key = key_join(key, key_of_step(tally->streams, &walk));
-    tally->callsite_keys[i] =
-        key_join(callsite->parent == NO_ID ? (Key){0} : tally->callsite_keys[callsite->parent], key);
+    Key parent = callsite->parent == NO_ID ? (Key){0} : tally->callsite_keys[callsite->parent];
+    tally->callsite_keys[i] = key_below(tally, parent, callsite->frame);
+  }
+  return SQLITE_OK;
+}
+
+/* Goes up to the nearest callsite that was met before, and computes the keys from there down. */
+static int compute_stack_key(StreamTally *tally, uint32_t callsite, Key *key) {
+  const Callsite *callsites = tally->streams->stacks->model->callsites.items;
+  uint32_t met = NO_ID;
+  for (; callsite != NO_ID && (met = map_get(&tally->by_callsite, (Key){callsite})) == NO_ID;
+       callsite = callsites[callsite].parent)
+    TRY(array_push(&tally->path, callsite));
+  *key = met == NO_ID ? (Key){0} : tally->met_keys.items[met];
+  while (tally->path.count) {
+    callsite = tally->path.items[--tally->path.count];
+    *key = key_below(tally, *key, callsites[callsite].frame);
+    TRY(map_intern(&tally->by_callsite, (Key){callsite}, &tally->met_keys, &met, *key));
   }
   return SQLITE_OK;
 }
@@ -104,15 +135,17 @@ static int compute_keys(StreamTally *tally, Job *job) {
 static int add_sample(StreamTally *tally, const SampleWalk *walk) {
   Streams *streams = tally->streams;
   uint32_t callsite = sample_callsite(walk->model, walk->sample), cycles = 0, id;
-  Key key = callsite == NO_ID ? (Key){0} : tally->callsite_keys[callsite];
+  Key key = callsite == NO_ID || !tally->callsite_keys ? (Key){0} : tally->callsite_keys[callsite];
   if (has_history(walk->model, walk->sample)) {
     TRY(read_history(streams, walk->sample));
     key = (Key){1};
     for (uint32_t i = 0; i < streams->history.count; i++) {
       Branch branch = streams->history.items[i].branch;
-      key = key_join(key_join(key, tally->frame_keys[branch.to]), tally->frame_keys[branch.from]);
+      key = key_join(key_join(key, key_of_frame(tally, branch.to)), key_of_frame(tally, branch.from));
       cycles += branch.cycles;
     }
+  } else if (!tally->callsite_keys) {
+    TRY(compute_stack_key(tally, callsite, &key));
   }
   TRY(map_intern(&tally->by_key, key_join(key, (Key){walk->event}), &streams->list, &id,
                  (Stream){.key = key, .event = walk->event, .sample = walk->sample}));
@@ -132,7 +165,9 @@ static int compare_streams(const void *left, const void *right) {
 
 static int build(StreamTally *tally, const Selection *selection, Job *job) {
   Streams *streams = tally->streams;
-  TRY(compute_keys(tally, job));
+  const Model *model = streams->stacks->model;
+  if (!selection || (is_much_of_the_tree(model, selection->count) && selection->count > model->frames.count / 32))
+    TRY(compute_all_keys(tally, job));
   SampleWalk walk = sample_walk(streams->shown, selection, BY_EVENT);
   for (uint32_t step = 0; sample_walk_next(&walk); step++) {
     TRY(job_poll_at(job, step));
@@ -150,10 +185,11 @@ static int build(StreamTally *tally, const Selection *selection, Job *job) {
 
 int streams_build(Streams *streams, const Selection *selection, Job *job) {
   const Model *model = streams->stacks->model;
-  StreamTally tally = {streams, items_new(model->frames.count, sizeof(Key)),
-                       items_new(model->callsites.count, sizeof(Key)),
-                       .events = items_new_filled(model->events.count, sizeof(Tally), 0)};
-  int rc = tally.frame_keys && tally.callsite_keys && tally.events ? build(&tally, selection, job) : SQLITE_NOMEM;
+  StreamTally tally = {streams, .events = items_new_filled(model->events.count, sizeof(Tally), 0)};
+  int rc = tally.events ? build(&tally, selection, job) : SQLITE_NOMEM;
+  map_free(&tally.by_callsite);
+  array_free(&tally.met_keys);
+  array_free(&tally.path);
   sqlite3_free(tally.frame_keys);
   sqlite3_free(tally.callsite_keys);
   sqlite3_free(tally.events);

@@ -4,13 +4,13 @@
 
 #include "vtab/analysis/diff/modules.h"
 
-static const Function *function_at(const FunctionDiff *diff, Side side, uint32_t id) {
-  return &diff->comparison->stacks[side]->functions.items[id];
+static const Function *function_at(const FunctionPairs *pairs, Side side, uint32_t id) {
+  return &pairs->comparison->stacks[side]->functions.items[id];
 }
 
-static Key key_in_module(const FunctionDiff *diff, Side side, const Function *function, const char *name,
+static Key key_in_module(const FunctionPairs *pairs, Side side, const Function *function, const char *name,
                          const char *file) {
-  return key_join(key_join((Key){module_number(diff->comparison, side, function)}, key_of_text(name)),
+  return key_join(key_join((Key){module_number(pairs->comparison, side, function)}, key_of_text(name)),
                   key_of_text(file));
 }
 
@@ -21,30 +21,37 @@ static Key key_of_symbol_and_file(const void *context, Side side, uint32_t id) {
 
 /* A file that the other side lacks may have been renamed, and a Rust symbol has a hash that changes with the build. */
 static Key key_of_lasting_names(const void *context, Side side, uint32_t id) {
-  const FunctionDiff *diff = context;
-  const Function *function = function_at(diff, side, id);
+  const FunctionPairs *pairs = context;
+  const Function *function = function_at(pairs, side, id);
   const char *symbol = function->symbol;
   bool is_rust =
       symbol && (text_starts_with(symbol, "_R") || (text_starts_with(symbol, "_ZN") && strstr(symbol, "17h")));
-  bool is_shared = !is_rust && map_get(&diff->files[!side], key_of_text(function->file)) != NO_ID;
-  return key_in_module(diff, side, function, is_rust ? function->name : symbol, is_shared ? function->file : NULL);
+  bool is_shared = !is_rust && map_get(&pairs->files[!side], key_of_text(function->file)) != NO_ID;
+  return key_in_module(pairs, side, function, is_rust ? function->name : symbol, is_shared ? function->file : NULL);
 }
 
-static int pair_functions(FunctionDiff *diff) {
-  const Stacks *const *stacks = diff->comparison->stacks;
+int function_pairs_build(FunctionPairs *pairs, const Comparison *comparison) {
+  pairs->comparison = comparison;
+  const Stacks *const *stacks = comparison->stacks;
   for (Side side = OLD; side < SIDES; side++) {
     for (uint32_t i = 0; i < stacks[side]->functions.count; i++)
-      TRY(map_put(&diff->files[side], key_of_text(function_at(diff, side, i)->file), i));
+      TRY(map_put(&pairs->files[side], key_of_text(function_at(pairs, side, i)->file), i));
   }
-  TRY(matching_init(&diff->functions, stacks[OLD]->functions.count, stacks[NEW]->functions.count));
-  TRY(matching_pass(&diff->functions, key_of_symbol_and_file, diff));
-  return matching_pass(&diff->functions, key_of_lasting_names, diff);
+  TRY(matching_init(&pairs->functions, stacks[OLD]->functions.count, stacks[NEW]->functions.count));
+  TRY(matching_pass(&pairs->functions, key_of_symbol_and_file, pairs));
+  return matching_pass(&pairs->functions, key_of_lasting_names, pairs);
+}
+
+void function_pairs_free(FunctionPairs *pairs) {
+  matching_free(&pairs->functions);
+  for (Side side = OLD; side < SIDES; side++) map_free(&pairs->files[side]);
 }
 
 static int add_row(FunctionDiff *diff, Side side, const ReportRow *reported) {
-  uint32_t function = (uint32_t)(reported->function - function_at(diff, side, 0)), id;
+  uint32_t function = (uint32_t)(reported->function - function_at(diff->pairs, side, 0)), id;
   uint32_t event = matching_number(&diff->comparison->events, side, reported->event);
-  TRY(map_intern(&diff->row_by_key, ((Key){matching_number(&diff->functions, side, function), event}), &diff->rows, &id,
+  TRY(map_intern(&diff->row_by_key, ((Key){matching_number(&diff->pairs->functions, side, function), event}),
+                 &diff->rows, &id,
                  (DiffRow){.event = event, .module = module_number(diff->comparison, side, reported->function)}));
   DiffRow *row = &diff->rows.items[id];
   row->function = reported->function;
@@ -72,21 +79,16 @@ static int compare_rows(const void *left, const void *right) {
   return order ? order : COMPARE(a->module, b->module);
 }
 
-int function_diff_build(FunctionDiff *diff, const Comparison *comparison, Selection *const selections[SIDES],
-                        Job *job) {
-  diff->comparison = comparison;
-  TRY(pair_functions(diff));
+int function_diff_build(FunctionDiff *diff, const FunctionPairs *pairs, Selection *const selections[SIDES], Job *job) {
+  diff->comparison = pairs->comparison;
+  diff->pairs = pairs;
   for (Side side = OLD; side < SIDES; side++) TRY(add_side(diff, side, selections[side], job));
   array_sort(&diff->rows, compare_rows);
   return SQLITE_OK;
 }
 
 void function_diff_free(FunctionDiff *diff) {
-  matching_free(&diff->functions);
-  for (Side side = OLD; side < SIDES; side++) {
-    map_free(&diff->files[side]);
-    stack_tallies_free(&diff->tallies[side]);
-  }
+  for (Side side = OLD; side < SIDES; side++) stack_tallies_free(&diff->tallies[side]);
   map_free(&diff->row_by_key);
   array_free(&diff->rows);
 }

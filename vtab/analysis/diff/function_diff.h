@@ -11,17 +11,27 @@ typedef struct {
   uint32_t event, module;   /* matching numbers */
 } DiffRow;
 
+/* Which function of one side is which of the other. That holds for any selections. */
 typedef struct {
   const Comparison *comparison;
   Matching functions;
   Map files[SIDES]; /* the source files that each side has */
+} FunctionPairs;
+
+/* The caller zeroes the pairs, and frees them whatever happens. */
+int function_pairs_build(FunctionPairs *pairs, const Comparison *comparison);
+void function_pairs_free(FunctionPairs *pairs);
+
+typedef struct {
+  const Comparison *comparison;
+  const FunctionPairs *pairs;
   StackTallies tallies[SIDES];
   Map row_by_key;
   ARRAY(DiffRow) rows;
 } FunctionDiff;
 
 /* A NULL selection is all samples. The caller zeroes the diff, and frees it whatever happens. */
-int function_diff_build(FunctionDiff *diff, const Comparison *comparison, Selection *const selections[SIDES], Job *job);
+int function_diff_build(FunctionDiff *diff, const FunctionPairs *pairs, Selection *const selections[SIDES], Job *job);
 void function_diff_free(FunctionDiff *diff);
 
 static inline Weight delta_period(const DiffRow *row) { return row->self[NEW].period - row->self[OLD].period; }

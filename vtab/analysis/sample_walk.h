@@ -39,7 +39,7 @@ __attribute__((always_inline)) static inline bool sample_walk_next(SampleWalk *w
     }
     if (walk->next == walk->end) return false;
     uint32_t place = walk->next++;
-    walk->sample = selection ? selection_sample(selection, place) : place;
+    walk->sample = selection ? selection_sample(selection, place, walk->sample) : place;
     if (!counters) {
       const Sampler *sampler = sample_sampler(walk->model, walk->sample);
       walk->event = walk->counting == BY_EVENT ? sampler->event : (uint32_t)(sampler - walk->model->samplers.items);

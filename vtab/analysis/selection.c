@@ -1,12 +1,13 @@
 /* The BLOB: "SEL" and a letter for the kind of weight, a 32-bit count, that many 32-bit samples, then as many
- * 64-bit weights if there are any. */
+ * 64-bit weights if there are any. SQLite copies a BLOB for each row of a join, so where it is smaller, samples without
+ * weights are instead the first one, in 32 bits, and a bitmap that starts with it. */
 #include "vtab/analysis/selection.h"
 
 #include <float.h>
 
 #include "vtab/base/bytes.h"
 
-enum { NO_WEIGHTS = '-', INTEGER_WEIGHTS = 'i', REAL_WEIGHTS = 'r', HEADER_SIZE = 8 };
+enum { NO_WEIGHTS = '-', BITMAP = 'b', INTEGER_WEIGHTS = 'i', REAL_WEIGHTS = 'r', HEADER_SIZE = 8 };
 
 int selection_add(SelectionBuilder *builder, uint32_t sample, const Weight *weight) {
   if (weight) TRY(chunked_push(&builder->weights, *weight));
@@ -39,6 +40,25 @@ static uint8_t merge_repeats(SelectionBuilder *builder) {
   return has_weights ? INTEGER_WEIGHTS : NO_WEIGHTS;
 }
 
+static uint32_t sample_at(const KeyedColumn *ids, uint32_t place) { return (uint32_t)chunked_at(ids, place)->key; }
+
+static uint32_t bitmap_size(const KeyedColumn *ids) {
+  return (sample_at(ids, ids->count - 1) - sample_at(ids, 0)) / 8 + 1;
+}
+
+static int append_bitmap(const KeyedColumn *ids, Buffer *blob) {
+  uint32_t first = sample_at(ids, 0), size = bitmap_size(ids);
+  TRY(buffer_append(blob, &first, sizeof first));
+  TRY(array_reserve(blob, blob->count + size));
+  uint8_t *bits = memset(blob->items + blob->count, 0, size);
+  blob->count += size;
+  for (uint32_t i = 0; i < ids->count; i++) {
+    uint32_t bit = sample_at(ids, i) - first;
+    bits[bit / 8] |= 1U << bit % 8;
+  }
+  return SQLITE_OK;
+}
+
 int selection_encode(SelectionBuilder *builder, Buffer *blob, Job *job) {
   TRY(keyed_column_sort(&builder->ids));
   uint8_t kind = merge_repeats(builder);
@@ -48,10 +68,11 @@ int selection_encode(SelectionBuilder *builder, Buffer *blob, Job *job) {
     return job_fail(job, "perf_selection got more than the %u samples that fit in one of SQLite's values; select fewer",
                     most);
   }
+  if (kind == NO_WEIGHTS && count && bitmap_size(&builder->ids) / 4 + 1 < count) kind = BITMAP;
   TRY(buffer_append(blob, (uint8_t[]){'S', 'E', 'L', kind}, 4));
   TRY(buffer_append(blob, &count, sizeof count));
-  for (uint32_t i = 0; i < count; i++)
-    TRY(buffer_append(blob, &(uint32_t){(uint32_t)chunked_at(&builder->ids, i)->key}, 4));
+  if (kind == BITMAP) return append_bitmap(&builder->ids, blob);
+  for (uint32_t i = 0; i < count; i++) TRY(buffer_append(blob, &(uint32_t){sample_at(&builder->ids, i)}, 4));
   for (uint32_t i = 0; kind != NO_WEIGHTS && i < count; i++) {
     Weight weight = *weight_of(builder, i);
     TRY(kind == REAL_WEIGHTS ? buffer_append(blob, &(double){(double)MIN(weight, DBL_MAX)}, 8)
@@ -65,8 +86,15 @@ void selection_builder_free(SelectionBuilder *builder) {
   chunked_free(&builder->weights);
 }
 
-uint32_t selection_sample(const Selection *selection, uint32_t index) {
+static uint32_t listed_sample(const Selection *selection, uint32_t index) {
   return load_u32(selection->samples + 4 * (size_t)index, false);
+}
+
+uint32_t selection_sample(const Selection *selection, uint32_t index, uint32_t previous) {
+  if (!selection->bitmap) return listed_sample(selection, index);
+  uint32_t bit = index ? previous - selection->first + 1 : 0;
+  while (!(selection->bitmap[bit / 8] >> bit % 8)) bit += 8 - bit % 8;
+  return selection->first + bit + (uint32_t)__builtin_ctz(selection->bitmap[bit / 8] >> bit % 8);
 }
 
 Weight selection_weight(const Selection *selection, uint32_t index) {
@@ -76,17 +104,33 @@ Weight selection_weight(const Selection *selection, uint32_t index) {
   return selection->has_real_weights ? (Weight)real : (Weight)load_u64(at, false);
 }
 
-static bool is_well_formed(sqlite3_value *value, Selection *selection) {
+static bool is_bitmap(Bytes in, Selection *selection, uint32_t *last) {
+  if (in.left <= sizeof selection->first) return false;
+  selection->first = load_u32(in.at, false);
+  selection->bitmap = in.at + sizeof selection->first;
+  uint64_t size = in.left - sizeof selection->first, count = 0;
+  for (uint64_t i = 0; i < size; i++) count += (uint64_t)__builtin_popcount(selection->bitmap[i]);
+  uint8_t last_byte = selection->bitmap[size - 1];
+  if (count != selection->count || !last_byte) return false;
+  uint64_t highest = selection->first + 8 * (size - 1) + (uint64_t)(31 - __builtin_clz(last_byte));
+  *last = (uint32_t)highest;
+  return highest <= UINT32_MAX;
+}
+
+/* Sets *last to the highest sample, if there is any. */
+static bool is_well_formed(sqlite3_value *value, Selection *selection, uint32_t *last) {
   if (sqlite3_value_type(value) != SQLITE_BLOB) return false;
   const uint8_t *blob = sqlite3_value_blob(value);
   Bytes in = {blob, blob ? (size_t)sqlite3_value_bytes(value) : 0, false, false};
   if (!bytes_skip(&in, HEADER_SIZE) || memcmp(blob, "SEL", 3) != 0) return false;
   *selection = (Selection){.count = load_u32(blob + 4, false), .has_real_weights = blob[3] == REAL_WEIGHTS};
+  if (blob[3] == BITMAP) return is_bitmap(in, selection, last);
   selection->samples = bytes_take(&in, selection->count, 4).at;
   if (blob[3] != NO_WEIGHTS) selection->weights = bytes_take(&in, selection->count, 8).at;
   if (in.failed || in.left) return false;
   for (uint32_t i = 0; i < selection->count; i++) {
-    if (i && selection_sample(selection, i - 1) >= selection_sample(selection, i)) return false;
+    if (i && *last >= listed_sample(selection, i)) return false;
+    *last = listed_sample(selection, i);
     Weight weight = selection->weights ? selection_weight(selection, i) : 0;
     if (!(weight >= 0 && weight <= DBL_MAX)) return false;
   }
@@ -97,12 +141,12 @@ int selection_decode(sqlite3_value *value, uint32_t sample_count, const char *ta
                      Selection **selection, Job *job) {
   *selection = value ? storage : NULL;
   if (!value) return SQLITE_OK;
-  if (!is_well_formed(value, storage)) {
+  uint32_t last = 0;
+  if (!is_well_formed(value, storage, &last)) {
     return job_fail(
         job, "the argument of %s is %s; pass (SELECT perf_selection(sample_id) FROM ...), or nothing for all samples",
         table, sqlite3_value_type(value) == SQLITE_NULL ? "NULL, not a selection" : "not a selection");
   }
-  uint32_t last = storage->count ? selection_sample(storage, storage->count - 1) : 0;
   if (!storage->count || last < sample_count) return SQLITE_OK;
   return job_fail(
       job, "the selection given to %s has sample %u, but the profile has %u samples; select from the same profile",

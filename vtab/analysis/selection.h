@@ -20,11 +20,14 @@ typedef struct {
   uint32_t count;
   const uint8_t *samples, *weights; /* `weights` is NULL if there are none */
   bool has_real_weights;
+  const uint8_t *bitmap; /* if not NULL, it stands for `samples`, and its bit 0 is the sample `first` */
+  uint32_t first;
 } Selection;
 
 /* Sets *selection to `storage`, or to NULL for an argument that was left out. `table` is for the message. */
 int selection_decode(sqlite3_value *value, uint32_t sample_count, const char *table, Selection *storage,
                      Selection **selection, Job *job);
 
-uint32_t selection_sample(const Selection *selection, uint32_t index);
+/* Samples are read in order: `previous` is the one before `index`, unless that is 0. */
+uint32_t selection_sample(const Selection *selection, uint32_t index, uint32_t previous);
 Weight selection_weight(const Selection *selection, uint32_t index);

@@ -14,8 +14,9 @@ CREATE TABLE _step(
   PRIMARY KEY (frame_id, position)) WITHOUT ROWID;
 INSERT INTO _step SELECT * FROM live_step;
 
--- A run is callsites with consecutive ids, each the child of the one before, and has the id of its first.
--- A stack is made of few runs, so _run lets a view find its frames by index, with no row stored for each.
+-- A run is callsites of which each is a child of the one before, and has the id of its first. It follows the child with
+-- the most descendants, so the runs of a stack are at most the logarithm of the callsites, and _run lets a view find a
+-- stack's frames by index, with no row stored for each.
 CREATE TABLE _callsite(
   id INTEGER PRIMARY KEY, frame_id INTEGER, depth INTEGER, run INTEGER, user_frame_id INTEGER, stack_hash INTEGER);
 INSERT INTO _callsite SELECT c.*, s.stack_hash FROM live_callsite c CROSS JOIN live_perf_stack s ON s.callsite_id = c.id;

@@ -84,19 +84,41 @@ static const Column step_columns[] = {
 
 typedef struct {
   uint32_t frame, depth, run, user_frame;
+  bool ends_run;
 } CallsiteRow;
+
+typedef struct {
+  uint32_t size, heaviest_child;
+} Subtree;
+
+/* NULL when out of memory. */
+static Subtree *weigh_subtrees(const Model *model) {
+  Subtree *trees = items_new_filled(model->callsites.count, sizeof *trees, 0);
+  for (uint32_t id = trees ? model->callsites.count : 0; id-- > 0;) {
+    uint32_t parent = model->callsites.items[id].parent;
+    trees[id].size++;
+    if (parent == NO_ID) continue;
+    if (!trees[parent].size || trees[id].size >= trees[trees[parent].heaviest_child].size)
+      trees[parent].heaviest_child = id;
+    trees[parent].size += trees[id].size;
+  }
+  return trees;
+}
 
 /* NULL when out of memory. */
 static CallsiteRow *describe_callsites(const Profile *profile) {
-  CallsiteRow *rows = items_new(profile->model.callsites.count, sizeof *rows);
+  Subtree *trees = weigh_subtrees(&profile->model);
+  CallsiteRow *rows = trees ? items_new(profile->model.callsites.count, sizeof *rows) : NULL;
   for (uint32_t id = 0; rows && id < profile->model.callsites.count; id++) {
     const Callsite *callsite = &profile->model.callsites.items[id];
     CallsiteRow parent = callsite->parent == NO_ID ? (CallsiteRow){.depth = NO_ID, id, NO_ID} : rows[callsite->parent];
+    bool continues_run = callsite->parent != NO_ID && trees[callsite->parent].heaviest_child == id;
     StackWalk walk = stack_walk_at(&profile->stacks, callsite->frame);
-    rows[id] = (CallsiteRow){callsite->frame, parent.depth + 1, callsite->parent + 1 == id ? parent.run : id,
-                             stack_walk_in_kernel(&walk) ? parent.user_frame : callsite->frame};
+    rows[id] = (CallsiteRow){callsite->frame, parent.depth + 1, continues_run ? parent.run : id,
+                             stack_walk_in_kernel(&walk) ? parent.user_frame : callsite->frame, trees[id].size == 1};
     while (stack_walk_next(&walk)) rows[id].depth++;
   }
+  sqlite3_free(trees);
   return rows;
 }
 
@@ -127,7 +149,7 @@ static int open_runs(Rows *rows) {
   ARRAY(RunRow) runs = {0};
   int rc = callsites ? SQLITE_OK : SQLITE_NOMEM;
   for (uint32_t end = 0; !rc && end < profile->model.callsites.count; end++) {
-    if (end + 1 < profile->model.callsites.count && callsites[end + 1].run == callsites[end].run) continue;
+    if (!callsites[end].ends_run) continue;
     for (uint32_t last = end; !rc && last != NO_ID; last = profile->model.callsites.items[callsites[last].run].parent)
       rc = array_push(&runs, (RunRow){callsites[end].run, callsites[last].run, last});
   }

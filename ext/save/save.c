@@ -13,7 +13,7 @@
 
 extern const char format_sql[];
 
-enum { STEPS_BETWEEN_POLLS = 100000 };
+enum { STEPS_BETWEEN_POLLS = 100000, MOST_COUNTERS = 1987 };
 
 static const char *const saved_as_views[] = {"perf_script", "perf_frame",  "perf_stack",
                                              "perf_branch", "perf_stream", NULL};
@@ -95,8 +95,12 @@ static int write_file(Profile *profile, const char *draft, const char *path, Job
   if (!rc) sqlite3_progress_handler(writer.db, STEPS_BETWEEN_POLLS, poll_caller, job);
   if (!rc) rc = write_tables(&writer, profile);
   sqlite3_close(writer.db);
-  if (rc && rc != SQLITE_NOMEM && rc != SQLITE_INTERRUPT)
-    rc = fail_to_save(job, path, writer.message ? writer.message : sqlite3_errstr(rc));
+  const char *cause = writer.message ? job_cause(&writer) : sqlite3_errstr(rc);
+  if (rc == SQLITE_ERROR || rc == SQLITE_TOOBIG) {
+    rc = job_fail(job, "cannot save '%s': %s", path, cause);
+  } else if (rc && rc != SQLITE_NOMEM && rc != SQLITE_INTERRUPT) {
+    rc = fail_to_save(job, path, cause);
+  }
   sqlite3_free(writer.message);
   return rc;
 }
@@ -107,7 +111,20 @@ static bool rename_unless_taken(const char *from, const char *to) {
          ((errno == EINVAL || errno == ENOSYS) && !link(from, to));
 }
 
+/* The loader needs perf_sample_counters, which has a column for each counter. */
+static int check_counter_columns(Profile *profile, const char *path, Job *job) {
+  const Table *table = NULL;
+  int rc = slice_table.declare(profile, &table, job);
+  if (table) table_release(table);
+  if (rc != SQLITE_ERROR) return rc;
+  return job_fail(job,
+                  "cannot save '%s': a saved file holds at most %d different counters, since each is a column of "
+                  "perf_sample_counters; record fewer, or copy the table counter with CREATE TABLE ... AS SELECT",
+                  path, MOST_COUNTERS);
+}
+
 static int save(Profile *profile, const char *path, const char *draft, Job *job) {
+  TRY(check_counter_columns(profile, path, job));
   if (!lstat(path, &(struct stat){0}))
     return job_fail(job, "'%s' exists, and perf_save never overwrites; delete it or choose another name", path);
   int fd = errno == ENOENT ? open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,

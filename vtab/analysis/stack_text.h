@@ -8,7 +8,7 @@ typedef struct {
   uint64_t *hashes;   /* by callsite; 0 until known */
   const char **texts; /* by callsite; kept for those that are asked for again, while `kept_size` allows */
   Arena kept;
-  size_t kept_size;
+  size_t kept_size, hashed_size;
   Buffer room;
 } StackSpeller;
 

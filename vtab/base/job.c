@@ -5,9 +5,9 @@
 #define PREFIX "perfsql: "
 
 /* Messages quote names from files and end up on terminals, so control characters are written as \xNN. */
-static char *printable_message(const char *detail) {
+static char *printable_message(const char *prefix, const char *detail) {
   sqlite3_str *message = sqlite3_str_new(NULL);
-  sqlite3_str_appendall(message, PREFIX);
+  sqlite3_str_appendall(message, prefix);
   for (const uint8_t *at = (const uint8_t *)detail; *at; at++) {
     bool is_c1 = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
     at += is_c1;
@@ -26,7 +26,7 @@ int job_describe(Job *job, const char *format, ...) {
   char *detail = sqlite3_vmprintf(format, arguments);
   va_end(arguments);
   sqlite3_free(job->message);
-  job->message = detail ? printable_message(detail) : NULL;
+  job->message = detail ? printable_message(PREFIX, detail) : NULL;
   sqlite3_free(detail);
   return job->message ? SQLITE_OK : SQLITE_NOMEM;
 }
@@ -45,7 +45,9 @@ int job_poll(const Job *job) {
 int job_adopt_error(Job *job, int rc) {
   if (rc == SQLITE_OK || rc == SQLITE_NOMEM) return rc;
   sqlite3_free(job->message);
-  job->message = sqlite3_mprintf("%s", sqlite3_errmsg(job->db));
+  const char *text = sqlite3_errmsg(job->db);
+  bool is_printable = !*text || text_starts_with(text, PREFIX); /* our own, whose line breaks are meant */
+  job->message = is_printable ? sqlite3_mprintf("%s", text) : printable_message("", text);
   return job->message ? rc : SQLITE_NOMEM;
 }
 

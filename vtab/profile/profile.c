@@ -71,7 +71,7 @@ static bool has_inlines(const Profile *profile) { return profile->model.has_inli
 static bool has_little_dwarf(const Profile *profile) { return health_needs_lines(&profile->model, &profile->symbols); }
 
 /* In the order of Stage. */
-static const struct {
+static const struct {  // NOLINT(clang-analyzer-optin.performance.Padding): ten rows, in the order of reading
   unsigned needs;
   int (*build)(Profile *, const Build *);
   void (*clear)(Profile *); /* undoes `build`, however far that got */

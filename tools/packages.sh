@@ -7,7 +7,7 @@ packages_for() {
   case $1 in
     build) echo gcc libc6-dev make sqlite3 libsqlite3-dev libelf-dev libdw-dev libdebuginfod-dev libzstd-dev liblzma-dev zlib1g-dev libxxhash-dev libiberty-dev ;;
     test) echo python3 python3-pytest python3-pytest-xdist g++ binutils lld zstd xz-utils ;;
-    peers) echo chromium clang llvm golang-go strace dwz gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
+    peers) echo chromium clang llvm golang-go mold strace dwz gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     packaging) echo git python3-pip python3-setuptools python3-wheel python3-pandas ;;
     fleet) echo clickhouse-server clickhouse-client ;;
     fuzz) echo clang llvm libclang-rt-dev ;;

@@ -4,9 +4,9 @@ void addressed(void);
 
 static void implementation(void) {}
 
-static void (*choose_the_first(void))(void) { return implementation; }
-static void (*choose_the_second(void))(void) { return implementation; }
-static void (*choose_the_third(void))(void) { return implementation; }
+__attribute__((used)) static void (*choose_the_first(void))(void) { return implementation; }
+__attribute__((used)) static void (*choose_the_second(void))(void) { return implementation; }
+__attribute__((used)) static void (*choose_the_third(void))(void) { return implementation; }
 
 static void first(void) __attribute__((ifunc("choose_the_first")));
 static void second(void) __attribute__((ifunc("choose_the_second")));

@@ -32,7 +32,8 @@ def schedule():
 
 @pytest.mark.parametrize("lazily", [False, True])
 @pytest.mark.parametrize("query, expected", [
-    ("request r JOIN perf_script s ON s.ts BETWEEN r.start_ns AND r.end_ns WHERE event = 'sched:sched_switch'", SAMPLES),
+    ("request r JOIN perf_script s ON s.ts BETWEEN r.start_ns AND r.end_ns WHERE event = 'sched:sched_switch'",
+     SAMPLES),
     ("request r JOIN perf_script s ON s.ts BETWEEN r.start_ns AND r.end_ns WHERE pid = (SELECT 1)", SAMPLES // 4),
     ("request r JOIN perf_sample s ON s.ts >= r.start_ns AND s.ts < r.start_ns + 5 AND s.cpu = r.cpu", SAMPLES // 3),
     ("request r JOIN sched c ON c.ts <= r.start_ns AND r.start_ns < c.ts_end AND c.cpu = r.cpu", SAMPLES // 3),
@@ -80,6 +81,7 @@ def test_a_search_through_deep_recursion(load, tmp_path):
     db = load(recording, symfs=tmp_path)
     matches = sum(height // 2 for height in range(depth + 1))
     assert db.value("SELECT count(*) FROM perf_frame WHERE function = 'descend'") == matches
-    assert db.value("SELECT count(*) FROM perf_frame WHERE function = 'DESCEND' COLLATE NOCASE AND callsite_id = 9") == 9
+    assert db.value("SELECT count(*) FROM perf_frame WHERE function = 'DESCEND' COLLATE NOCASE") == (
+        sum(range(depth + 1)))
     thousands, rows = steps(db, "SELECT DISTINCT callsite_id FROM perf_frame WHERE function = 'descend'")
     assert len(rows) == depth - 1 and thousands < 20

@@ -24,7 +24,8 @@ ODD_TABLE = """
   SELECT s.id, name, (s.id * 37 + length(name)) % 101 AS n, s.id % 13 / 4.0 - 1 AS share, s.id + s.id % 7 AS reach
   FROM perf_sample s, word WHERE s.id < 25 ORDER BY s.id;
   CREATE PERFETTO INDEX by_name ON odd(name, n);
-  CREATE PERFETTO FUNCTION odd_rows(x LONG) RETURNS TABLE(id LONG, name STRING, n LONG) AS SELECT id, name, n FROM odd"""
+  CREATE PERFETTO FUNCTION odd_rows(x LONG) RETURNS TABLE(id LONG, name STRING, n LONG) AS
+  SELECT id, name, n FROM odd"""
 PASSES_RIGHT_ARGUMENTS = sqlite3.sqlite_version_info >= (3, 42)
 
 

@@ -23,7 +23,8 @@ def program(kind=hiperf.ELF, thumb=0, **options):
     recording.list_symbols("/system/lib64/libapp.so", kind, [(0x5100 + thumb, 0x40, "main"),
                                                              (0x5200 + thumb, 0x40, "ns::work(int)")],
                            code=(0x5040, 0x4040), build_id="381708b2225cb3b467a8aa8e83bff80c")
-    recording.list_symbols("[kernel.kallsyms]", hiperf.KERNEL, [(KERNEL + 0x900, 0, "vfs_read"), (KERNEL, 0, "el0_sync")])
+    recording.list_symbols("[kernel.kallsyms]", hiperf.KERNEL,
+                           [(KERNEL + 0x900, 0, "vfs_read"), (KERNEL, 0, "el0_sync")])
     recording.list_symbols("wifi", hiperf.MODULE, [(0x20, 0x10, "wifi_poll")])
     return recording
 

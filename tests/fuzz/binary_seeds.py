@@ -3,20 +3,28 @@ import zipfile
 
 from support import WORKLOADS, go
 from support.binaries import BASE, PAGE, compile_binary, functions, library, without_sections
+from support.perfabi import Field
 from support.perfdata import Recording
+from support.perfevent import BASIC_FIELDS, Event
 from support.perffile import file_bytes
 from support.programs import run
 
 MACHINES = ["x86_64-linux-gnu", "i386-linux-gnu", "aarch64-linux-gnu", "armv7-linux-gnueabihf", "riscv64-linux-gnu"]
+STACK = 0x7ffd00000000
 COMPACT = ["-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096"]
 NAMES = ["_D4shop__T3maxTiZQhFNaNbNiNfiiZi", "LShop;add([BLjava/util/List;J)V", "camlShop__$2b_1", "_ZN4shop3addEi"]
 
 
 def write_recording(path):
-    recording = Recording()
+    unwound = Event(fields=BASIC_FIELDS | Field.REGS_USER | Field.STACK_USER, regs_user_mask=0xff0fff,
+                    stack_user_size=64)
+    recording = Recording(Event(), unwound)
     recording.mmap("/binary", BASE, PAGE)
     for offset in range(0, PAGE, 512):
         recording.sample(list(range(BASE + offset, BASE + offset + 512, 16)))
+    for pc in range(BASE, BASE + PAGE, 16):
+        registers = [STACK] * 8 + [pc] + [0] * 11  # the frame and stack pointers are among the first eight
+        recording.sample(event=unwound, ip=pc, regs_user=registers, stack_user=recording.out.words(*[pc + 5] * 8))
     path.write_bytes(file_bytes(recording))
 
 

@@ -20,6 +20,7 @@ typedef struct {
 
 struct UnwindFile {
   const SymbolSources *sources;
+  Elf *whole;            /* a second handle on the code, if `eh_frame` needs one */
   const JitDetails *jit; /* in place of all else */
   ElfPair pair;
   DwarfFile debug;
@@ -47,10 +48,29 @@ static void find_stubs(UnwindFile *file) {
   }
 }
 
+static bool has_eh_frame_only_as_segment(const ElfFile *code) {
+  GElf_Phdr segment;
+  if (elf_section_named(code, ".eh_frame", &(GElf_Shdr){0})) return false;
+  for (int i = 0; gelf_getphdr(code->elf, i, &segment); i++) {
+    if (segment.p_type == PT_GNU_EH_FRAME) return true;
+  }
+  return false;
+}
+
+/* To follow the segment libdw reads the whole file, and libelf then leaks each section that it had read before. So
+ * that is done first, on a handle of its own. */
+static Dwarf_CFI *open_eh_frame(UnwindFile *file) {
+  const ElfFile *code = &file->pair.code;
+  if (!code->elf) return NULL;
+  if (code->image || !has_eh_frame_only_as_segment(code)) return dwarf_getcfi_elf(code->elf);
+  file->whole = elf_begin(code->fd, ELF_C_READ, NULL);
+  return file->whole && !elf_cntl(file->whole, ELF_C_FDREAD) ? dwarf_getcfi_elf(file->whole) : NULL;
+}
+
 /* All is read at once and the descriptors are closed, since a whole machine's binaries may be in use together. */
 static int open_file(const SymbolSources *sources, const Binary *binary, UnwindFile *file) {
   TRY(elf_pair_find(sources, binary, &(BinaryStatus){0}, &file->pair));
-  file->eh_frame = file->pair.code.elf ? dwarf_getcfi_elf(file->pair.code.elf) : NULL;
+  file->eh_frame = open_eh_frame(file);
   TRY(dwarf_file_open(sources, binary, &file->pair, ".debug_frame", &file->debug));
   find_stubs(file);
   TRY(go_runtime_read(sources, &file->pair, &file->go));
@@ -87,6 +107,7 @@ void unwind_files_free(UnwindFiles *files) {
     UnwindFile *file = files->by_binary.items[i];
     if (!file) continue;
     dwarf_cfi_end(file->eh_frame);
+    elf_end(file->whole);
     dwarf_file_close(&file->debug);
     elf_pair_close(&file->pair);
     go_runtime_free(&file->go);

@@ -3,7 +3,8 @@
 -- A node's id is 1024 times its callsite's, plus the number of inlined functions between it and the innermost one.
 -- Every macro walks up from its input by id, so its cost does not depend on the size of the profile.
 --
--- OFFSET 0 keeps SQLite from merging a macro into its caller's join, where it would copy the tree for every outer row.
+-- OFFSET 0 keeps SQLite from merging a macro into its caller's join, where it would walk the stacks or copy the tree
+-- for every outer row.
 
 -- The callsites on the stacks of the given rows, each once, as a column `id`.
 CREATE PERFETTO MACRO _callstacks_reached(
@@ -41,6 +42,7 @@ RETURNS TableOrSubquery AS (
   CROSS JOIN _profile!(stack_profile_frame) f ON f.id = c.frame_id
   LEFT JOIN _profile!(stack_profile_mapping) m ON m.id = f.mapping
   LEFT JOIN _profile!(stack_profile_symbol) s ON s.symbol_set_id = f.symbol_set_id
+  LIMIT -1 OFFSET 0
 );
 
 -- The nodes on the stacks of the given rows, with an aggregate over the rows at each callsite's innermost node and 0

@@ -1,4 +1,6 @@
 -- Counting, merging and flattening intervals that overlap.
+--
+-- A CAST gives a computed ts the affinity without which SQLite cannot index it for a join.
 
 INCLUDE PERFETTO MODULE intervals.intersect;
 
@@ -52,7 +54,7 @@ RETURNS TableOrSubquery AS (
       ORDER BY ts) AS _perfsql_island
     FROM _perfsql_gaps
   )
-  SELECT min(ts) AS ts, iif(count(_perfsql_end) < count(*), -1, max(_perfsql_end) - min(ts)) AS dur
+  SELECT CAST(min(ts) AS NUMERIC) AS ts, iif(count(_perfsql_end) < count(*), -1, max(_perfsql_end) - min(ts)) AS dur
     _for_each!($partitions, $_column, $_index, (, $_column), ())
   FROM _perfsql_islands
   GROUP BY _for_each!($partitions, $_column, $_index, ($_column,), ()) _perfsql_island

@@ -20,6 +20,7 @@ RETURNS TableOrSubquery AS (
   CROSS JOIN _profile!(stack_profile_callsite) c ON c.id = r.id
   CROSS JOIN _profile!(stack_profile_frame) f ON f.id = c.frame_id
   LEFT JOIN _perfsql_self s ON s.callsite_id = c.id
+  LIMIT -1 OFFSET 0
 );
 
 -- The forest of _callstacks_for_callsites! over all samples, ordered by id. As in Perfetto, events are mixed and each

@@ -1,0 +1,128 @@
+"""What test_growth.py runs beside the docs. A new table joins KEYS, and a new entry of the library joins LIBRARY."""
+import itertools
+
+# A user's own table, with a row for each round of the profile and no index.
+REQUEST = """CREATE TABLE request AS
+    SELECT CAST(row_number() OVER () AS INTEGER) AS id, tid, ts AS start_ns, CAST(ts + 5000 AS INTEGER) AS end_ns, utid,
+      sample_id, callsite_id, function, stack_hash, 'GET' AS method
+    FROM perf.perf_script WHERE event = 'branches'"""
+
+# For each table, a constant filter that keeps many rows, and its columns by what they hold. Each value is in few rows,
+# so that a join on two columns of a kind yields rows in proportion to the profile.
+KEYS = {
+    "request": ("method = 'GET'", "sample=sample_id utid=utid tid=tid callsite=callsite_id function=function "
+                                  "hash=stack_hash ts=start_ns"),
+    "perf_sample": ("cpu = 0", "sample=id utid=utid callsite=callsite_id ts=ts cgroup=cgroup_id"),
+    "perf_script": ("process = 'app'", "sample=sample_id utid=utid tid=tid callsite=callsite_id function=function "
+                                       "hash=stack_hash ts=ts comm=comm module=module stack=stack path=cgroup"),
+    "perf_report": ("event = 'cpu-clock'", "function=function module=module"),
+    "perf_call": ("event = 'cpu-clock'", "function=callee function=caller"),
+    "perf_stack": ("user_function NOT NULL", "callsite=callsite_id function=function hash=stack_hash stack=stack"),
+    "perf_frame": ("is_kernel = 0", "callsite=callsite_id function=function"),
+    "perf_branch": ("position = 0", "sample=sample_id function=from_function function=to_function"),
+    "perf_stream": ("event = 'cpu-clock'", "rank=rank"),
+    "stack_profile_callsite": ("depth = 3", "callsite=id callsite=parent_id frame=frame_id"),
+    "stack_profile_frame": ("name NOT NULL", "frame=id function=name mapping=mapping symbols=symbol_set_id"),
+    "stack_profile_mapping": ("start > 0", "mapping=id"),
+    "stack_profile_symbol": ("inlined = 0", "symbols=symbol_set_id"),
+    "thread": ("is_idle = 0", "utid=utid tid=tid comm=name upid=upid"),
+    "process": ("name = 'app'", "upid=upid"),
+    "sched": ("cpu = 0", "utid=utid ts=ts"),
+    "thread_state": ("state = 'S'", "utid=utid ts=ts sample=sample_id state=id state=waker_id"),
+    "counter": ("track_id = 0", "sample=sample_id ts=ts"),
+    "perf_sample_counters": ("is_idle = 0", "sample=sample_id utid=utid ts=ts callsite=callsite_id"),
+    "perf_cgroup": ("id > 0", "cgroup=id path=path"),
+    "perf_health": ("topic = 'symbols'", "module=subject"),
+}
+# Here one value is in many rows, so a join of two of these would yield the square.
+COMMON_VALUES = {"module": ["perf_script", "perf_report"], "mapping": ["stack_profile_frame"],
+                 "function": ["perf_script", "perf_frame", "perf_stack", "perf_call"]}
+# Their rows do not grow with the profile.
+SMALL_TABLES = "perf_event perf_session metadata trace_bounds perf_file perf_counter_track".split()
+# For each table of intervals, its start and its end.
+INTERVALS = {"request": ("start_ns", "a.end_ns"), "sched": ("ts", "a.ts + a.dur")}
+
+
+def columns(table):
+    return [key.split("=") for key in KEYS[table][1].split()]
+
+
+def joins():
+    """Each join comes without a filter, and with that of either side."""
+    conditions = [(a, b, f"a.{left} = b.{right}") for a, b in itertools.combinations_with_replacement(KEYS, 2)
+                  for kind, left in columns(a) for other, right in columns(b)
+                  if kind == other and not (a in COMMON_VALUES.get(kind, ()) and b in COMMON_VALUES[kind])]
+    conditions += [(a, b, f"b.{column} BETWEEN a.{start} AND {end}") for a, (start, end) in INTERVALS.items()
+                   for b in KEYS for kind, column in columns(b) if kind == "ts" and b != "request"]
+    return [f"SELECT count(*) AS yielded FROM {a} a JOIN {b} b ON {condition}{where}" for a, b, condition in conditions
+            for where in ["", f" WHERE a.{KEYS[a][0]}", f" WHERE b.{KEYS[b][0]}"]]
+
+
+EACH = "(SELECT perf_selection(id) FROM perf_sample WHERE ts BETWEEN r.start_ns AND r.end_ns)"
+FOR_EACH_REQUEST = {
+    "perf_report": f"SELECT self_pct FROM request r, perf_report({EACH})",
+    "perf_call": f"SELECT callee FROM request r, perf_call({EACH})",
+    "perf_stream": f"SELECT stream FROM request r, perf_stream({EACH})",
+    "perf_diff": f"SELECT delta_pct FROM request r, perf_diff('perf', 'perf', {EACH}, {EACH}) d",
+    "perf_critical_path": "SELECT p.dur FROM request r, perf_critical_path(r.utid, r.start_ns, 5000) p",
+}
+
+SAMPLES = "(SELECT callsite_id, 2 AS value FROM perf_sample)"
+EDGES = "(SELECT parent_id AS source_node_id, id AS dest_node_id, 1 AS edge_weight FROM stack_profile_callsite)"
+STARTS = "(SELECT id AS node_id FROM stack_profile_callsite WHERE parent_id IS NULL)"
+WAKES = "(SELECT id AS source_node_id, waker_id AS dest_node_id, id - waker_id AS edge_weight FROM _wakeup_graph)"
+ROOTS = "(SELECT id AS root_node_id, 8 AS capacity, 8 AS root_target_weight FROM _wakeup_graph)"
+SLICES = "(SELECT id, ts, dur, utid FROM sched WHERE dur > 0)"
+NESTED = (f"_intervals_merge_root_and_children!({SLICES}, "
+          "(SELECT id AS root_id, -1 - id AS id, id AS parent_id, ts + 1 AS ts, 5 AS dur FROM sched))")
+
+# What follows the name in a query of a table, or with SELECT, the whole query.
+LIBRARY = {
+    "cast_int": "SELECT cast_int!(ts) FROM perf_sample",
+    "cast_double": "SELECT cast_double!(ts) FROM perf_sample",
+    "cast_string": "SELECT cast_string!(ts) FROM perf_sample",
+    **{name: f"SELECT {name}() FROM perf_sample" for name in ["trace_start", "trace_end", "trace_dur"]},
+    **{name: f"SELECT {name}(id, 'CPU_CYCLES') FROM perf_sample"
+       for name in ["linux_perf_counter_for_sample", "_linux_perf_counter_run", "_linux_perf_counter_rise"]},
+    "_callstacks_reached": f"!({SAMPLES})",
+    "_callstacks_for_stack_profile_samples": f"!({SAMPLES})",
+    "_callstacks_with_self": f"!({SAMPLES}, max(value), most)",
+    "_callstacks_for_callsites": f"!({SAMPLES})",
+    "_callstacks_for_callsites_weighted": f"!({SAMPLES})",
+    "_callstacks_self_to_cumulative": "!((SELECT id, parent_id, 1 AS self_count FROM stack_profile_callsite))",
+    "_perf_callsites_for_samples": f"!({SAMPLES})",
+    "linux_perf_samples_summary_tree": "",
+    "linux_perf_sample_with_counters": "",
+    "linux_perf_counter_delta_for_sample":
+        "SELECT linux_perf_counter_delta_for_sample!(id, 'CPU_CYCLES') FROM perf_sample",
+    "graph_reachable_dfs": f"!({EDGES}, {STARTS})",
+    "graph_reachable_bfs": f"!({EDGES}, {STARTS})",
+    "_graph_search": f"!(graph_reachable_bfs, {EDGES}, {STARTS})",
+    "graph_next_sibling":
+        "!((SELECT id AS node_id, parent_id AS node_parent_id, id AS sort_key FROM stack_profile_callsite))",
+    "graph_reachable_weight_bounded_dfs": f"!({WAKES}, {ROOTS}, TRUE)",
+    "_critical_path": f"!({WAKES}, {ROOTS})",
+    "_critical_path_intervals": f"!({WAKES}, {ROOTS}, _wakeup_graph)",
+    "_interval_intersect": f"!(({SLICES}, {SLICES}), (utid))",
+    "_interval_intersect_single": f"!(trace_start(), trace_dur(), {SLICES})",
+    "interval_self_intersect": f"!({SLICES})",
+    "intervals_overlap_count": f"!({SLICES}, ts, dur)",
+    "intervals_overlap_count_by_group": f"!({SLICES}, ts, dur, utid)",
+    "_interval_merge": f"!({SLICES}, TRUE, (utid), 0)",
+    "interval_merge_overlapping": "!((SELECT ts, 1 AS dur FROM sched), 0)",
+    "interval_merge_overlapping_partitioned": f"!({SLICES}, (utid))",
+    "_intervals_merge_root_and_children": f"SELECT * FROM {NESTED}",
+    "_intervals_flatten": f"!({NESTED})",
+    "_wakeup_graph": "",
+    "_executing_span_start": "",
+    "_executing_span_at": "SELECT _executing_span_at!(p.utid, p.ts) FROM perf_sample p",
+    "_thread_executing_span_critical_path": "(2, trace_start(), trace_dur())",
+}
+
+
+def library_queries(name):
+    """A table is also joined to a user's, where SQLite might compute or copy it for each row."""
+    use = LIBRARY[name]
+    return [use] if use.startswith("SELECT") else [
+        f"SELECT * FROM {name}{use}",
+        f"WITH entry AS (SELECT * FROM {name}{use}) SELECT * FROM request r JOIN entry e ON e.{{first}} = r.id"]

@@ -1,0 +1,70 @@
+"""Counts the work of a statement with hosts/meter.c, and judges how it grows."""
+import ctypes
+import shutil
+import sqlite3
+from typing import NamedTuple
+
+from . import TESTS
+from .database import EXTENSION, Database
+from .programs import run
+
+MOST_STEPS = 4_000_000
+
+
+class Work(NamedTuple):
+    steps: int  # of SQLite's virtual machine
+    polls: int  # by perfsql's own loops
+    bytes: int  # that perfsql allocated, or took as arguments
+    rows: int  # of the result
+
+
+# So little work may grow at any rate: a small table is scanned, and a small array fits its first block.
+NEGLIGIBLE = {"steps": 50_000, "polls": 2_000, "bytes": 500_000}
+# The two sizes may get different plans, and both are good if they cost this little for each row that they give.
+WORK_FOR_A_ROW = 30
+
+
+def excess(small, large):
+    """Says what grew over 20 times for 10 times the data, or over twice as fast as a result that grew faster."""
+    allowed = 2 * max(10, large.rows / max(small.rows, 1) if small.rows else 0)
+    return [f"{kind} {getattr(small, kind)} to {getattr(large, kind)} for rows {small.rows} to {large.rows}"
+            for kind, floor in NEGLIGIBLE.items()
+            if getattr(large, kind) > min(allowed * getattr(small, kind) + floor + WORK_FOR_A_ROW * large.rows,
+                                          MOST_STEPS if kind == "steps" else float("inf"))]
+
+
+class Meter:
+    def __init__(self, folder):
+        self.path = folder / "meter.so"
+        run("cc", "-O1", "-shared", "-fPIC", TESTS / "hosts/meter.c", "-o", self.path, "-lsqlite3", "-ldl")
+        library = ctypes.CDLL(str(self.path))
+        (ctypes.c_char * 4096).in_dll(library, "meter_extension").value = bytes(shutil.copy(EXTENSION, folder / "copy.so"))
+        ctypes.c_uint64.in_dll(library, "meter_most_steps").value = MOST_STEPS
+        self.counts = (ctypes.c_uint64 * 3).in_dll(library, "meter")
+
+    def connect(self):
+        self.counts[:] = 0, 0, 0
+        return MeteredDatabase(self)
+
+
+class MeteredDatabase(Database):
+    def __init__(self, meter):
+        sqlite3.Connection.__init__(self, ":memory:", isolation_level=None, uri=True)
+        self.enable_load_extension(True)
+        self.load_extension(str(meter.path))
+        self.counts = meter.counts
+
+    def work(self, sql, is_script=False):
+        """A result that is only a column named `yielded` gives the number of rows instead of being them."""
+        self.counts[:] = 0, 0, 0
+        try:
+            cursor = None if is_script else self.execute(sql)
+            rows = self.perfetto(sql) if is_script else cursor.fetchall()
+            is_count = cursor and [column[0] for column in cursor.description or []] == ["yielded"]
+            work = Work(*self.counts, rows[0][0] if is_count else len(rows))
+        except sqlite3.OperationalError as error:
+            if self.counts[0] <= MOST_STEPS:
+                raise sqlite3.OperationalError(f"{error}: {sql}") from None
+            work = Work(*self.counts, 0)
+        self.counts[:] = 0, 0, 0
+        return work

@@ -75,6 +75,13 @@ CREATE INDEX symbol_by_set ON stack_profile_symbol(symbol_set_id);
 CREATE INDEX sched_by_ts ON sched(ts);
 CREATE INDEX thread_state_by_thread ON thread_state(utid, ts);
 CREATE INDEX thread_by_tid ON thread(tid);
+-- Without these, a constant beside a join makes SQLite build an automatic index on that constant alone.
+CREATE INDEX thread_by_name ON thread(name);
+CREATE INDEX perf_report_by_function ON perf_report(function, module);
+CREATE INDEX perf_call_by_caller ON perf_call(caller);
+CREATE INDEX perf_call_by_callee ON perf_call(callee);
+CREATE INDEX frame_by_name ON stack_profile_frame(name);
+
 CREATE INDEX _step_by_function ON _step(function);
 CREATE INDEX _callsite_by_frame ON _callsite(frame_id);
 CREATE INDEX _callsite_by_run ON _callsite(run);
@@ -107,7 +114,8 @@ SELECT c.id AS callsite_id, s.function, s.module,
   c.stack_hash
 FROM _callsite c JOIN _step s ON s.frame_id = c.frame_id AND s.position = 0;
 
--- Subqueries rather than joins, so that a column costs only when it is read.
+-- Subqueries rather than joins, so that a column costs only when it is read. `function` and `module` depend on the
+-- outermost table alone, so that SQLite can look another table up by them wherever it puts that table.
 CREATE VIEW perf_script AS
 SELECT r.sample_id, s.ts, s.cpu, s.cpu_mode,
   (SELECT pid FROM thread JOIN process p ON p.id = thread.upid WHERE thread.id = s.utid) AS pid,
@@ -119,8 +127,10 @@ SELECT r.sample_id, s.ts, s.cpu, s.cpu_mode,
   r.event_id,
   (SELECT group_id FROM perf_event WHERE id = r.event_id) AS group_id,
   r.period,
-  (SELECT function FROM _step WHERE frame_id = c.frame_id AND position = 0) AS function,
-  (SELECT module FROM _step WHERE frame_id = c.frame_id AND position = 0) AS module,
+  (SELECT function FROM perf_sample x CROSS JOIN _callsite y ON y.id = x.callsite_id
+   CROSS JOIN _step z ON z.frame_id = y.frame_id AND z.position = 0 WHERE x.id = r.sample_id) AS function,
+  (SELECT module FROM perf_sample x CROSS JOIN _callsite y ON y.id = x.callsite_id
+   CROSS JOIN _step z ON z.frame_id = y.frame_id AND z.position = 0 WHERE x.id = r.sample_id) AS module,
   (SELECT function FROM _step WHERE frame_id = c.user_frame_id AND position = 0) AS user_function,
   (SELECT source_file FROM _step WHERE frame_id = c.frame_id AND position = 0) AS source_file,
   (SELECT line FROM _step WHERE frame_id = c.frame_id AND position = 0) AS line,
@@ -133,11 +143,15 @@ SELECT r.sample_id, s.ts, s.cpu, s.cpu_mode,
 FROM _shown r JOIN perf_sample s ON s.id = r.sample_id LEFT JOIN _callsite c ON c.id = s.callsite_id;
 
 CREATE VIEW perf_branch AS
-SELECT b.sample_id, b.position, f.address AS from_ip, t.address AS to_ip, f.function AS from_function,
-  t.function AS to_function, f.source AS from_source, t.source AS to_source, b.cycles, b.mispredicted, b.type
-FROM _branch b
-CROSS JOIN _step f ON f.frame_id = b.from_frame_id AND f.position = 0
-CROSS JOIN _step t ON t.frame_id = b.to_frame_id AND t.position = 0;
+SELECT b.sample_id, b.position,
+  (SELECT address FROM _step WHERE frame_id = b.from_frame_id AND position = 0) AS from_ip,
+  (SELECT address FROM _step WHERE frame_id = b.to_frame_id AND position = 0) AS to_ip,
+  (SELECT function FROM _step WHERE frame_id = b.from_frame_id AND position = 0) AS from_function,
+  (SELECT function FROM _step WHERE frame_id = b.to_frame_id AND position = 0) AS to_function,
+  (SELECT source FROM _step WHERE frame_id = b.from_frame_id AND position = 0) AS from_source,
+  (SELECT source FROM _step WHERE frame_id = b.to_frame_id AND position = 0) AS to_source,
+  b.cycles, b.mispredicted, b.type
+FROM _branch b;
 
 CREATE VIEW perf_stream AS
 SELECT e.event, s.event_id, s.rank, CASE WHEN branches IS NULL THEN 'stack' ELSE 'branches' END AS kind,

@@ -8,6 +8,7 @@
 #include "ext/core/profiles.h"
 #include "ext/save/inner_tables.h"
 #include "vtab/base/file.h"
+#include "vtab/base/shortage.h"
 #include "vtab/import/saved/format.h"
 #include "vtab/tables/catalog.h"
 
@@ -94,9 +95,12 @@ static int write_file(Profile *profile, const char *draft, const char *path, Job
       sqlite3_open_v2(draft, &writer.db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_PRIVATECACHE | SQLITE_OPEN_NOMUTEX, NULL);
   if (!rc) sqlite3_progress_handler(writer.db, STEPS_BETWEEN_POLLS, poll_caller, job);
   if (!rc) rc = write_tables(&writer, profile);
+  int error = rc == SQLITE_CANTOPEN ? sqlite3_system_errno(writer.db) : 0;
   sqlite3_close(writer.db);
   const char *cause = writer.message ? job_cause(&writer) : sqlite3_errstr(rc);
-  if (rc == SQLITE_ERROR || rc == SQLITE_TOOBIG) {
+  if (errno_is_shortage(error)) {
+    rc = shortage_fail(job, path, error);
+  } else if (rc == SQLITE_ERROR || rc == SQLITE_TOOBIG) {
     rc = job_fail(job, "cannot save '%s': %s", path, cause);
   } else if (rc && rc != SQLITE_NOMEM && rc != SQLITE_INTERRUPT) {
     rc = fail_to_save(job, path, cause);
@@ -130,6 +134,7 @@ static int save(Profile *profile, const char *path, const char *draft, Job *job)
   int fd = errno == ENOENT ? open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                                   sources_permissions(&profile->sources) | S_IRUSR | S_IWUSR)
                            : -1;
+  if (fd < 0 && errno_is_shortage(errno)) return shortage_fail(job, path, errno);
   if (fd < 0) return fail_to_save(job, path, errno_text(errno));
   file_close(&fd);
   /* Built here, because only the caller's job sees an interrupt. */

@@ -187,6 +187,7 @@ int streams_build(Streams *streams, const Selection *selection, Job *job) {
   const Model *model = streams->stacks->model;
   StreamTally tally = {streams, .events = items_new_filled(model->events.count, sizeof(Tally), 0)};
   int rc = tally.events ? build(&tally, selection, job) : SQLITE_NOMEM;
+  rc = job_blame_full_array(job, rc, &streams->list, "streams", "pass a selection of fewer samples");
   map_free(&tally.by_callsite);
   array_free(&tally.met_keys);
   array_free(&tally.path);

@@ -63,7 +63,7 @@ int stacks_tally(const Shown *shown, const Selection *selection, Counting counti
   int rc = tally_samples(&tallier, walk, job);
   sqlite3_free(tallier.shortcuts);
   map_free(&tallier.by_stack);
-  return rc;
+  return job_blame_full_array(job, rc, &out->stacks, "distinct stacks", "pass a selection of fewer samples");
 }
 
 void stack_tallies_free(StackTallies *tallies) {

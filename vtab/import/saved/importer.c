@@ -1,5 +1,6 @@
 #include "vtab/import/saved/importer.h"
 
+#include "vtab/base/shortage.h"
 #include "vtab/import/saved/format.h"
 #include "vtab/import/saved/parts.h"
 
@@ -33,7 +34,9 @@ static int connect(SourceFile *file, Job *job) {
   if (!rc) rc = sqlite3_db_config(saved->db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
   if (!rc) rc = sqlite3_db_config(saved->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
   if (!rc) return SQLITE_OK;
+  int cause = rc == SQLITE_CANTOPEN ? sqlite3_system_errno(saved->db) : 0;
   disconnect(saved);
+  if (errno_is_shortage(cause)) return shortage_fail(job, file->input.path, cause);
   return rc == SQLITE_NOMEM
              ? rc
              : job_fail(job, "cannot open '%s': %s; check the path", file->input.path, sqlite3_errstr(rc));

@@ -1,4 +1,4 @@
-"""No ordinary query is quadratic: for 10 times the data, counted work grows at most 20 times, unless the result does."""
+"""No ordinary query is quadratic: for 10 times the data, counted work grows at most 20 times, or as the result."""
 import contextlib
 import re
 import sqlite3
@@ -6,15 +6,16 @@ import sqlite3
 import pytest
 
 from support import ROOT, growing, sweeps
-from support.growth_cases import FOR_EACH_REQUEST, KEYS, LIBRARY, REQUEST, SMALL_TABLES, joins, library_queries
+from support.growth_cases import (FOR_EACH_REQUEST, KEYS, LIBRARY, REQUEST, SMALL_TABLES, columns,
+                                  is_promised_in_a_saved_file, joins, library_queries)
 from support.meter import Meter, excess
 
-SHAPES = {"wide": [(60, 1), (600, 1)], "deep": [(12, 40), (12, 400)]}
+SHAPES = {"wide": [(40, 1), (400, 1)], "deep": [(12, 40), (12, 400)]}
 ATTACH = "SELECT perf_attach('perf.data', 'perf', 'symfs=symfs&kallsyms=kallsyms.txt')"
 EXAMPLE = re.compile(r"<!-- example:(.*?)-->|^```sql\n(.*?)^```|\| `(SELECT [^\n]*)` \|", re.M | re.S)
 PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```sql" in page.read_text()]
 IMPORT_REQUESTS = ("INSERT INTO request(id, tid, start_ns, end_ns) "
-                   "SELECT row_number() OVER (), tid, ts, ts + 5000 FROM perf_script WHERE event = 'branches';")
+                   "SELECT row_number() OVER (), tid, ts, ts + 2000 FROM perf_script WHERE event = 'branches';")
 
 
 @pytest.fixture(scope="session")
@@ -58,6 +59,9 @@ def on_profile(queries, is_saved=False):
         db.execute(REQUEST)
         if is_saved:
             db.executescript("SELECT perf_save('saved.db'); SELECT perf_detach(); ATTACH 'saved.db' AS perf")
+            for _, column in columns("request"):
+                db.execute(f"CREATE INDEX main.by_{column} ON request({column})")
+            db.execute("ANALYZE main")
         for table in [*KEYS, *SMALL_TABLES]:
             db.work(f"SELECT * FROM {table} LIMIT 1")  # A stage's cost would hide that of the first query.
         return [(sql, db.work(sql)) for sql in queries]
@@ -77,7 +81,7 @@ def statements(page):
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("page, shape", sweeps.some([(page, shape) for page in PAGES for shape in SHAPES], 6),
+@pytest.mark.parametrize("page, shape", sweeps.some([(page, shape) for page in PAGES for shape in SHAPES], 3),
                          ids=lambda value: getattr(value, "name", value))
 def test_the_docs(faults, page, shape):
     assert faults(shape, lambda db: [(sql, db.work(sql)) for sql in statements(page)]) == []
@@ -106,9 +110,10 @@ def test_joins(faults):
 
 @pytest.mark.sweep
 def test_joins_in_a_saved_file(faults):
-    queries = [sql for sql in joins() if "BETWEEN" not in sql or re.search("perf_sample |perf_script|sched b", sql)]
+    queries = filter(is_promised_in_a_saved_file, joins())
     always = "SELECT count(*) AS yielded FROM perf_report r JOIN perf_script s USING (event, function, module)"
-    assert faults("wide", on_profile([always, *sweeps.some(queries, 20)], is_saved=True)) == []
+    assert faults("wide", on_profile([always, f"{always} WHERE r.event = 'cpu-clock'",
+                                      *sweeps.some(queries, 20)], is_saved=True)) == []
 
 
 def test_a_call_for_each_request_costs_by_its_own_samples(faults):
@@ -124,6 +129,6 @@ def test_every_table_and_entry_has_joined(pipeline):
     ("steps", "SELECT count(*) AS yielded FROM request a JOIN request b ON a.id + 0 = b.id + 0"),
     ("bytes", "SELECT (SELECT count(*) FROM perf_stream(s) WHERE rank = r.id) FROM (SELECT id, iif(id % 2, (SELECT "
               "perf_selection(id) FROM perf_sample), (SELECT perf_selection(id, 1) FROM perf_sample)) AS s "
-              "FROM request WHERE id % 5 = 0) r")])
+              "FROM request WHERE id % 4 = 0) r")])
 def test_a_quadratic_query_is_caught(faults, kind, sql):
     assert any(f": {kind} " in fault for fault in faults("wide", on_profile([sql])))

@@ -1,4 +1,4 @@
-"""A profile of any size, with the names that the docs use. A wide one grows in all but depth, and a deep one in that."""
+"""A profile of any size, with the docs' names. A wide one grows in all but depth, and a deep one in that."""
 from .perfabi import CLOCK_MONOTONIC, Branch, Field, Flag, Read, Type
 from .perfdata import KERNEL_TEXT, PID, Recording
 from .perfevent import BASIC_FIELDS, BASIC_FLAGS, BranchEntry, Event, Reading

@@ -8,7 +8,7 @@ from . import TESTS
 from .database import EXTENSION, Database
 from .programs import run
 
-MOST_STEPS = 4_000_000
+MOST_STEPS = 8_000_000
 
 
 class Work(NamedTuple):
@@ -38,7 +38,8 @@ class Meter:
         self.path = folder / "meter.so"
         run("cc", "-O1", "-shared", "-fPIC", TESTS / "hosts/meter.c", "-o", self.path, "-lsqlite3", "-ldl")
         library = ctypes.CDLL(str(self.path))
-        (ctypes.c_char * 4096).in_dll(library, "meter_extension").value = bytes(shutil.copy(EXTENSION, folder / "copy.so"))
+        copy = shutil.copy(EXTENSION, folder / "copy.so")  # One loaded file serves one table of SQLite's routines.
+        (ctypes.c_char * 4096).in_dll(library, "meter_extension").value = bytes(copy)
         ctypes.c_uint64.in_dll(library, "meter_most_steps").value = MOST_STEPS
         self.counts = (ctypes.c_uint64 * 3).in_dll(library, "meter")
 

@@ -64,6 +64,8 @@ def is_promised_in_a_saved_file(join):
     a, b, condition = re.search(r"FROM (\w+) a JOIN (\w+) b ON (.*)", join).groups()
     if "BETWEEN" in condition:
         return b in ("perf_sample", "perf_script", "sched") and "WHERE" not in condition
+    if "WHERE" in condition and (b == "perf_branch" and "function" in condition or "a.cpu" in condition):
+        return False
     is_computed = re.match(r"a\.(tid|comm|stack|cgroup|\w*function) ", condition)
     return not (is_computed and {a, b} <= {"perf_script", "perf_branch", "perf_stack"})
 

@@ -17,7 +17,8 @@ static sqlite3_api_routines counting;
 
 static int tick(void *unused) {
   (void)unused;
-  return (meter.steps += STEPS_IN_A_TICK) > meter_most_steps;
+  meter.steps += STEPS_IN_A_TICK;
+  return meter.steps > meter_most_steps;
 }
 
 /* perf_save and the loader of saved files have connections of their own. */

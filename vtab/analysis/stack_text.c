@@ -20,14 +20,15 @@ static int widen(Buffer *room, size_t used, size_t more) {
 }
 
 static int spell(Buffer *room, const Stacks *stacks, uint32_t callsite, StackText *text) {
-  const size_t mark_size = strlen(KERNEL_MARK);
+  static const char mark[] = KERNEL_MARK;
+  const size_t mark_size = sizeof mark - 1;
   size_t used = 0;
   for (StackWalk walk = stack_walk_from(stacks, callsite); stack_walk_next(&walk);) {
     const FunctionLabel *label = stack_walk_label(&walk);
     size_t most = label->size + mark_size + 1;
     if (most > room->capacity - used) TRY(widen(room, used, most));
     uint8_t *end = room->items + room->capacity, *at = end - used;
-    if (stack_walk_in_kernel(&walk)) memcpy(at -= mark_size, KERNEL_MARK, mark_size);
+    if (stack_walk_in_kernel(&walk)) memcpy(at -= mark_size, mark, mark_size);
     memcpy(at -= label->size, label->text, label->size);
     *--at = ';';
     used = (size_t)(end - at);

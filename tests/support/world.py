@@ -110,10 +110,11 @@ QUERIES = {
        for table in ["sched", "thread_state", "perf_critical_path(1, 0, -1)", "perf_health CROSS JOIN perf_script"]},
     "lookups": (attach(), "SELECT function, count(*) FROM perf_script WHERE tid = 100 AND callsite_id IN "
                           "(SELECT callsite_id FROM perf_frame WHERE function = 'main') GROUP BY 1"),
-    "access paths": (attach(), "SELECT count(*) FROM perf_sample a CROSS JOIN perf_script b "
-                               "ON b.callsite_id BETWEEN a.id AND a.id + 1 WHERE a.id IN (1, 2, 3, 5, 8);"
-                               "SELECT cpu, count(*) FROM perf_script WHERE event IN ('cpu-clock', 'branches:u') "
-                               "GROUP BY 1; SELECT * FROM perf_frame WHERE function IN ('main', 'checksum')"),
+    "access paths": (attach(), """
+        SELECT 0, count(*) FROM perf_sample a CROSS JOIN perf_script b ON b.callsite_id BETWEEN a.id AND a.id + 1
+        WHERE a.id IN (1, 2, 3, 5, 8)
+        UNION ALL SELECT cpu, count(*) FROM perf_script WHERE event IN ('cpu-clock', 'branches:u') GROUP BY 1
+        UNION ALL SELECT callsite_id, depth FROM perf_frame WHERE function IN ('main', 'checksum')"""),
     "selection": (attach(), f"SELECT * FROM perf_report({SELECTION})"),
     "scalars": (attach(), "SELECT perf_utid(100, ts), perf_wall_time(ts), perfsql_version(), trace_start(), "
                           "trace_end(), trace_dur(), linux_perf_counter_for_sample(id, 'cycles'), "

@@ -59,9 +59,13 @@ def test_a_thousand_cycles_leak_nothing(own_world, db, resources):
     for number in range(6):
         cycle(number)
     before = resources()
-    for number in range(sweeps.size(1002, quick=60)):
+    cycles = sweeps.size(1002, quick=60)
+    for number in range(cycles):
         cycle(number)
-    assert resources() == before
+    after = resources()
+    assert after["descriptors"] == before["descriptors"]
+    # Some builds of SQLite count malloc's padding, which varies. The smallest leak takes several bytes for each cycle.
+    assert after["SQLite memory"] - before["SQLite memory"] < cycles
 
 
 def cut_in_half(path):

@@ -6,6 +6,7 @@
 typedef struct {
   sqlite3 *db; /* NULL on a worker, which watches `is_cancelled` instead */
   _Atomic bool is_cancelled;
+  uint32_t threads;          /* how many a pool may use; 0 is like 1 */
   Progress *progress;        /* NULL outside a load */
   struct Shortage *shortage; /* likewise */
   char *message;             /* owned; NULL where the code says it all (out of memory, interrupted) */

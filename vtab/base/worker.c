@@ -2,6 +2,8 @@
 
 #include <signal.h>
 
+#include "vtab/base/thread_stack.h"
+
 /* A SQLite that was built or configured for one thread has no locks, or the same dummy for all. */
 static bool allocator_is_locked(void) {
   return sqlite3_threadsafe() &&
@@ -21,7 +23,11 @@ bool worker_start(Worker *worker, int (*work)(void *context, Job *job), void *co
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  worker->is_running = !pthread_create(&worker->thread, NULL, run, worker);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, USUAL_STACK_SIZE);
+  worker->is_running = !pthread_create(&worker->thread, &attributes, run, worker);
+  pthread_attr_destroy(&attributes);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   return worker->is_running;
 }

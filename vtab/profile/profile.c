@@ -1,6 +1,7 @@
 #include "vtab/profile/profile.h"
 
 #include "vtab/analysis/health.h"
+#include "vtab/base/pool.h"
 #include "vtab/base/shortage.h"
 #include "vtab/base/thread_stack.h"
 
@@ -152,8 +153,9 @@ int profile_build(Profile *profile, unsigned wanted, Job *job) {
   }
   Progress progress = {profile->options.progress};
   KernelLookahead lookahead = {0};
-  bool may_look_ahead = with_needs(wanted) & STAGE_SYMBOLS && options_allow_threads(&profile->options, 2);
+  bool may_look_ahead = with_needs(wanted) & STAGE_SYMBOLS && pool_size(profile->options.threads) > 1;
   Shortage shortage = {0};
+  job->threads = pool_size(profile->options.threads);
   job->progress = &progress;
   job->shortage = &shortage;
   int rc = thread_stack_run_with_room(build_wanted, &(Build){profile, job, may_look_ahead ? &lookahead : NULL, wanted});

@@ -1,0 +1,169 @@
+#include "vtab/base/pool.h"
+
+#include <sched.h>
+#include <time.h>
+
+#include "vtab/base/worker.h"
+
+enum { POLL_NS = 10 * 1000 * 1000, SECOND_NS = 1000 * 1000 * 1000 };
+
+typedef struct Pool Pool;
+
+/* One of the pool's threads. The first is the caller's, and has no worker. */
+typedef struct {
+  Pool *pool;
+  Worker worker;
+  Chore chore;
+} Hand;
+
+/* All but `chores` and `shortage` is guarded by `lock`. */
+struct Pool {
+  Chores chores;
+  struct Shortage *shortage;
+  pthread_mutex_t lock;
+  pthread_cond_t changed;
+  Hand hands[MAX_THREADS];
+  uint32_t size, busy_workers;
+  uint32_t next_taken, next_kept;
+  uint32_t end; /* no chore from here on is wanted */
+  bool is_taking;
+  int rc;
+  char *message;
+};
+
+/* Chores before `number` go on, since one of them may have an earlier error. */
+static void fail(Pool *pool, uint32_t number, int rc, Job *job) {
+  if (number < pool->end || !pool->rc) {
+    sqlite3_free(pool->message);
+    pool->message = job->message;
+    job->message = NULL;
+    pool->rc = rc;
+    pool->end = MIN(number, pool->end);
+  }
+  sqlite3_free(job->message);
+  job->message = NULL;
+  for (uint32_t i = 1; i < pool->size; i++) {
+    if (pool->hands[i].chore.number >= pool->end) worker_cancel(&pool->hands[i].worker);
+  }
+  pthread_cond_broadcast(&pool->changed);
+}
+
+/* Only the caller's thread can see an interrupt, so it keeps looking while it waits. */
+static void await_change(Hand *hand) {
+  Pool *pool = hand->pool;
+  if (hand->chore.thread) {
+    pthread_cond_wait(&pool->changed, &pool->lock);
+    return;
+  }
+  struct timespec until;
+  clock_gettime(CLOCK_MONOTONIC, &until);
+  until.tv_sec += (until.tv_nsec + POLL_NS) / SECOND_NS;
+  until.tv_nsec = (until.tv_nsec + POLL_NS) % SECOND_NS;
+  int rc = pthread_cond_timedwait(&pool->changed, &pool->lock, &until) ? job_poll(hand->chore.job) : SQLITE_OK;
+  if (rc) fail(pool, 0, rc, hand->chore.job);
+}
+
+/* The lock is held before and after. */
+static int run_step(Hand *hand, ChoreStep *step) {
+  pthread_mutex_unlock(&hand->pool->lock);
+  int rc = job_poll(hand->chore.job);
+  if (!rc) rc = step(hand->pool->chores.context, &hand->chore);
+  pthread_mutex_lock(&hand->pool->lock);
+  return rc;
+}
+
+static int take_chore(Hand *hand) {
+  Pool *pool = hand->pool;
+  while (pool->is_taking) await_change(hand);
+  if (pool->next_taken >= pool->end) return SQLITE_DONE;
+  hand->chore.number = pool->next_taken++;
+  if (!pool->chores.take) return SQLITE_OK;
+  pool->is_taking = true;
+  int rc = run_step(hand, pool->chores.take);
+  pool->is_taking = false;
+  if (rc == SQLITE_DONE) pool->end = MIN(pool->end, hand->chore.number);
+  pthread_cond_broadcast(&pool->changed);
+  return rc;
+}
+
+static int keep_chore(Hand *hand) {
+  Pool *pool = hand->pool;
+  while (pool->next_kept < hand->chore.number && hand->chore.number < pool->end) await_change(hand);
+  if (hand->chore.number >= pool->end) return SQLITE_DONE;
+  TRY(run_step(hand, pool->chores.keep));
+  pool->next_kept++;
+  pthread_cond_broadcast(&pool->changed);
+  return SQLITE_OK;
+}
+
+static int do_chore(Hand *hand) {
+  Pool *pool = hand->pool;
+  TRY(take_chore(hand));
+  TRY(run_step(hand, pool->chores.work));
+  return pool->chores.keep ? keep_chore(hand) : SQLITE_OK;
+}
+
+static void do_chores(Hand *hand) {
+  int rc;
+  while (!(rc = do_chore(hand))) continue;
+  bool stops_all = rc == SQLITE_INTERRUPT && !hand->chore.thread;
+  if (rc != SQLITE_DONE) fail(hand->pool, stops_all ? 0 : hand->chore.number, rc, hand->chore.job);
+}
+
+static int run_worker(void *context, Job *job) {
+  Hand *hand = context;
+  Pool *pool = hand->pool;
+  job->shortage = pool->shortage;
+  job->threads = 1;
+  pthread_mutex_lock(&pool->lock);
+  do_chores(hand);
+  pool->busy_workers--;
+  pthread_cond_broadcast(&pool->changed);
+  pthread_mutex_unlock(&pool->lock);
+  return SQLITE_OK;
+}
+
+/* If the system refuses a thread, the others do its share. */
+static void start_workers(Pool *pool, uint32_t size) {
+  for (pool->size = 1; pool->size < size; pool->size++, pool->busy_workers++) {
+    Hand *hand = &pool->hands[pool->size];
+    *hand = (Hand){pool, .chore = {.thread = pool->size, &hand->worker.job}};
+    if (!worker_start(&hand->worker, run_worker, hand)) return;
+  }
+}
+
+static void init_condition(pthread_cond_t *condition) {
+  pthread_condattr_t attributes;
+  pthread_condattr_init(&attributes);
+  pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+  pthread_cond_init(condition, &attributes);
+  pthread_condattr_destroy(&attributes);
+}
+
+int pool_run(Chores chores, Job *job) {
+  uint32_t threads = job->threads;
+  Pool pool = {chores, job->shortage, PTHREAD_MUTEX_INITIALIZER, .end = chores.count};
+  init_condition(&pool.changed);
+  pool.hands[0] = (Hand){&pool, .chore.job = job};
+  job->threads = 1; /* for a chore that has chores of its own */
+  pthread_mutex_lock(&pool.lock);
+  start_workers(&pool, MIN(MIN(threads, chores.count), chores.most_threads ? chores.most_threads : MAX_THREADS));
+  do_chores(pool.hands);
+  while (pool.busy_workers) await_change(pool.hands);
+  pthread_mutex_unlock(&pool.lock);
+  for (uint32_t i = 1; i < pool.size; i++) worker_finish(&pool.hands[i].worker);
+  pthread_cond_destroy(&pool.changed);
+  pthread_mutex_destroy(&pool.lock);
+  job->threads = threads;
+  if (!pool.rc) return SQLITE_OK;
+  sqlite3_free(job->message);
+  job->message = pool.message;
+  return pool.rc;
+}
+
+uint32_t pool_size(uint32_t asked) {
+  cpu_set_t cpus;
+  if (asked) return MIN(asked, MAX_THREADS);
+  /* The call fails on a machine with more CPUs than the set holds. */
+  return sched_getaffinity(0, sizeof cpus, &cpus) ? MAX_THREADS : MIN((uint32_t)CPU_COUNT(&cpus), MAX_THREADS);
+}

@@ -62,6 +62,14 @@ INSERT INTO _mapping SELECT * FROM live_mapping;
 CREATE TABLE _thread(id INTEGER PRIMARY KEY, owner_since INTEGER, is_outsider INTEGER);
 INSERT INTO _thread SELECT * FROM live_owner;
 
+-- Every CPU of each file that has a topology. `socket` is NULL for a CPU that was offline.
+CREATE TABLE _socket(file_id INTEGER, cpu INTEGER, socket INTEGER, PRIMARY KEY (file_id, cpu)) WITHOUT ROWID;
+INSERT INTO _socket SELECT * FROM live_socket;
+
+-- The samples whose cgroup namespace is not that of their thread's sample before, or NULL for its first.
+CREATE TABLE _namespace(sample_id INTEGER PRIMARY KEY, cgroup_namespace TEXT);
+INSERT INTO _namespace SELECT * FROM live_namespace;
+
 -- The rows of thread_state with which a new thread begins.
 CREATE TABLE _creation(id INTEGER PRIMARY KEY);
 INSERT INTO _creation SELECT id FROM live_state WHERE is_creation;

@@ -1,5 +1,6 @@
 #include "ext/save/inner_tables.h"
 
+#include "ext/save/placement_tables.h"
 #include "vtab/tables/catalog.h"
 #include "vtab/tables/getters.h"
 
@@ -240,6 +241,8 @@ static const Column sample_columns[] = {
 };
 
 const Table *const inner_tables[] = {
+    &socket_table,
+    &namespace_table,
     &(const Table){"file", file_columns, .open = open_files},
     &(const Table){"mapping", mapping_columns, .open = open_mappings},
     &(const Table){"owner", thread_columns, .open = open_threads},

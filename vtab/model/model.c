@@ -48,7 +48,8 @@ void model_free_contents(Model *model) {
   array_free(&model->lines);
   array_free(&model->function_of_line);
   schedule_free(&model->schedule);
-  *model = (Model){model->strings, model->files, model->facts, model->events, model->has_readings, model->has_inlines};
+  *model = (Model){model->strings,      model->files,       model->facts,  model->events,
+                   model->has_readings, model->has_inlines, model->sockets};
   for (uint32_t i = 0; i < model->files.count; i++) model->files.items[i].run = NO_ID;
 }
 
@@ -57,6 +58,7 @@ void model_free(Model *model) {
   array_free(&model->files);
   array_free(&model->facts);
   array_free(&model->events);
+  array_free(&model->sockets);
   model->has_readings = model->has_inlines = false;
 }
 

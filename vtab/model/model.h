@@ -37,6 +37,7 @@ typedef struct {
   bool is_refused;                         /* not even its header could be read */
   bool is_checked;                         /* Model.findings has all that is wrong with its samples */
   uint32_t run;                            /* known with the contents; NO_ID if the file could not be read */
+  uint32_t first_socket, cpu_count;        /* its part of Model.sockets */
 } File;
 
 /* A row of the table metadata. It has either a text or a number, or neither where the files disagree. */
@@ -68,6 +69,7 @@ typedef struct {
   uint32_t user_space, jit_space, kernel_space; /* in Model.spaces */
   bool lacks_mappings;                          /* the recorder gave up listing those of its process */
   const char *comm;
+  const char *cgroup_namespace; /* its device and inode, as in "4/0xeffffffb"; NULL if not recorded */
 } Context;
 
 /* What an importer saw to be wrong with a sample's stack, beside an UnwindError. Only perf_health tells of it. */
@@ -108,7 +110,8 @@ typedef struct {
   int64_t start_ts, end_ts;
   int64_t owner_since; /* when the tid became this thread's */
   bool is_idle;
-  bool is_outsider; /* the tid is of another pid namespace than the samples' */
+  bool is_outsider;             /* the tid is of another pid namespace than the samples' */
+  const char *cgroup_namespace; /* the last; only the builder reads it */
 } Thread;
 
 typedef struct {
@@ -164,6 +167,7 @@ typedef struct {
   ARRAY(Fact) facts;
   Events events;
   bool has_readings, has_inlines;
+  IdArray sockets; /* for each CPU of each file; NO_ID if not known */
 
   /* The contents. */
   ARRAY(Run) runs;
@@ -199,6 +203,11 @@ void model_free(Model *model);
 
 /* What was mapped at the address in that context. The region's mapping is NO_ID if nothing was. */
 Region model_find(const Model *model, const Context *context, CpuMode mode, uint64_t address);
+
+/* NO_ID if the file does not say, or for NO_CPU. */
+static inline uint32_t file_socket(const Model *model, const File *file, uint16_t cpu) {
+  return cpu < file->cpu_count ? model->sockets.items[file->first_socket + cpu] : NO_ID;
+}
 
 static inline int64_t sample_ts(const Model *model, uint32_t sample) { return *chunked_at(&model->samples.ts, sample); }
 static inline uint16_t sample_cpu(const Model *model, uint32_t sample) {

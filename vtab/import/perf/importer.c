@@ -56,6 +56,8 @@ static int end_description(SourceFile *const *files, uint32_t count, const Impor
   TRY(siblings_find(files, count));
   for (uint32_t i = 0; i < count; i++) {
     Recording *recording = files[i]->state;
+    const IdArray *sockets = &recording_described_by(recording)->sockets;
+    TRY(builder_set_sockets(import->builder, recording->file, sockets->items, sockets->count));
     if (!recording_lacks_features(recording)) continue;
     if (recording->sibling) recording_copy_features(recording);
     TRY(events_describe(recording, import->builder));

@@ -97,6 +97,7 @@ static int apply_change(Timeline *timeline, const OrderedChange *ordered) {
   if (change->tid == 0) return SQLITE_OK; /* also any task outside the recorder's pid namespace */
   Task task = {timeline->mapper.run, change->pid, change->tid, change->time};
   if (change->kind == CHANGE_EXIT) return builder_exit(timeline->builder, task);
+  if (change->kind == CHANGE_NAMESPACES) return builder_enter_cgroup_namespace(timeline->builder, task, change->name);
   if (change->kind == CHANGE_NAME) return builder_rename(timeline->builder, task, change->name, false);
   Task parent = {task.run, change->parent_pid, change->parent_tid};
   TRY(change->kind == CHANGE_EXEC ? builder_rename(timeline->builder, task, change->name, true)

@@ -7,6 +7,7 @@ enum { TRACEPOINT_TYPE = 2 };
 typedef struct {
   ARRAY(Fact) facts;
   ARRAY(File) files;
+  IdArray sockets; /* the files count from its start */
   Events events;
   Map event_by_column;
 } Description;
@@ -29,6 +30,16 @@ static int read_file(Scan *row, void *context) {
                .is_checked = true};
   TRY(require(row, file.path && scan_number(row, 0) == row->number));
   return array_push(&description->files, file);
+}
+
+static int read_socket(Scan *row, void *context) {
+  Description *description = context;
+  uint32_t id = scan_id(row, 0, (IdSpan){0, description->files.count});
+  TRY(row->restorer->fault);
+  File *file = &description->files.items[id];
+  if (!file->cpu_count) file->first_socket = description->sockets.count;
+  TRY(require(row, scan_number(row, 1) == file->cpu_count++));
+  return array_push(&description->sockets, scan_optional_id(row, 2, (IdSpan){0, NO_ID}));
 }
 
 static int read_event(Scan *row, void *context) {
@@ -66,6 +77,8 @@ static int read_description(Restorer *restorer, Description *description) {
                                            : "SELECT id, path, hostname, wall_clock_ns, sample_clock_ns "
                                              "FROM @perf_file JOIN @_file USING (id) ORDER BY id",
                read_file, description));
+  if (saved_file_has(restorer->file, "_socket", "socket"))
+    TRY(scan_all(restorer, "SELECT file_id, cpu, socket FROM @_socket ORDER BY 1, 2", read_socket, description));
   TRY(scan_all(restorer,
                "SELECT id, event, name, column_name, identity, cgroup, unit, type, config, group_id, is_leader,"
                "  coalesce(sample_period, sample_freq), sample_freq NOT NULL, has_history, cmdline "
@@ -84,7 +97,12 @@ static int add_description(Restorer *restorer, Description *description, const c
   TRY(builder_add_events(builder, &description->events, saved->events.items));
   saved->first_file = builder->model->files.count;
   saved->file_count = description->files.count;
-  for (uint32_t i = 0, id; i < saved->file_count; i++) TRY(builder_add_file(builder, description->files.items[i], &id));
+  for (uint32_t i = 0, id; i < saved->file_count; i++) {
+    const File *file = &description->files.items[i];
+    TRY(builder_add_file(builder, *file, &id));
+    if (file->cpu_count)
+      TRY(builder_set_sockets(builder, id, description->sockets.items + file->first_socket, file->cpu_count));
+  }
   for (uint32_t i = 0; i < description->facts.count; i++) TRY(builder_add_fact(builder, description->facts.items[i]));
   return SQLITE_OK;
 }
@@ -95,6 +113,7 @@ int description_restore(Restorer *restorer, const char *path) {
   if (!rc) rc = add_description(restorer, &description, path);
   array_free(&description.facts);
   array_free(&description.files);
+  array_free(&description.sockets);
   array_free(&description.events);
   map_free(&description.event_by_column);
   return rc;

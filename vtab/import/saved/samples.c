@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
   Restorer *restorer;
   FieldSet stored; /* the fields that have a column */
-  Scan shown, branches;
+  Scan shown, branches, namespaces;
   bool has_readings;
   ReadingScan readings;
   Rises rises;
@@ -75,7 +75,13 @@ static int find_context(SampleScan *scan, uint32_t number, Context now, uint32_t
     const char *comm = scan_chars(&scan->shown, 2);
     if (!comm || !now.comm || strcmp(comm, now.comm) != 0) now.comm = scan_text(&scan->shown, 2);
   }
-  if (!before || before->comm != now.comm || before->file != now.file) {
+  now.cgroup_namespace = before ? before->cgroup_namespace : NULL;
+  if (scan_is_at(&scan->namespaces, number)) {
+    now.cgroup_namespace = scan_text(&scan->namespaces, 1);
+    TRY(scan_next(&scan->namespaces));
+  }
+  if (!before || before->comm != now.comm || before->cgroup_namespace != now.cgroup_namespace ||
+      before->file != now.file) {
     *last = model->contexts.count;
     TRY(builder_append_chunked(restorer->builder, contexts, now));
   }
@@ -160,7 +166,7 @@ static char *sample_query(SampleScan *scan) {
   sqlite3_str *query = sqlite3_str_new(NULL);
   sqlite3_str_appendf(query, "SELECT id, ts, utid, cpu, cpu_mode, callsite_id, unwind_error, event_id, ip NOT NULL, %s",
                       file->file_count > 1 ? "file_id" : "0");
-  bool has_more = file->format > 1 && schema_has_column(file->db, file->schema, "_sample", "id");
+  bool has_more = saved_file_has(file, "_sample", "id");
   for (int field = 0; field < FIELD_COUNT; field++) {
     const char *name = sample_fields[field].name;
     if (!schema_has_column(file->db, file->schema, "perf_sample", name) &&
@@ -183,12 +189,14 @@ static int read_samples(SampleScan *scan, const char *query) {
   TRY(scan_open(&scan->branches, restorer,
                 "SELECT sample_id, from_frame_id, to_frame_id, cycles, mispredicted, type FROM @_branch "
                 "ORDER BY sample_id, position"));
+  if (saved_file_has(restorer->file, "_namespace", "sample_id"))
+    TRY(scan_open(&scan->namespaces, restorer, "SELECT sample_id, cgroup_namespace FROM @_namespace ORDER BY 1"));
   if (scan->has_readings) TRY(readings_open(&scan->readings, restorer));
   int rc = scan_open(&samples, restorer, query);
   while (!rc && samples.has_row && !(rc = restore_sample(&samples, scan))) rc = scan_next(&samples);
   scan_close(&samples);
-  bool has_rows_left =
-      scan->shown.has_row || scan->branches.has_row || scan->readings.values.has_row || scan->readings.slices.has_row;
+  bool has_rows_left = scan->shown.has_row || scan->branches.has_row || scan->namespaces.has_row ||
+                       scan->readings.values.has_row || scan->readings.slices.has_row;
   return rc ? rc : require(&samples, samples.number == restorer->samples.count && !has_rows_left);
 }
 
@@ -208,6 +216,7 @@ int samples_restore(Restorer *restorer, const char *path) {
   sqlite3_free(query);
   scan_close(&scan.shown);
   scan_close(&scan.branches);
+  scan_close(&scan.namespaces);
   readings_close(&scan.readings);
   array_free(&scan.rises);
   array_free(&scan.scratch);

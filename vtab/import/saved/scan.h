@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vtab/import/importer.h"
+#include "vtab/import/saved/format.h"
 
 typedef struct {
   sqlite3 *db;
@@ -12,6 +13,11 @@ typedef struct {
   uint32_t first_file, file_count; /* in the model */
   IdArray events;                  /* the model's id for each */
 } SavedFile;
+
+/* For the tables that format 1 lacks, and that a later file may lack. */
+static inline bool saved_file_has(const SavedFile *file, const char *table, const char *column) {
+  return file->format > 1 && schema_has_column(file->db, file->schema, table, column);
+}
 
 /* The ids in a file count from 0, and in the model from here. */
 typedef struct {

@@ -37,6 +37,9 @@ void builder_free(Builder *builder);
 
 int builder_add_file(Builder *builder, File file, uint32_t *id);
 
+/* `sockets` has the socket of each CPU of the file's machine, or NO_ID. */
+int builder_set_sockets(Builder *builder, uint32_t file, const uint32_t *sockets, uint32_t cpu_count);
+
 /* Adds a file's events, of which those that count the same as earlier ones become those. Fills `ids`. */
 int builder_add_events(Builder *builder, const Events *events, uint32_t *ids);
 
@@ -92,6 +95,7 @@ int builder_add_idle_task(Builder *builder, uint32_t run);
 /* With `was_running`, the task is not new, and this only tells its parent. */
 int builder_fork(Builder *builder, Task task, Task parent, bool was_running);
 int builder_rename(Builder *builder, Task task, const char *name, bool is_exec);
+int builder_enter_cgroup_namespace(Builder *builder, Task task, const char *name);
 int builder_exit(Builder *builder, Task task);
 
 /* The process that has the task's pid now, made if nothing has introduced it. */

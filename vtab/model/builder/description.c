@@ -6,6 +6,15 @@ int builder_add_file(Builder *builder, File file, uint32_t *id) {
   return array_push(&builder->model->files, file);
 }
 
+int builder_set_sockets(Builder *builder, uint32_t file, const uint32_t *sockets, uint32_t cpu_count) {
+  Model *model = builder->model;
+  uint32_t first = model->sockets.count;
+  for (uint32_t cpu = 0; cpu < MIN(cpu_count, NO_CPU); cpu++) TRY(array_push(&model->sockets, sockets[cpu]));
+  model->files.items[file].first_socket = first;
+  model->files.items[file].cpu_count = model->sockets.count - first;
+  return SQLITE_OK;
+}
+
 static uint32_t group_count(const Events *events) {
   uint32_t count = 0;
   for (uint32_t i = 0; i < events->count; i++) count = MAX(count, events->items[i].group + 1); /* NO_ID + 1 is 0 */

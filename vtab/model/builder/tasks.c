@@ -89,6 +89,7 @@ int builder_fork(Builder *builder, Task task, Task parent, bool was_running) {
   }
   TRY(thread_add(builder, task, upid, &utid));
   thread_of(builder, utid)->start_ts = thread_of(builder, utid)->owner_since = task.time;
+  thread_of(builder, utid)->cgroup_namespace = thread_of(builder, parent_utid)->cgroup_namespace;
   if (!thread_of(builder, parent_utid)->is_idle) thread_rename(builder, utid, thread_of(builder, parent_utid)->name);
   return SQLITE_OK;
 }
@@ -105,6 +106,13 @@ int builder_rename(Builder *builder, Task task, const char *name, bool is_exec) 
   return SQLITE_OK;
 }
 
+int builder_enter_cgroup_namespace(Builder *builder, Task task, const char *name) {
+  uint32_t utid;
+  TRY(find_thread(builder, task, &utid));
+  thread_of(builder, utid)->cgroup_namespace = name;
+  return SQLITE_OK;
+}
+
 int builder_exit(Builder *builder, Task task) {
   uint32_t utid;
   TRY(find_thread(builder, task, &utid));
@@ -118,7 +126,8 @@ int builder_exit(Builder *builder, Task task) {
 
 static bool contexts_are_equal(const Context *a, const Context *b) {
   return a->utid == b->utid && a->file == b->file && a->comm == b->comm && a->user_space == b->user_space &&
-         a->jit_space == b->jit_space && a->kernel_space == b->kernel_space && a->lacks_mappings == b->lacks_mappings;
+         a->jit_space == b->jit_space && a->kernel_space == b->kernel_space && a->lacks_mappings == b->lacks_mappings &&
+         a->cgroup_namespace == b->cgroup_namespace;
 }
 
 int builder_find_context(Builder *builder, uint32_t file, const Task *task, uint32_t *context) {
@@ -131,6 +140,7 @@ int builder_find_context(Builder *builder, uint32_t file, const Task *task, uint
     now.jit_space = memory_of(builder, now.utid)->jit_space;
     now.lacks_mappings = memory_of(builder, now.utid)->lacks_mappings;
     now.comm = thread_of(builder, now.utid)->name;
+    now.cgroup_namespace = thread_of(builder, now.utid)->cgroup_namespace;
   }
   if (*context != NO_ID && contexts_are_equal(chunked_at(&model->contexts, *context), &now)) return SQLITE_OK;
   *context = model->contexts.count;

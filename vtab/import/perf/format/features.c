@@ -62,7 +62,7 @@ static int parse_tracing_data(Recording *recording, Bytes *in) {
 }
 
 static int parse_cpu_count(Recording *recording, Bytes *in) {
-  bytes_skip(in, 4); /* available */
+  recording->facts.cpus_present = bytes_u32(in);
   recording->facts.cpus_online = bytes_u32(in);
   return SQLITE_OK;
 }
@@ -102,6 +102,20 @@ static int parse_event_names(Recording *recording, Bytes *in) {
     uint32_t event = map_get(&recording->event_by_id, (Key){bytes_u64(&ids), 0});
     if (event == NO_ID) event = position;
     if (event < recording->events.count) TRY(text_intern(recording, name, &recording->events.items[event].name));
+  }
+  return SQLITE_OK;
+}
+
+/* Before 4.4, perf wrote only the two lists of siblings. Few queries need a socket, so damage here refuses no file. */
+static int parse_topology(Recording *recording, Bytes *in) {
+  Bytes copy = *in;
+  for (int list = 0; list < 2; list++) {
+    for (uint32_t left = bytes_u32(&copy); left && !copy.failed; left--) counted_text(&copy);
+  }
+  recording->sockets.count = 0;
+  for (Bytes cpus = bytes_take(&copy, recording->facts.cpus_present, 8); cpus.left;) {
+    bytes_skip(&cpus, 4); /* core */
+    TRY(array_push(&recording->sockets, bytes_u32(&cpus)));
   }
   return SQLITE_OK;
 }
@@ -216,6 +230,7 @@ static const struct {
     [FEATURE_TOTAL_MEM] = {"TOTAL_MEM", parse_memory},
     [FEATURE_CMDLINE] = {"CMDLINE", parse_command_line},
     [FEATURE_EVENT_DESC] = {"EVENT_DESC", parse_event_names},
+    [FEATURE_CPU_TOPOLOGY] = {"CPU_TOPOLOGY", parse_topology},
     [FEATURE_GROUP_DESC] = {"GROUP_DESC", parse_groups},
     [FEATURE_DIR_FORMAT] = {"DIR_FORMAT", parse_directory_format},
     [FEATURE_CPU_PMU_CAPS] = {"CPU_PMU_CAPS", parse_cpu_capabilities},

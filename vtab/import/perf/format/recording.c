@@ -103,6 +103,7 @@ void recording_free(Recording *recording) {
   array_free(&recording->events);
   array_free(&recording->build_ids);
   array_free(&recording->arguments);
+  array_free(&recording->sockets);
   map_free(&recording->event_by_id);
   trace_formats_free(&recording->trace_formats);
   embedded_free(&recording->embedded);

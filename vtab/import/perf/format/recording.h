@@ -46,7 +46,7 @@ typedef struct {
 /* Text is NULL and numbers are 0 where the file does not say. */
 typedef struct {
   const char *hostname, *release, *perf_version, *arch, *cpu_model, *cpu_id, *cmdline;
-  uint32_t cpus_online;
+  uint32_t cpus_present, cpus_online;
   uint32_t branch_depth;        /* how many branches the hardware keeps */
   bool names_tasks, omits_cpus; /* by the command line's -p, -t or -u, and its -C */
   uint64_t memory_kb;
@@ -73,6 +73,7 @@ typedef struct Recording {
   Map build_id_by_path;
   ARRAY(const char *) arguments; /* perf's command line */
   HeaderFacts facts;
+  IdArray sockets; /* for each CPU */
   TraceFormats trace_formats;
   Embedded embedded;
   StackTable stack_table;

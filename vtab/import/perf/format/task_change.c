@@ -2,12 +2,12 @@
 
 #include "vtab/import/perf/format/sample.h"
 
-enum { KSYMBOL_UNREGISTER = 1, MMAP2_FILE_SIZE = 24 };
+enum { KSYMBOL_UNREGISTER = 1, MMAP2_FILE_SIZE = 24, NAMESPACE_SIZE = 16, CGROUP_NAMESPACE = 6 };
 enum { MISC_PROC_MAP_TIMEOUT = 1 << 12, MISC_MMAP_DATA = 1 << 13, HUGE_PAGES = 0x40000 };
 
 bool record_is_task_change(uint32_t type) {
   return type == RECORD_FORK || type == RECORD_EXIT || type == RECORD_COMM || type == RECORD_MMAP ||
-         type == RECORD_MMAP2 || type == RECORD_KSYMBOL;
+         type == RECORD_MMAP2 || type == RECORD_KSYMBOL || type == RECORD_NAMESPACES;
 }
 
 static void parse_fork_or_exit(const Record *record, Bytes *in, TaskChange *change) {
@@ -54,6 +54,16 @@ static int parse_kernel_symbol(Bytes *in, Strings *strings, TaskChange *change) 
   return strings_intern(strings, (const char *)in->at, in->left, &change->name);
 }
 
+/* The name stays NULL if the kernel has no cgroup namespaces. */
+static int parse_namespaces(Bytes in, Strings *strings, TaskChange *change) {
+  change->kind = CHANGE_NAMESPACES;
+  uint64_t count = bytes_u64(&in);
+  bytes_take(&in, CGROUP_NAMESPACE, NAMESPACE_SIZE);
+  uint64_t device = bytes_u64(&in), inode = bytes_u64(&in);
+  if (count <= CGROUP_NAMESPACE || in.failed || !inode) return SQLITE_OK;
+  return strings_format(strings, &change->name, "%" PRIu64 "/0x%" PRIx64, device, inode);
+}
+
 int task_change_parse(const Record *record, Bytes *body, int64_t time, Strings *strings, TaskChange *change) {
   *change = (TaskChange){.mode = record_mode(record), .time = time};
   if (record->type == RECORD_KSYMBOL) return parse_kernel_symbol(body, strings, change);
@@ -63,6 +73,7 @@ int task_change_parse(const Record *record, Bytes *body, int64_t time, Strings *
   }
   change->pid = (int32_t)bytes_u32(body);
   change->tid = (int32_t)bytes_u32(body);
+  if (record->type == RECORD_NAMESPACES) return parse_namespaces(*body, strings, change);
   if (record->type != RECORD_COMM) return parse_map(record, body, strings, change);
   change->kind = record->misc & MISC_COMM_EXEC ? CHANGE_EXEC : CHANGE_NAME;
   return strings_intern(strings, (const char *)body->at, body->left, &change->name);

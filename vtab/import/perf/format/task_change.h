@@ -8,6 +8,7 @@ typedef enum {
   CHANGE_EXIT,
   CHANGE_NAME,
   CHANGE_EXEC,
+  CHANGE_NAMESPACES,
   CHANGE_MAP, /* this and those after it map something */
   CHANGE_KERNEL_SYMBOL,
   CHANGE_JIT_CODE
@@ -19,7 +20,7 @@ typedef struct {
   int32_t pid, tid, parent_pid, parent_tid;
   bool synthesized; /* a fork that perf made up for a task that was already running */
   int64_t time;     /* NO_VALUE if the record has none */
-  const char *name; /* of the thread or kernel symbol, or the mapped path; pooled */
+  const char *name; /* of the thread, kernel symbol or cgroup namespace, or the mapped path; pooled */
   const char *build_id;
   const char *symbol; /* of JIT code */
   uint64_t start, size, pgoff;

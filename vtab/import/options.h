@@ -10,10 +10,6 @@ typedef struct {
   struct Debuginfod *servers; /* owned; what the profile learns of them, with `debuginfod` */
 } Options;
 
-static inline bool options_allow_threads(const Options *options, uint32_t count) {
-  return !options->threads || options->threads >= count;
-}
-
 int options_set(Options *options, const char *name, const char *value, Job *job);
 
 /* Sets each of "name=value&name=value", with %XX escapes as in a URI. */

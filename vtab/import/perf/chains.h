@@ -7,26 +7,20 @@
 
 enum { REGISTERS_OF_64_BITS = 2 };
 
-typedef struct {
-  const Survey *survey;
-  Unwinder unwinder;
-  const Context *context; /* of the sample at hand */
-  Buffer chain;
-} ChainBuilder;
+typedef enum { USER_FRAMES_IN_CHAIN, USER_FRAMES_DEFERRED, USER_FRAMES_IN_BRANCHES, USER_FRAMES_IN_COPY } UserFrames;
+
+UserFrames user_frames_of(const Attr *attr, const Sample *sample);
 
 int user_code_locate(Builder *builder, const Context *context, uint64_t address, CodePlace *place);
-
-void chain_builder_init(ChainBuilder *builder, const Survey *survey, const SymbolSources *sources);
 
 static inline bool chain_is_deferred(Bytes chain) {
   return chain.left >= 16 && (int64_t)load_u64(chain.at + chain.left - 16, chain.swap) == CONTEXT_USER_DEFERRED;
 }
 
-static inline bool chain_may_be_incomplete(const Attr *attr, const Sample *sample) {
-  return attr->sample_type & (SAMPLE_BRANCH_STACK | SAMPLE_STACK_USER) || chain_is_deferred(sample->chain);
-}
+/* The bytes of the chain before its user part. */
+size_t chain_kernel_size(Bytes chain);
 
-/* The sample's new chain is valid until the next call. */
-int chain_complete(ChainBuilder *builder, const Recording *recording, Sample *sample, uint32_t row);
-
-void chain_builder_free(ChainBuilder *builder);
+/* These replace the chain with one that lies in the buffer, and add to *flaws. */
+int chain_join_deferred(const Survey *survey, uint32_t run, int32_t tid, Bytes *chain, Buffer *joined,
+                        StackFlaws *flaws);
+int chain_add_open_calls(const Recording *recording, Sample *sample, Buffer *chain, StackFlaws *flaws);

@@ -56,13 +56,8 @@ static uint32_t event_of_reading(const Recording *recording, uint32_t sampled, c
 }
 
 int counters_read(CounterReader *reader, const Recording *recording, const Sample *sample, uint32_t row) {
-  Builder *builder = reader->survey->import->builder;
-  const Model *model = builder->model;
   const Origin *origin = &sample->origin;
   const Attr *attr = &recording->events.items[origin->event].attr;
-  uint32_t utid = sample_context(model, row)->utid;
-  Whereabouts at = {model->files.items[recording->file].run, origin->cpu < NO_CPU ? origin->cpu : NO_ID, utid,
-                    attr->inherit && utid != NO_ID};
   reader->readings.count = 0;
   TRY(buffer_append(&reader->readings, &(CounterTimes){0}, sizeof(CounterTimes)));
   ReadingCursor cursor = reading_cursor(sample->readings, attr->read_format);
@@ -70,27 +65,52 @@ int counters_read(CounterReader *reader, const Recording *recording, const Sampl
     uint32_t recorded = event_of_reading(recording, origin->event, &cursor, position);
     reader->survey->anomalies->unknown_readings += recorded == NO_ID;
     if (recorded == NO_ID) continue;
-    uint32_t event = recording->events.items[recorded].id;
-    uint64_t kernel_id = cursor.format & READ_ID ? cursor.id : origin->id;
-    TRY(kernel_id ? find_by_id(reader, at, event, kernel_id, &id) : find_by_place(reader, at, event, &id));
+    CounterName name = {cursor.format & READ_ID ? cursor.id : origin->id, recording->events.items[recorded].id,
+                        attr->inherit};
+    TRY(map_intern(&reader->by_name, ((Key){name.kernel_id, name.event * 2 + name.is_inherited}), &reader->names, &id,
+                   name));
     /* Exiting threads all have one id, so the previous value may be another thread's. */
-    CounterValue value = {cursor.value, model->counters.count + id, at.per_thread && origin->tid == EXITED_TID};
+    CounterValue value = {cursor.value, id, attr->inherit && origin->tid == EXITED_TID};
     TRY(buffer_append(&reader->readings, &value, sizeof value));
   }
   CounterTimes times = {cursor.format & READ_TIME_ENABLED ? cursor.time_enabled : NO_TIME,
                         cursor.format & READ_TIME_RUNNING ? cursor.time_running : NO_TIME};
   memcpy(reader->readings.items, &times, sizeof times);
-  return builder_set_readings(builder, row, &reader->readings);
+  return builder_set_readings(reader->survey->import->builder, row, &reader->readings);
 }
 
-int counters_finish(CounterReader *reader) {
+static int settle_sample(CounterReader *reader, Builder *builder, uint32_t row) {
+  const Model *model = builder->model;
+  uint16_t cpu = sample_cpu(model, row);
+  Whereabouts at = {sample_file(model, row)->run, cpu == NO_CPU ? NO_ID : cpu, sample_context(model, row)->utid};
+  size_t size = payloads_get(&model->samples.readings, row).left;
+  for (size_t offset = sizeof(CounterTimes); offset < size; offset += sizeof(CounterValue)) {
+    CounterValue *value = (CounterValue *)(builder_reopen(builder, readings, row) + offset);
+    CounterName name = reader->names.items[value->counter];
+    uint32_t id;
+    at.per_thread = name.is_inherited && at.utid != NO_ID;
+    TRY(name.kernel_id ? find_by_id(reader, at, name.event, name.kernel_id, &id)
+                       : find_by_place(reader, at, name.event, &id));
+    value->counter = model->counters.count + id;
+  }
+  return SQLITE_OK;
+}
+
+int counters_settle(CounterReader *reader, uint32_t first_row) {
+  Builder *builder = reader->survey->import->builder;
+  for (uint32_t row = first_row; reader->names.count && row < builder->model->samples.count; row++) {
+    TRY(job_poll_at(builder->job, row));
+    TRY(settle_sample(reader, builder, row));
+  }
   for (uint32_t i = 0; i < reader->counters.count; i++)
-    TRY(builder_append(reader->survey->import->builder, counters, reader->counters.items[i]));
+    TRY(builder_append(builder, counters, reader->counters.items[i]));
   return SQLITE_OK;
 }
 
 void counter_reader_free(CounterReader *reader) {
+  array_free(&reader->names);
   array_free(&reader->counters);
+  map_free(&reader->by_name);
   map_free(&reader->by_key);
   array_free(&reader->readings);
 }

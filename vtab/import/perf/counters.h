@@ -3,17 +3,26 @@
 
 #include "vtab/import/perf/survey.h"
 
+/* What a sample says of one of its counters. */
+typedef struct {
+  uint64_t kernel_id; /* 0 if not recorded */
+  uint32_t event;
+  bool is_inherited;
+} CounterName;
+
 /* Start with only `survey` set. */
 typedef struct {
   const Survey *survey;
+  ARRAY(CounterName) names;
   ARRAY(Counter) counters; /* a later sample may show that one is not tied to its CPU or thread after all */
-  Map by_key;
+  Map by_name, by_key;
   Buffer readings;
 } CounterReader;
 
+/* Gives the sample its readings, which hold places in `names` until they are settled. */
 int counters_read(CounterReader *reader, const Recording *recording, const Sample *sample, uint32_t row);
 
-/* Adds the counters to the model. */
-int counters_finish(CounterReader *reader);
+/* Once the samples from `first_row` on have their contexts, adds their counters to the model. */
+int counters_settle(CounterReader *reader, uint32_t first_row);
 
 void counter_reader_free(CounterReader *reader);

@@ -137,20 +137,23 @@ int events_describe(Recording *recording, Builder *builder) {
 }
 
 static uint16_t stack_limit(const Attr *attr, uint64_t type) {
-  bool has_open_calls = type & SAMPLE_BRANCH_STACK && attr->branch_sample_type & BRANCH_CALL_STACK;
-  if (!(type & SAMPLE_CALLCHAIN) || attr->exclude_callchain_user || type & SAMPLE_STACK_USER || has_open_calls)
+  if (!(type & SAMPLE_CALLCHAIN) || attr->exclude_callchain_user || type & SAMPLE_STACK_USER || event_keeps_calls(attr))
     return 0;
   return attr->sample_max_stack ? attr->sample_max_stack : DEFAULT_MAX_STACK;
+}
+
+Sampler event_sampler(const RecordedEvent *event) {
+  const Attr *attr = &event->attr;
+  uint64_t type = attr->sample_type | (event_has_off_cpu_payload(event) ? SAMPLE_PERIOD | SAMPLE_CALLCHAIN : 0);
+  return (Sampler){event->id, fields_of_type(type), type & SAMPLE_PERIOD ? 0 : attr->sample_period,
+                   .stack_limit = stack_limit(attr, type), .has_ip = type & SAMPLE_IP};
 }
 
 int events_find_samplers(Recording *recording, Builder *builder) {
   for (uint32_t i = 0; i < recording->events.count; i++) {
     RecordedEvent *event = &recording->events.items[i];
-    const Attr *attr = &event->attr;
-    uint64_t type = attr->sample_type | (event_has_off_cpu_payload(event) ? SAMPLE_PERIOD | SAMPLE_CALLCHAIN : 0);
-    Sampler sampler = {event->id, event->fields = fields_of_type(type), type & SAMPLE_PERIOD ? 0 : attr->sample_period,
-                       .stack_limit = stack_limit(attr, type), .has_ip = type & SAMPLE_IP};
-    const TraceFormat *found = format_of(recording, attr);
+    Sampler sampler = event_sampler(event);
+    const TraceFormat *found = format_of(recording, &event->attr);
     if (found) {
       TraceFormat format = *found;
       format.swap = recording->swap;

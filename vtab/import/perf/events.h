@@ -7,6 +7,9 @@
 /* Sets each RecordedEvent's `id`. */
 int events_describe(Recording *recording, Builder *builder);
 
-/* Sets each RecordedEvent's `sampler` and `fields`. Some files have their tracepoints' formats among the records, so
- * this must follow the first pass. */
+/* What the event's samples have in common, except for a tracepoint's format. */
+Sampler event_sampler(const RecordedEvent *event);
+
+/* Sets each RecordedEvent's `sampler`. Some files have their tracepoints' formats among the records, so this must
+ * follow their reading. */
 int events_find_samplers(Recording *recording, Builder *builder);

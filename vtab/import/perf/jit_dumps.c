@@ -103,7 +103,7 @@ static int read_all(DumpReader *reader, SurveyMark start, SurveyMark end) {
   for (uint32_t i = start.changes; i < end.changes; i++) TRY(note_change(reader, i));
   if (!reader->mappers.count) return SQLITE_OK;
   for (uint32_t i = start.samples; i < end.samples; i++)
-    reader->first_ts = MIN(reader->first_ts, survey->order.items[i]);
+    reader->first_ts = MIN(reader->first_ts, sample_ts(survey->import->builder->model, i));
   TRY(read_dumps(reader, start.changes, end.changes, true));
   return read_dumps(reader, start.changes, end.changes, false);
 }

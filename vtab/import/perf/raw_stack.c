@@ -50,11 +50,20 @@ bool raw_stack_is_at_limit(const RawStack *stack) {
   return count == stack->frame_limit;
 }
 
+bool raw_stack_needs_context(const RawStack *stack) {
+  if (stack->linkage) return true;
+  for (Bytes chain = stack->chain; stack->has_ip && chain.left;) {
+    uint64_t entry = bytes_u64(&chain);
+    if (entry < (uint64_t)CONTEXT_FIRST) return entry >> 63 != stack->ip >> 63; /* see mode_of_ip */
+  }
+  return false;
+}
+
 /* Some CPUs give a precise sample the mode in which the interrupt arrived. Its ip is then in the other half of the
  * address space than the chain's start, and mapped there. */
 static CpuMode mode_of_ip(const Model *model, const RawStack *stack, const Step *first) {
   bool is_high = stack->ip >> 63;
-  if (first->mode != stack->mode || is_high == first->address >> 63) return stack->mode;
+  if (!stack->context || first->mode != stack->mode || is_high == first->address >> 63) return stack->mode;
   CpuMode other = is_high ? MODE_KERNEL : MODE_USER;
   bool is_swapped = stack->mode == (is_high ? MODE_USER : MODE_KERNEL);
   return is_swapped && model_find(model, stack->context, other, stack->ip).mapping != NO_ID ? other : stack->mode;

@@ -1,15 +1,15 @@
 /* A sample's stack as recorded, and the addresses that it stands for. */
 #pragma once
 
-#include "vtab/model/builder/builder.h"
+#include "vtab/import/perf/address_tree.h"
 
 /* What a chain of frame pointers lacks, or has too much of. */
 typedef enum { LINKAGE_NONE, LINKAGE_ARM, LINKAGE_ARM_UNRECORDED, LINKAGE_POWER } Linkage;
 
 typedef struct {
-  const Context *context;
-  uint8_t mode;    /* a CpuMode */
-  uint8_t linkage; /* a Linkage */
+  const Context *context; /* NULL while the file is being read */
+  uint8_t mode;           /* a CpuMode */
+  uint8_t linkage;        /* a Linkage */
   bool has_ip;
   uint16_t frame_limit; /* as a Sampler's `stack_limit` */
   uint64_t ip, link;    /* the second only with LINKAGE_ARM */
@@ -18,6 +18,9 @@ typedef struct {
 
 /* Whether the chain is as long as the kernel lets one be. */
 bool raw_stack_is_at_limit(const RawStack *stack);
+
+/* Whether its addresses can be told only once it has a context. */
+bool raw_stack_needs_context(const RawStack *stack);
 
 /* Replaces `steps`, which stay empty for a stack with neither an ip nor a chain. Adds to *flaws. */
 int raw_stack_decode(const Model *model, const RawStack *stack, Steps *steps, StackFlaws *flaws);

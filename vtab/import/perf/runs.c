@@ -106,9 +106,10 @@ static int64_t span_of(const SurveyedFile *file) { return file->last_ts - file->
 static int64_t longest_pause(const Survey *survey, const SurveyedFile *previous, const SurveyedFile *file) {
   int64_t longest = 0, latest = previous->last_ts;
   for (uint32_t i = file->start.samples; i < file->end.samples; i++) {
-    if (survey->order.items[i] <= latest) continue;
-    longest = MAX(longest, survey->order.items[i] - latest);
-    latest = survey->order.items[i];
+    int64_t ts = sample_ts(survey->import->builder->model, i);
+    if (ts <= latest) continue;
+    longest = MAX(longest, ts - latest);
+    latest = ts;
   }
   return longest;
 }

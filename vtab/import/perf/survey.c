@@ -4,78 +4,37 @@
 #include "vtab/import/perf/mappings.h"
 #include "vtab/import/perf/off_cpu.h"
 
-static SurveyedFile *file_at_hand(const Survey *survey) { return array_last(&survey->files); }
-
-static int skip_unparsed(Survey *survey, ParseResult result, const Record *record, Job *job) {
+int survey_skip(Survey *survey, ParseResult result, const Record *record, Job *job) {
   if (result == PARSE_UNKNOWN_EVENT)
     return anomalies_count_skipped(survey->anomalies, SKIP_UNKNOWN_EVENT, record->type);
-  return record_damaged(file_at_hand(survey)->recording, record, job);
+  return record_damaged(survey_file_at_hand(survey)->recording, record, job);
 }
 
-static int64_t order_of(Survey *survey, int64_t time) {
-  if (time != NO_VALUE) survey->last_time = time;
-  return survey->last_time;
-}
-
-static int look_ahead(Survey *survey, const SurveyedFile *file) {
-  Host host;
-  survey->awaits_kernel_sample = false;
-  TRY(host_describe(&(Mapper){0}, file->recording, &file->kernel, &host));
-  kernel_lookahead_start(survey->import->lookahead, survey->sources, &host);
-  return SQLITE_OK;
-}
-
-/* Most samples are of the same thread and event as the one before. */
-static inline int find_sampled(Survey *survey, const Recording *recording, const Origin *origin, uint32_t *id) {
-  bool has_time = origin->time != NO_VALUE;
-  Key task = {(uint64_t)(uint32_t)origin->pid << 32 | (uint32_t)origin->tid, origin->event * 2 + has_time};
-  if (survey->sampled_by_task.count && task.wide == survey->last_task.wide && task.narrow == survey->last_task.narrow) {
-    *id = *array_last(&survey->sampled_ids);
-    return SQLITE_OK;
-  }
-  survey->last_task = task;
+int survey_find_sampled(Survey *survey, const Origin *origin, uint32_t *id) {
+  const Recording *recording = survey_file_at_hand(survey)->recording;
   const RecordedEvent *event = &recording->events.items[origin->event];
-  Sampled sampled = {origin->pid,     origin->tid,
-                     recording->file, event->attr.sample_type & SAMPLE_TID,
-                     has_time,        event_has_off_cpu_payload(event)};
-  task.narrow = sampled.may_be_swapped * 4U + sampled.has_tid * 2U + has_time;
+  Sampled sampled = {origin->pid,
+                     origin->tid,
+                     recording->file,
+                     event->attr.sample_type & SAMPLE_TID,
+                     origin->time != NO_VALUE,
+                     event_has_off_cpu_payload(event)};
+  Key task = {(uint64_t)(uint32_t)origin->pid << 32 | (uint32_t)origin->tid,
+              sampled.may_be_swapped * 4U + sampled.has_tid * 2U + sampled.has_time};
   return map_intern(&survey->sampled_by_task, task, &survey->sampled, id, sampled);
 }
 
-static int note_sample(Survey *survey, const Recording *recording, const Record *record, Job *job) {
-  Sample sample;
-  ParseResult result = sample_parse(recording, record, &sample);
-  if (result != PARSED) return skip_unparsed(survey, result, record, job);
-  if (survey->order.count == MAX_SAMPLES)
-    return builder_refuse_samples(survey->import->builder, recording->input->path);
-  SurveyedFile *file = file_at_hand(survey);
-  if (survey->awaits_kernel_sample && sample.mode == MODE_KERNEL) TRY(look_ahead(survey, file));
-  const Origin *origin = &sample.origin;
-  const RecordedEvent *event = &recording->events.items[origin->event];
-  if (event->is_off_cpu) survey->anomalies->cut_off_cpu_stacks += off_cpu_stack_is_cut(&sample);
-  if (origin->time != NO_VALUE) file->first_ts = MIN(file->first_ts, origin->time);
-  file->last_ts = MAX(file->last_ts, origin->time);
-  uint32_t id;
-  TRY(find_sampled(survey, recording, origin, &id));
-  TRY(array_push(&survey->sampled_ids, id));
-  /* A sum comes after every change, so that it has the final names and mappings. */
-  return array_push(&survey->order, sample.is_sum ? INT64_MAX : order_of(survey, origin->time));
-}
-
 static int note_change(Survey *survey, const Record *record, Bytes *body, const Origin *origin) {
-  SurveyedFile *file = file_at_hand(survey);
-  OrderedChange ordered = {.recording = file->recording, .samples_before = survey->order.count};
+  SurveyedFile *file = survey_file_at_hand(survey);
+  OrderedChange ordered = {.recording = file->recording, .samples_before = survey->next_row};
   const TaskChange *change = &ordered.change;
   TRY(task_change_parse(record, body, origin->time, file->recording->strings, &ordered.change));
-  ordered.order = order_of(survey, change->time);
+  ordered.order = survey_order_of(survey, change->time);
   if (body->failed) return SQLITE_OK;
   if (change_maps_kernel(change) && change->start == UINT64_MAX) { /* hiperf's mark for a place that it did not find */
     ordered.change.start = ordered.change.size = ordered.change.pgoff = 0;
   }
-  if (!file->kernel.name && change_maps_kernel(change)) {
-    file->kernel = *change;
-    survey->awaits_kernel_sample = survey->import->lookahead;
-  }
+  if (!file->kernel.name && change_maps_kernel(change)) file->kernel = *change;
   file->starts_workload |= change->kind == CHANGE_NAME && change->time <= 0 && !strcmp(change->name, "perf-exec");
   return array_push(&survey->changes, ordered);
 }
@@ -124,7 +83,7 @@ static int note_body(Survey *survey, const Record *record, Bytes *body, const Or
       return SQLITE_OK;
     case RECORD_THROTTLE:
       return anomalies_count_throttle(survey->anomalies,
-                                      file_at_hand(survey)->recording->events.items[origin->event].id);
+                                      survey_file_at_hand(survey)->recording->events.items[origin->event].id);
     case RECORD_CGROUP:
       return note_cgroup(survey, body);
     case RECORD_CALLCHAIN_DEFERRED:
@@ -135,22 +94,12 @@ static int note_body(Survey *survey, const Record *record, Bytes *body, const Or
 }
 
 static int note_kernel_record(Survey *survey, Recording *recording, const Record *record, Job *job) {
-  Bytes body = record->body;
+  Bytes body;
   Origin origin;
-  ParseResult result = trailer_parse(recording, &body, &origin);
-  if (result != PARSED) return skip_unparsed(survey, result, record, job);
+  ParseResult result = trailer_parse(recording, record, &body, &origin);
+  if (result != PARSED) return survey_skip(survey, result, record, job);
   TRY(note_body(survey, record, &body, &origin));
   return body.failed ? record_damaged(recording, record, job) : SQLITE_OK;
-}
-
-/* simpleperf lists the ids of events that it opens during the recording. */
-static int note_event_ids(Recording *recording, Bytes body) {
-  for (uint64_t left = bytes_u64(&body); left && body.left >= 16; left--) {
-    uint64_t event = bytes_u64(&body);
-    Key id = {bytes_u64(&body), 0};
-    if (event < recording->events.count) TRY(map_put(&recording->event_by_id, id, (uint32_t)event));
-  }
-  return SQLITE_OK;
 }
 
 static int note_placements(Survey *survey, Bytes body) {
@@ -164,10 +113,10 @@ static int note_placements(Survey *survey, Bytes body) {
   return SQLITE_OK;
 }
 
-static int visit(void *context, Recording *recording, const Record *record, Job *job) {
-  Survey *survey = context;
+int survey_note(Survey *survey, const Record *record, uint32_t next_row, Job *job) {
+  Recording *recording = survey_file_at_hand(survey)->recording;
   uint32_t type = record->type;
-  if (type == RECORD_SAMPLE) return note_sample(survey, recording, record, job);
+  survey->next_row = next_row;
   if (type >= RECORD_MMAP && type <= RECORD_LAST_OF_KERNEL) return note_kernel_record(survey, recording, record, job);
   if (type == RECORD_ID_INDEX) return note_placements(survey, record->body);
   if (type == RECORD_SIMPLEPERF_TRACING_DATA || (type == RECORD_TRACING_DATA && !recording->is_pipe)) {
@@ -176,15 +125,14 @@ static int visit(void *context, Recording *recording, const Record *record, Job 
   }
   if (type == RECORD_TIME_CONV) recording->time_conversion = time_conversion_parse(record->body);
   if (type == RECORD_AUXTRACE) return anomalies_count_skipped(survey->anomalies, SKIP_AUX_DATA, type);
-  if (type == RECORD_SIMPLEPERF_EVENT_ID) return note_event_ids(recording, record->body);
-  return type >= RECORD_ATTR && type <= RECORD_LAST_OF_PERF
+  return (type >= RECORD_ATTR && type <= RECORD_LAST_OF_PERF) || type == RECORD_SIMPLEPERF_EVENT_ID
              ? SQLITE_OK
              : anomalies_count_skipped(survey->anomalies, SKIP_TYPE, type);
 }
 
 static SurveyMark mark_of(const Survey *survey) {
-  return (SurveyMark){survey->order.count, survey->sampled.count, survey->changes.count, survey->user_chains.count,
-                      survey->cgroups.count};
+  return (SurveyMark){survey->import->builder->model->samples.count, survey->sampled.count, survey->changes.count,
+                      survey->user_chains.count, survey->cgroups.count};
 }
 
 /* Before 6.0, perf seldom wrote where it opened its counters. Those of a program that it starts begin at the exec. */
@@ -204,20 +152,20 @@ static bool names_switches(const Recording *recording) {
   return false;
 }
 
-int survey_file(Survey *survey, RecordReader *reader, Recording *recording) {
+int survey_begin_file(Survey *survey, Recording *recording) {
   map_free(&survey->sampled_by_task);
-  survey->awaits_kernel_sample = false;
-  TRY(array_push(&survey->files, (SurveyedFile){recording, mark_of(survey), .first_ts = INT64_MAX, NO_VALUE}));
-  TRY(records_visit(reader, recording, (Visitor){"reading events", visit, .context = survey}, survey->import->job));
-  file_at_hand(survey)->end = mark_of(survey);
+  return array_push(&survey->files, (SurveyedFile){recording, mark_of(survey), .first_ts = INT64_MAX, NO_VALUE});
+}
+
+int survey_end_file(Survey *survey) {
+  const Recording *recording = survey_file_at_hand(survey)->recording;
+  survey_file_at_hand(survey)->end = mark_of(survey);
   survey->anomalies->omits_cpus |= recording->facts.omits_cpus;
   survey->anomalies->has_switches |= names_switches(recording);
-  return off_cpu_mend_ids(survey, file_at_hand(survey));
+  return off_cpu_mend_ids(survey, survey_file_at_hand(survey));
 }
 
 void survey_free(Survey *survey) {
-  array_free(&survey->order);
-  array_free(&survey->sampled_ids);
   array_free(&survey->sampled);
   map_free(&survey->sampled_by_task);
   array_free(&survey->changes);

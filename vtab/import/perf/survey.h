@@ -1,5 +1,5 @@
-/* The first pass over the records. A file holds them ring buffer by ring buffer, so a sample may precede the MMAP that
- * it needs; this pass keeps every change, and of each sample only its time and thread. */
+/* What the one pass over the records finds beside the samples. A file holds them ring buffer by ring buffer, so a
+ * sample may precede the MMAP that it needs. The changes are therefore kept here until all can be put in order. */
 #pragma once
 
 #include "vtab/import/importer.h"
@@ -19,7 +19,7 @@ typedef struct {
   TaskChange change;
   Recording *recording;
   int64_t order;           /* its time, or its predecessor's */
-  uint32_t samples_before; /* in the survey, which settles ties */
+  uint32_t samples_before; /* in file order, which settles ties */
 } OrderedChange;
 
 /* The user frames of a sample, which the kernel delivered after it. */
@@ -35,7 +35,7 @@ typedef struct {
   int32_t tid;  /* negative for any */
 } Placement;
 
-/* How long each of a survey's lists is. */
+/* How long each of a survey's lists is, and how many samples the model has. */
 typedef struct {
   uint32_t samples, sampled, changes, user_chains, cgroups;
 } SurveyMark;
@@ -46,6 +46,7 @@ typedef struct {
   int64_t first_ts, last_ts; /* of its samples; the first is above the last if none has a time */
   TaskChange kernel;         /* the first mapping of the kernel; its name is NULL if there is none */
   bool starts_workload;      /* perf launched its program in this file */
+  bool has_kernel_samples, needs_unwinding;
 } SurveyedFile;
 
 /* Of files that may continue each other. Start with only the first three set. */
@@ -54,13 +55,10 @@ typedef struct {
   const SymbolSources *sources;
   Anomalies *anomalies;
   ARRAY(SurveyedFile) files;
-  ARRAY(int64_t) order; /* for each sample in file order: its time, or its predecessor's */
-  IdArray sampled_ids;  /* the same: its index in `sampled` */
   ARRAY(Sampled) sampled;
   Map sampled_by_task; /* in the file at hand */
-  Key last_task;
   int64_t last_time;
-  bool awaits_kernel_sample; /* which shows that the kernel's symbols will be needed */
+  uint32_t next_row; /* of the sample after the record at hand */
   ARRAY(OrderedChange) changes;
   ARRAY(UserChain) user_chains;
   Map user_chain_by_cookie;
@@ -70,8 +68,26 @@ typedef struct {
   Map placement_by_id;
 } Survey;
 
-/* Adds a file. Its input must be open. */
-int survey_file(Survey *survey, RecordReader *reader, Recording *recording);
+/* A file's records are given between these two. */
+int survey_begin_file(Survey *survey, Recording *recording);
+int survey_end_file(Survey *survey);
+
+static inline SurveyedFile *survey_file_at_hand(const Survey *survey) { return array_last(&survey->files); }
+
+/* For a record that is no sample. `next_row` is that of the sample after it. */
+int survey_note(Survey *survey, const Record *record, uint32_t next_row, Job *job);
+
+/* For a record that did not parse. */
+int survey_skip(Survey *survey, ParseResult result, const Record *record, Job *job);
+
+/* A record without a time takes its predecessor's. */
+static inline int64_t survey_order_of(Survey *survey, int64_t time) {
+  if (time != NO_VALUE) survey->last_time = time;
+  return survey->last_time;
+}
+
+/* Sets *id to its place in `sampled`. */
+int survey_find_sampled(Survey *survey, const Origin *origin, uint32_t *id);
 
 /* Whether only some tasks were recorded, and not whole CPUs. */
 bool survey_follows_tasks(const Survey *survey, const Recording *recording);

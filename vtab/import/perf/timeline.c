@@ -1,6 +1,7 @@
 #include "vtab/import/perf/timeline.h"
 
 #include "vtab/base/sort.h"
+#include "vtab/import/perf/intake.h"
 #include "vtab/import/perf/jit_dumps.h"
 #include "vtab/import/perf/mappings.h"
 
@@ -21,6 +22,7 @@ typedef struct {
   Job *job;
   SurveyMark start, end;
   Mapper mapper;
+  IdColumn *order;
   ARRAY(Stretch) heap;
   ARRAY(Keyed) changes; /* of the survey, in time order */
   uint32_t changes_applied;
@@ -43,10 +45,10 @@ static inline void sift_down(Stretch *heap, uint32_t count, uint32_t at) {
 }
 
 static int find_stretches(Timeline *timeline) {
-  const int64_t *order = timeline->survey->order.items;
+  const Model *model = timeline->builder->model;
   for (uint32_t start = timeline->start.samples, end = start + 1; end <= timeline->end.samples; end++) {
-    if (end < timeline->end.samples && order[end - 1] <= order[end]) continue;
-    TRY(array_push(&timeline->heap, (Stretch){order[start], start, end}));
+    if (end < timeline->end.samples && sample_ts(model, end - 1) <= sample_ts(model, end)) continue;
+    TRY(array_push(&timeline->heap, (Stretch){sample_ts(model, start), start, end}));
     start = end;
   }
   for (uint32_t at = timeline->heap.count / 2; at-- > 0;) sift_down(timeline->heap.items, timeline->heap.count, at);
@@ -105,7 +107,7 @@ static int apply_change(Timeline *timeline, const OrderedChange *ordered) {
   return runtimes_follow(&timeline->mapper.runtimes, change);
 }
 
-/* Applies the changes that precede the sample at this time and place in the survey. */
+/* Applies the changes that precede the sample at this time and place in the file. */
 static int apply_changes(Timeline *timeline, int64_t order, uint32_t position) {
   for (; timeline->changes_applied < timeline->changes.count; timeline->changes_applied++) {
     const OrderedChange *next = &timeline->survey->changes.items[timeline->changes.items[timeline->changes_applied].id];
@@ -124,29 +126,41 @@ static int refresh_context(Timeline *timeline, const Sampled *sampled, int64_t t
   return builder_find_context(timeline->builder, sampled->file, sampled->has_tid ? &task : NULL, &recent->context);
 }
 
-static int replay(Timeline *timeline, uint32_t first_row) {
+static uint32_t count_untimed(const Timeline *timeline) {
+  const Sampled *sampled = timeline->survey->sampled.items;
+  bool has_untimed = false;
+  uint32_t count = 0;
+  for (uint32_t i = timeline->start.sampled; i < timeline->end.sampled; i++) has_untimed |= !sampled[i].has_time;
+  for (uint32_t row = timeline->start.samples; has_untimed && row < timeline->end.samples; row++)
+    count += !sampled[intake_sampled(timeline->builder->model, row)].has_time;
+  return count;
+}
+
+static int replay(Timeline *timeline) {
   Survey *survey = timeline->survey;
+  const Model *model = timeline->builder->model;
   TRY(find_stretches(timeline));
   timeline->next_change = INT64_MIN;
 
-  /* Samples without a time take the first rows, since NULL sorts first. */
-  uint32_t next_untimed = first_row, next_timed = first_row;
-  for (uint32_t i = timeline->start.samples; i < timeline->end.samples; i++)
-    next_timed += !survey->sampled.items[survey->sampled_ids.items[i]].has_time;
+  /* Samples without a time come first, since NULL sorts first. */
+  uint32_t next_untimed = timeline->order->count, next_timed = next_untimed + count_untimed(timeline);
+  TRY(chunked_resize(timeline->order, next_untimed + timeline->end.samples - timeline->start.samples));
 
   for (uint32_t step = 0; timeline->heap.count; step++) {
     Stretch *stretch = timeline->heap.items;
     TRY(job_poll_at(timeline->job, step));
     if (stretch->order >= timeline->next_change) TRY(apply_changes(timeline, stretch->order, stretch->next));
-    uint32_t *slot = &survey->sampled_ids.items[stretch->next];
-    const Sampled *sampled = &survey->sampled.items[*slot];
-    Recent *recent = &timeline->recent[*slot - timeline->start.sampled];
+    uint32_t id = intake_sampled(model, stretch->next);
+    const Sampled *sampled = &survey->sampled.items[id];
+    Recent *recent = &timeline->recent[id - timeline->start.sampled];
     if (recent->changes_applied != timeline->changes_applied)
       TRY(refresh_context(timeline, sampled, stretch->order, recent));
-    *slot = sampled->has_time ? next_timed++ : next_untimed++;
-    builder_set_moment(timeline->builder, *slot, sampled->has_time ? stretch->order : NO_VALUE, recent->context);
+    uint32_t place = sampled->has_time ? next_timed++ : next_untimed++;
+    *chunked_at(timeline->order, place) = stretch->next;
+    builder_set_moment(timeline->builder, stretch->next, sampled->has_time ? stretch->order : NO_VALUE,
+                       recent->context);
     if (++stretch->next < stretch->end) {
-      stretch->order = survey->order.items[stretch->next];
+      stretch->order = sample_ts(model, stretch->next);
     } else {
       *stretch = timeline->heap.items[--timeline->heap.count];
     }
@@ -177,17 +191,14 @@ static int begin_run(Timeline *timeline, const SurveyedFile *files, uint32_t cou
 }
 
 static int play_run(Timeline *timeline, const SurveyedFile *files, uint32_t count) {
-  uint32_t first_row;
   TRY(begin_run(timeline, files, count));
   TRY(order_changes(timeline, files, count));
-  TRY(builder_add_samples(timeline->builder, timeline->end.samples - timeline->start.samples,
-                          files[count - 1].recording->input->path, &first_row));
-  return replay(timeline, first_row);
+  return replay(timeline);
 }
 
-int timeline_replay(Survey *survey, const SurveyedFile *files, uint32_t count) {
+int timeline_replay(Survey *survey, const SurveyedFile *files, uint32_t count, IdColumn *order) {
   Builder *builder = survey->import->builder;
-  Timeline timeline = {survey, builder, survey->import->job, files->start, files[count - 1].end, {builder}};
+  Timeline timeline = {survey, builder, survey->import->job, files->start, files[count - 1].end, {builder}, order};
   timeline.recent = items_new_filled(timeline.end.sampled - timeline.start.sampled, sizeof(Recent), FILL_NO_ID);
   int rc = timeline.recent ? play_run(&timeline, files, count) : SQLITE_NOMEM;
   mapper_free(&timeline.mapper);

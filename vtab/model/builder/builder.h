@@ -25,6 +25,7 @@ typedef struct {
   Map thread_by_tid, process_by_pid; /* the last owners */
   Map spaces;                        /* from a space and a mapping to the space that has both */
   Map cgroups;                       /* by run and recorded id */
+  FieldSet fields;                   /* those that have a column */
   bool has_bounds;
   ARRAY(const void *) kept; /* hosts and formats */
   ARRAY(ProcessMemory) processes;
@@ -132,35 +133,23 @@ int builder_mark_lacking_mappings(Builder *builder, Task task);
 /* Like model_find, but addresses outside all mappings get one of their own with an empty name. */
 int builder_locate(Builder *builder, const Context *context, CpuMode mode, uint64_t address, Region *region);
 
-/* ---- Stacks from addresses (stacks.c). With builder_locate, these may run on one other thread while samples are set,
- * as long as nothing else uses the model's strings. */
-
-typedef struct {
-  uint64_t address;
-  CpuMode mode;
-  uint32_t mapping; /* these two are set by builder_place_stack */
-  Key path;         /* of the stack down to here */
-} Step;
-
-typedef ARRAY(Step) Steps; /* leaf first */
+/* ---- Stacks (stacks.c) */
 
 int builder_find_frame(Builder *builder, uint32_t mapping, uint64_t address, uint32_t *frame);
 
-/* A stack takes two calls, so that the memory for one arrives while the one before is added. */
-int builder_place_stack(Builder *builder, const Context *context, Steps *steps);
-int builder_find_callsite(Builder *builder, const Steps *steps, uint32_t *callsite);
+/* Replaces *callsite, which is NO_ID above the roots, with its child at that frame. */
+int builder_find_callsite(Builder *builder, uint32_t frame, uint32_t *callsite);
 
 /* ---- Samples (samples.c) */
 
 int builder_find_sampler(Builder *builder, Sampler sampler, uint16_t *id);
 
-/* The error for a file whose samples pass the limit. */
-int builder_refuse_samples(Builder *builder, const char *path);
+/* Makes room for fields whose sampler is not known yet. */
+int builder_add_fields(Builder *builder, FieldSet fields);
 
 /* Makes room for samples, in any order of time, whose ids start at *first. Each must then be given its moment, its
- * source, its callsite and the fields of its sampler; different threads may do that for different samples. `path` is
- * for the message. */
-int builder_add_samples(Builder *builder, uint64_t count, const char *path, uint32_t *first);
+ * source, its callsite and the fields of its sampler. `path` and `job` are for the message. */
+int builder_add_samples(Builder *builder, uint64_t count, const char *path, uint32_t *first, Job *job);
 
 static inline void builder_set_moment(Builder *builder, uint32_t sample, int64_t ts, uint32_t context) {
   *chunked_at(&builder->model->samples.ts, sample) = ts;
@@ -172,6 +161,10 @@ static inline void builder_set_source(Builder *builder, uint32_t sample, uint16_
   *chunked_at(&samples->sampler, sample) = sampler;
   *chunked_at(&samples->cpu, sample) = (uint16_t)MIN(cpu, NO_CPU);
   *chunked_at(&samples->mode, sample) = mode;
+}
+
+static inline void builder_set_sampler(Builder *builder, uint32_t sample, uint16_t sampler) {
+  *chunked_at(&builder->model->samples.sampler, sample) = sampler;
 }
 
 static inline void builder_set_callsite(Builder *builder, uint32_t sample, uint32_t callsite) {
@@ -189,8 +182,21 @@ int builder_set_payload(Builder *builder, uint32_t sample, Bytes payload);
 int builder_set_branches(Builder *builder, uint32_t sample, const Buffer *branches);
 int builder_set_readings(Builder *builder, uint32_t sample, const Buffer *readings);
 
-/* Puts the samples in order, which gives them their ids. */
+/* The bytes that were set as the sample's `branches` or `readings`, for its importer to complete. */
+#define builder_reopen(builder, payloads, sample) \
+  ((uint8_t *)payloads_get(&(builder)->model->samples.payloads, sample).at)
+
+/* Puts the samples in order, which gives them their ids, and completes the model. */
 int builder_end_contents(Builder *builder);
+
+/* ---- The order of samples (order.c) */
+
+/* For a source that knows the order of its samples, which must be the last to have been added. `order` lists their ids,
+ * and they get new ones. */
+int builder_reorder_samples(Builder *builder, const IdColumn *order);
+
+/* By time, and then by file. */
+int builder_sort_samples(Builder *builder);
 
 /* ---- Finished rows. The caller has checked the ids in them. */
 

@@ -1,13 +1,6 @@
-#include "vtab/base/sort.h"
 #include "vtab/model/builder/builder.h"
 
 enum { MAX_SAMPLERS = UINT16_MAX };
-
-static FieldSet fields_in_use(const Model *model) {
-  FieldSet fields = 0;
-  for (uint32_t i = 0; i < model->samplers.count; i++) fields |= model->samplers.items[i].fields;
-  return fields;
-}
 
 static int resize_fields(Samples *samples, FieldSet fields) {
   while (fields) {
@@ -15,6 +8,11 @@ static int resize_fields(Samples *samples, FieldSet fields) {
     TRY(chunked_resize(&samples->fields[field], samples->count));
   }
   return SQLITE_OK;
+}
+
+int builder_add_fields(Builder *builder, FieldSet fields) {
+  builder->fields |= fields;
+  return resize_fields(&builder->model->samples, fields);
 }
 
 int builder_find_sampler(Builder *builder, Sampler sampler, uint16_t *id) {
@@ -29,20 +27,18 @@ int builder_find_sampler(Builder *builder, Sampler sampler, uint16_t *id) {
                     MAX_SAMPLERS);
   }
   *id = (uint16_t)found;
-  return resize_fields(&model->samples, sampler.fields);
+  return builder_add_fields(builder, sampler.fields);
 }
 
-int builder_refuse_samples(Builder *builder, const char *path) {
-  return job_fail(builder->job,
-                  "with '%s' the profile has more than %d samples, which is the limit; record with --switch-output "
-                  "to get smaller files, and merge fewer",
-                  path, MAX_SAMPLES);
-}
-
-int builder_add_samples(Builder *builder, uint64_t count, const char *path, uint32_t *first) {
+int builder_add_samples(Builder *builder, uint64_t count, const char *path, uint32_t *first, Job *job) {
   Samples *samples = &builder->model->samples;
   *first = samples->count;
-  if (count > MAX_SAMPLES - *first) return builder_refuse_samples(builder, path);
+  if (count > MAX_SAMPLES - *first) {
+    return job_fail(job,
+                    "with '%s' the profile has more than %d samples, which is the limit; record with --switch-output "
+                    "to get smaller files, and merge fewer",
+                    path, MAX_SAMPLES);
+  }
   samples->count += (uint32_t)count;
   TRY(chunked_resize(&samples->ts, samples->count));
   TRY(chunked_resize(&samples->context, samples->count));
@@ -50,7 +46,7 @@ int builder_add_samples(Builder *builder, uint64_t count, const char *path, uint
   TRY(chunked_resize(&samples->sampler, samples->count));
   TRY(chunked_resize(&samples->cpu, samples->count));
   TRY(chunked_resize(&samples->mode, samples->count));
-  return resize_fields(samples, fields_in_use(builder->model));
+  return resize_fields(samples, builder->fields);
 }
 
 int builder_set_unwind_error(Builder *builder, uint32_t sample, uint8_t error) {
@@ -69,7 +65,10 @@ int builder_add_stack_flaws(Builder *builder, uint32_t sample, StackFlaws flaws)
 }
 
 static int put_payload(const Builder *builder, Payloads *payloads, uint32_t sample, const void *bytes, uint32_t size) {
-  if (!size) return SQLITE_OK;
+  if (!size) {
+    if (sample < payloads->values.count) *chunked_at(&payloads->values, sample) = NULL;
+    return SQLITE_OK;
+  }
   if (sample >= payloads->values.count) TRY(chunked_extend(&payloads->values, builder->model->samples.count, 0));
   uint8_t *value = arena_take(&payloads->arena, sizeof size + size);
   if (!value) return SQLITE_NOMEM;
@@ -89,65 +88,6 @@ int builder_set_branches(Builder *builder, uint32_t sample, const Buffer *branch
 
 int builder_set_readings(Builder *builder, uint32_t sample, const Buffer *readings) {
   return put_payload(builder, &builder->model->samples.readings, sample, readings->items, readings->count);
-}
-
-static int is_in_order(const Model *model, bool *result, Job *job) {
-  *result = true;
-  for (uint32_t i = 1; *result && i < model->samples.count; i++) {
-    TRY(job_poll_at(job, i));
-    int64_t before = sample_ts(model, i - 1), ts = sample_ts(model, i);
-    *result = before < ts || (before == ts && sample_context(model, i - 1)->file <= sample_context(model, i)->file);
-  }
-  return SQLITE_OK;
-}
-
-static int find_order(const Model *model, KeyedColumn *order, Job *job) {
-  TRY(chunked_resize(order, model->samples.count));
-  for (uint32_t i = 0; i < order->count; i++) *chunked_at(order, i) = (Keyed){sample_context(model, i)->file, i};
-  TRY(keyed_column_sort(order));
-  TRY(job_poll(job));
-  for (uint32_t i = 0; i < order->count; i++)
-    chunked_at(order, i)->key = sort_key_of(sample_ts(model, chunked_at(order, i)->id));
-  return keyed_column_sort(order);
-}
-
-/* Rearranges a column, unless it is empty. The order's keys, which are no longer needed, hold the values meanwhile. */
-#define REORDER(column, order, job)                                                                          \
-  do {                                                                                                       \
-    if (!(column)->count) break;                                                                             \
-    TRY(job_poll(job));                                                                                      \
-    TRY(chunked_extend(column, (order)->count, 0));                                                          \
-    for (uint32_t i = 0; i < (order)->count; i++)                                                            \
-      memcpy(chunked_at(order, i), chunked_at(column, chunked_at(order, i)->id), sizeof **(column)->chunks); \
-    for (uint32_t i = 0; i < (order)->count; i++)                                                            \
-      memcpy(chunked_at(column, i), chunked_at(order, i), sizeof **(column)->chunks);                        \
-  } while (0)
-
-static int reorder(Samples *samples, KeyedColumn *order, Job *job) {
-  REORDER(&samples->ts, order, job);
-  REORDER(&samples->context, order, job);
-  REORDER(&samples->callsite, order, job);
-  REORDER(&samples->sampler, order, job);
-  REORDER(&samples->cpu, order, job);
-  REORDER(&samples->mode, order, job);
-  for (int field = 0; field < FIELD_COUNT; field++) REORDER(&samples->fields[field], order, job);
-  REORDER(&samples->unwind_error, order, job);
-  REORDER(&samples->stack_flaws, order, job);
-  REORDER(&samples->payloads.values, order, job);
-  REORDER(&samples->branches.values, order, job);
-  REORDER(&samples->readings.values, order, job);
-  return SQLITE_OK;
-}
-
-static int put_in_order(Model *model, Job *job) {
-  bool is_ordered;
-  TRY(is_in_order(model, &is_ordered, job));
-  if (is_ordered) return SQLITE_OK;
-  KeyedColumn order = {0};
-  int rc = find_order(model, &order, job);
-  if (!rc) rc = reorder(&model->samples, &order, job);
-  chunked_free(&order);
-  return rc;
 }
 
 static int renumber_cgroups(Builder *builder) {
@@ -181,7 +121,7 @@ static void find_bounds(Builder *builder) {
 }
 
 int builder_end_contents(Builder *builder) {
-  TRY(put_in_order(builder->model, builder->job));
+  TRY(builder_sort_samples(builder));
   find_bounds(builder);
   return builder->model->runs.count > 1 && builder->model->cgroups.count ? renumber_cgroups(builder) : SQLITE_OK;
 }

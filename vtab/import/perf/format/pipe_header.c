@@ -69,9 +69,9 @@ static int visit(void *context, Recording *recording, const Record *record, Job 
 int pipe_header_read(Recording *recording, Job *job) {
   Waiting waiting = {0};
   RecordReader reader = {0};
-  records_begin(&reader, &recording, 1);
-  int rc = records_visit(&reader, recording,
-                         (Visitor){"reading headers", visit, .context = &waiting, .leaves_compressed = true}, job);
+  records_begin(&reader, &recording, 1, "reading headers");
+  reader.leaves_compressed = true;
+  int rc = records_visit(&reader, recording, visit, &waiting, job);
   record_reader_free(&reader);
   for (uint32_t i = 0; !rc && i < waiting.records.count; i++) {
     rc = parse_description(recording, &waiting.records.items[i], job);

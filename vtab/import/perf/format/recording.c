@@ -76,6 +76,7 @@ int recording_open(Recording *recording, Job *job) {
 
 void recording_rewind(Recording *recording) {
   recording->damage = recording->header_damage;
+  map_free(&recording->event_by_late_id);
   for (uint32_t i = 0; i < recording->parts.count; i++)
     recording->parts.items[i].end = recording->parts.items[i].whole_end;
   for (uint32_t i = 0; i < recording->embedded.files.count; i++) recording->embedded.files.items[i].kept = NULL;
@@ -105,6 +106,7 @@ void recording_free(Recording *recording) {
   array_free(&recording->arguments);
   array_free(&recording->sockets);
   map_free(&recording->event_by_id);
+  map_free(&recording->event_by_late_id);
   trace_formats_free(&recording->trace_formats);
   embedded_free(&recording->embedded);
   stack_table_free(&recording->stack_table);

@@ -23,13 +23,17 @@ typedef struct {
   /* Its place in the model. */
   uint32_t id;
   uint16_t sampler;
-  FieldSet fields;
   bool has_format;
 } RecordedEvent;
 
 /* Then the payload has each sample's true thread, period and chain. */
 static inline bool event_has_off_cpu_payload(const RecordedEvent *event) {
   return event->is_off_cpu && event->attr.sample_type & SAMPLE_RAW;
+}
+
+/* Then its branch stacks hold the calls that are open, and not the last branches. */
+static inline bool event_keeps_calls(const Attr *attr) {
+  return attr->sample_type & SAMPLE_BRANCH_STACK && attr->branch_sample_type & BRANCH_CALL_STACK;
 }
 
 /* A stretch of records. The first is in the Input, and a directory recording's others are its files data.0 and on. */
@@ -68,7 +72,8 @@ typedef struct Recording {
   ARRAY(Part) parts;
   ARRAY(RecordedEvent) events;
   Map event_by_id;
-  Key events_key; /* of their attrs and ids */
+  Map event_by_late_id; /* those that records name; only the reader of records may use it */
+  Key events_key;       /* of their attrs and ids */
   ARRAY(FileBuildId) build_ids;
   Map build_id_by_path;
   ARRAY(const char *) arguments; /* perf's command line */

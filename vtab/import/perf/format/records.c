@@ -4,41 +4,33 @@
 #include <zstd_errors.h>
 
 #include "vtab/base/file.h"
-#include "vtab/import/perf/format/garbling.h"
+#include "vtab/base/pool.h"
 #include "vtab/import/perf/format/part_files.h"
 
-/* Small enough to stay in the CPU's cache between the kernel's copy and our reading. */
-enum { WINDOW_SIZE = 256 << 10 };
+/* A batch is small enough to stay in the CPU's cache between the kernel's copy and our reading. Compressed data is read
+ * in smaller steps, since a little of it fills a batch, and the rest is read again. */
+enum { BATCH_SIZE = 512 << 10, SMALL_READ_SIZE = 128 << 10, LEAST_ROOM = 2 * MAX_RECORD_SIZE };
 
 /* What compressed data may unpack to: this much, and so much more for each byte of the file. Recorded stacks that
  * hardly change shrink a few thousand times, but every record has a time of its own. */
 enum { FREE_BYTES = 256 << 20, BYTES_PER_BYTE = 4096, FREE_RECORDS = 1 << 20, RECORDS_PER_BYTE = 4 };
 
-/* The visit of one part. */
+/* The filling of one batch. */
 typedef struct {
   RecordReader *reader;
   Recording *recording;
-  Visitor visitor;
-  Job *job;
   Part *part;
-  int fd;
-  bool has_unpacked;
-  Garbling garbling;
+  RecordBatch *batch;
+  Job *job;
 } Pass;
 
-int record_damaged(Recording *recording, const Record *record, Job *job) {
-  return recording_damaged(recording, job, record->body.left + RECORD_HEADER_SIZE,
-                           "is damaged: the record of type %u at byte %" PRIu64 " is too short for its fields",
-                           record->type, record->offset);
-}
+/* Bytes on their way to becoming records; those from `next` to `size` are still to be cut. */
+typedef struct {
+  const uint8_t *bytes;
+  size_t next, size;
+} Window;
 
 static size_t window_left(const Window *window) { return window->size - window->next; }
-
-static void window_compact(Window *window) {
-  memmove(window->bytes, window->bytes + window->next, window_left(window));
-  window->size -= window->next;
-  window->next = 0;
-}
 
 typedef enum { CUT_RECORD, CUT_NEEDS_MORE, CUT_BAD_SIZE } Cut;
 
@@ -73,32 +65,30 @@ static int stop_as_undersized(Pass *pass, uint64_t offset) {
   return stop_at(pass, offset, "damaged", "is smaller than its own header");
 }
 
-static int flush(const Pass *pass) {
-  return pass->visitor.flush ? pass->visitor.flush(pass->visitor.context) : SQLITE_OK;
-}
-
-/* Visits the whole records among the unpacked bytes; the rest waits for the next compressed record. */
-static int visit_unpacked(Pass *pass, uint64_t offset, Cut *cut) {
+/* Takes the whole records among the unpacked bytes; the rest waits for more. */
+static int cut_unpacked(Pass *pass, Window window, uint64_t offset) {
+  RecordReader *reader = pass->reader;
+  Recording *recording = pass->recording;
   Record record = {.offset = offset};
-  while ((*cut = window_cut(&pass->reader->unpacked, pass->recording->swap, &record)) == CUT_RECORD) {
-    if (pass->recording->continues_frame && garbling_shows(&pass->garbling, pass->recording, &record)) {
-      *cut = CUT_BAD_SIZE; /* nothing after this is a record either */
-      break;
-    }
-    pass->reader->unpacked_records++;
-    TRY(pass->visitor.visit(pass->visitor.context, pass->recording, &record, pass->job));
+  Cut cut;
+  while ((cut = window_cut(&window, recording->swap, &record)) == CUT_RECORD) {
+    TRY(record_find_event(recording, &record));
+    if (recording->continues_frame && garbling_shows(&reader->unpacking.garbling, recording, &record)) break;
+    reader->unpacked_records++;
+    TRY(array_push(&pass->batch->records, record));
   }
-  TRY(flush(pass));
-  pass->reader->unpacked_bytes += pass->reader->unpacked.next;
-  if (pass->reader->unpacked_bytes > FREE_BYTES + BYTES_PER_BYTE * pass->reader->size ||
-      pass->reader->unpacked_records > FREE_RECORDS + RECORDS_PER_BYTE * pass->reader->size) {
+  reader->unpacking.is_broken |= cut != CUT_NEEDS_MORE;
+  reader->unpacked_bytes += window.next;
+  pass->batch->unpacked_size += window.next;
+  if (reader->unpacked_bytes > FREE_BYTES + BYTES_PER_BYTE * reader->size ||
+      reader->unpacked_records > FREE_RECORDS + RECORDS_PER_BYTE * reader->size) {
     return job_fail(pass->job,
                     "'%s' unpacks to more than %d bytes or %d records for each of its bytes, which is the limit; if "
                     "perf wrote it, unpack it with perf inject",
-                    pass->recording->input->path, BYTES_PER_BYTE, RECORDS_PER_BYTE);
+                    recording->input->path, BYTES_PER_BYTE, RECORDS_PER_BYTE);
   }
-  window_compact(&pass->reader->unpacked);
-  return job_poll(pass->job);
+  reader->unfinished.count = 0;
+  return buffer_append(&reader->unfinished, window.bytes + window.next, window_left(&window));
 }
 
 static int stop_as_continued(Pass *pass, uint64_t offset) {
@@ -121,7 +111,7 @@ static bool join_frame(Pass *pass, Bytes payload) {
   if (recording->continues_frame) {
     if (reader->packer && reader->packer != recording && !reader->packer->damage.fault && !recording->is_cut_off)
       return true;
-    reader->unpacked.size = 0;
+    reader->unfinished.count = 0;
     reader->packer = NULL;
     return false;
   }
@@ -130,34 +120,49 @@ static bool join_frame(Pass *pass, Bytes payload) {
   return true;
 }
 
+/* Unpacks into the rest of the batch, and says whether the payload may have more. */
+static int unpack_more(Pass *pass, Bytes payload, uint64_t offset, bool *has_more) {
+  RecordReader *reader = pass->reader;
+  RecordBatch *batch = pass->batch;
+  ZSTD_inBuffer in = {payload.at, payload.left, reader->unpacking.bytes_taken};
+  ZSTD_outBuffer out = {batch->unpacked + batch->unpacked_size, BATCH_SIZE - batch->unpacked_size,
+                        reader->unfinished.count};
+  if (out.pos) memcpy(out.dst, reader->unfinished.items, out.pos);
+  size_t status = ZSTD_decompressStream(reader->zstd, &out, &in);
+  if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation) return SQLITE_NOMEM;
+  reader->unpacking.is_broken = ZSTD_isError(status);
+  reader->unpacking.bytes_taken = in.pos;
+  *has_more = in.pos < in.size || out.pos == out.size;
+  return cut_unpacked(pass, (Window){out.dst, 0, out.pos}, offset);
+}
+
 /* A fault ends the part after this record, not before it: what it has yielded must come again in the next pass. */
-static int unpack(Pass *pass, const Record *record) {
-  Window *window = &pass->reader->unpacked;
-  if (!window->bytes) window->bytes = sqlite3_malloc(WINDOW_SIZE);
-  if (!pass->reader->zstd) pass->reader->zstd = ZSTD_createDCtx();
-  if (!window->bytes || !pass->reader->zstd) return SQLITE_NOMEM;
-  Bytes payload = record->body;
-  if (record->type == RECORD_COMPRESSED2) payload = bytes_take(&payload, bytes_u64(&payload), 1);
-  if (!pass->has_unpacked && !join_frame(pass, payload)) return stop_as_continued(pass, record->offset);
-  pass->has_unpacked = true;
-  pass->reader->packer = pass->recording;
-  pass->garbling = (Garbling){0};
-  ZSTD_inBuffer in = {payload.at, payload.left, 0};
-  bool broken = payload.failed, filled = true;
-  while (!broken && (in.pos < in.size || filled)) {
-    ZSTD_outBuffer out = {window->bytes, WINDOW_SIZE, window->size};
-    size_t status = ZSTD_decompressStream(pass->reader->zstd, &out, &in);
-    if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation) return SQLITE_NOMEM;
-    window->size = out.pos;
-    filled = out.pos == out.size;
-    Cut cut;
-    TRY(visit_unpacked(pass, record->offset, &cut));
-    broken = ZSTD_isError(status) || cut == CUT_BAD_SIZE;
-  }
-  if (!broken) return SQLITE_OK;
+static int stop_as_broken(Pass *pass, const Record *record) {
   if (pass->recording->continues_frame) return stop_as_continued(pass, record->offset);
   return stop_at(pass, record->offset + RECORD_HEADER_SIZE + record->body.left, "damaged",
                  "follows compressed data that does not unpack to records");
+}
+
+/* Leaves `unpacking.is_begun` set if the next batch must go on with this record. */
+static int unpack(Pass *pass, const Record *record) {
+  RecordReader *reader = pass->reader;
+  RecordBatch *batch = pass->batch;
+  if (!batch->unpacked) batch->unpacked = sqlite3_malloc(BATCH_SIZE);
+  if (!reader->zstd) reader->zstd = ZSTD_createDCtx();
+  if (!batch->unpacked || !reader->zstd) return SQLITE_NOMEM;
+  Bytes payload = record->body;
+  if (record->type == RECORD_COMPRESSED2) payload = bytes_take(&payload, bytes_u64(&payload), 1);
+  if (!reader->has_unpacked && !join_frame(pass, payload)) return stop_as_continued(pass, record->offset);
+  reader->has_unpacked = true;
+  reader->packer = pass->recording;
+  if (!reader->unpacking.is_begun) reader->unpacking = (Unpacking){true, payload.failed};
+  for (bool has_more = true; has_more && !reader->unpacking.is_broken;) {
+    if (BATCH_SIZE - batch->unpacked_size < LEAST_ROOM) return SQLITE_OK;
+    TRY(unpack_more(pass, payload, record->offset, &has_more));
+  }
+  if (reader->unpacking.is_broken && batch->records.count) return SQLITE_OK;
+  reader->unpacking.is_begun = false;
+  return reader->unpacking.is_broken ? stop_as_broken(pass, record) : SQLITE_OK;
 }
 
 /* Two record types are followed by data that their size leaves out. simpleperf keeps tracing data inside. */
@@ -185,9 +190,8 @@ static bool is_stray(const Window *window, bool swap, Cut cut) {
 }
 
 /* Deals with the bytes from `offset` to the part's end, which are no whole record. */
-static int end_with_leftover(Pass *pass, uint64_t offset, Cut cut) {
+static int end_with_leftover(Pass *pass, const Window *window, uint64_t offset, Cut cut) {
   Recording *recording = pass->recording;
-  const Window *window = &pass->reader->file;
   if (!recording->is_pipe || !(is_console_text(window) || is_stray(window, recording->swap, cut)))
     return cut == CUT_BAD_SIZE ? stop_as_undersized(pass, offset) : stop_as_truncated(pass, offset);
   static const char closing_words[] = "[ perf record: ";
@@ -197,88 +201,135 @@ static int end_with_leftover(Pass *pass, uint64_t offset, Cut cut) {
   return SQLITE_OK;
 }
 
-/* Visits the whole records in the window, which starts at *offset, and moves *offset past them. */
-static int visit_window(Pass *pass, uint64_t *offset) {
+/* Takes the whole records in the window, and moves the reader past them. A fault waits until it would be the first of
+ * a batch, so that one in the records before it is reported first. */
+static int cut_stored(Pass *pass, Window window) {
+  RecordReader *reader = pass->reader;
   Recording *recording = pass->recording;
-  Window *window = &pass->reader->file;
-  uint64_t window_start = *offset;
+  RecordBatch *batch = pass->batch;
+  uint64_t start = reader->offset;
   Record record;
   Cut cut;
-  while ((cut = window_cut(window, recording->swap, &record)) == CUT_RECORD) {
-    record.offset = *offset;
-    *offset = window_start + window->next;
-    if (record.type < RECORD_ATTR) {
-      TRY(pass->visitor.visit(pass->visitor.context, recording, &record, pass->job));
-      continue;
+  while ((cut = window_cut(&window, recording->swap, &record)) == CUT_RECORD) {
+    uint64_t end = start + window.next, trailing = trailing_size(recording, &record);
+    record.offset = reader->offset;
+    if (trailing > pass->part->end - end)
+      return batch->records.count ? SQLITE_OK : stop_as_truncated(pass, record.offset);
+    if ((record.type == RECORD_COMPRESSED || record.type == RECORD_COMPRESSED2) && !reader->leaves_compressed) {
+      TRY(unpack(pass, &record));
+      if (reader->unpacking.is_begun) return SQLITE_OK;
+    } else {
+      TRY(record_find_event(recording, &record));
+      TRY(array_push(&batch->records, record));
     }
-    uint64_t trailing = trailing_size(recording, &record);
-    if (trailing > pass->part->end - *offset) return stop_as_truncated(pass, record.offset);
-    bool packed = record.type == RECORD_COMPRESSED || record.type == RECORD_COMPRESSED2;
-    TRY(packed && !pass->visitor.leaves_compressed
-            ? unpack(pass, &record)
-            : pass->visitor.visit(pass->visitor.context, recording, &record, pass->job));
-    *offset += trailing;
-    if (*offset >= pass->part->end || trailing > window_left(window)) return SQLITE_OK;
-    window->next += trailing;
+    reader->offset = end + trailing;
+    if (reader->offset >= pass->part->end || trailing > window_left(&window)) return SQLITE_OK;
+    window.next += trailing;
   }
-  if (window_start + window->size < pass->part->end)
-    return cut == CUT_BAD_SIZE ? stop_as_undersized(pass, *offset) : SQLITE_OK;
-  return window_left(window) ? end_with_leftover(pass, *offset, cut) : SQLITE_OK;
+  if (batch->records.count) return SQLITE_OK;
+  if (start + window.size < pass->part->end)
+    return cut == CUT_BAD_SIZE ? stop_as_undersized(pass, reader->offset) : SQLITE_OK;
+  return window_left(&window) ? end_with_leftover(pass, &window, reader->offset, cut) : SQLITE_OK;
 }
 
-static int visit_part(Pass *pass) {
-  Window *window = &pass->reader->file;
-  for (uint64_t offset = pass->part->start; offset < pass->part->end;) {
-    TRY(job_poll(pass->job));
-    progress_show(pass->job->progress, pass->visitor.activity, pass->reader->size_before_part + offset,
-                  pass->reader->size);
-    window->next = 0;
-    window->size = MIN(pass->part->end - offset, WINDOW_SIZE);
-    TRY(recording_read(pass->recording, pass->fd, window->bytes, window->size, offset, pass->job));
-    TRY(visit_window(pass, &offset));
-    TRY(flush(pass));
+static int fill_batch(Pass *pass) {
+  RecordReader *reader = pass->reader;
+  size_t size = MIN(pass->part->end - reader->offset, reader->has_unpacked ? SMALL_READ_SIZE : BATCH_SIZE);
+  int fd = reader->part ? reader->part_fd : pass->recording->input->fd;
+  TRY(job_poll(pass->job));
+  progress_show(pass->job->progress, reader->activity, reader->size_before_part + reader->offset, reader->size);
+  TRY(recording_read(pass->recording, fd, pass->batch->stored, size, reader->offset, pass->job));
+  pass->batch->unpacked_size = 0;
+  return cut_stored(pass, (Window){pass->batch->stored, 0, size});
+}
+
+static void leave_part(RecordReader *reader) {
+  if (reader->part) file_close(&reader->part_fd);
+}
+
+static void enter_part(RecordReader *reader, uint32_t part) {
+  const Recording *recording = reader->recording;
+  leave_part(reader);
+  reader->part = part;
+  reader->part_fd = -1;
+  reader->offset = part < recording->parts.count ? recording->parts.items[part].start : 0;
+  reader->has_unpacked = reader->unpacking.is_begun = false;
+}
+
+void records_enter(RecordReader *reader, Recording *recording) {
+  reader->recording = recording;
+  enter_part(reader, 0);
+}
+
+int records_next(RecordReader *reader, RecordBatch *batch, Job *job) {
+  Recording *recording = reader->recording;
+  if (!batch->stored && !(batch->stored = sqlite3_malloc(BATCH_SIZE))) return SQLITE_NOMEM;
+  for (batch->records.count = 0; !batch->records.count;) {
+    if (reader->part >= recording->parts.count) return SQLITE_DONE;
+    Part *part = &recording->parts.items[reader->part];
+    if (reader->part && reader->part_fd < 0) {
+      TRY(part_file_open(recording, reader->part, &reader->part_fd, job));
+      if (reader->part_fd < 0) return input_fail_as_changed(recording->input, job);
+    }
+    if (reader->offset < part->end) {
+      TRY(fill_batch(&(Pass){reader, recording, part, batch, job}));
+    } else {
+      reader->size_before_part += part->end;
+      enter_part(reader, reader->part + 1);
+    }
   }
   return SQLITE_OK;
 }
 
-static int visit_part_file(Pass *pass, uint32_t part) {
-  TRY(part_file_open(pass->recording, part, &pass->fd, pass->job));
-  int rc = pass->fd < 0 ? input_fail_as_changed(pass->recording->input, pass->job) : visit_part(pass);
-  file_close(&pass->fd);
-  return rc;
+int records_visit(RecordReader *reader, Recording *recording, RecordVisitor *visit, void *context, Job *job) {
+  RecordBatch batch = {0};
+  int rc = SQLITE_OK;
+  records_enter(reader, recording);
+  while (!rc && !(rc = records_next(reader, &batch, job))) {
+    for (uint32_t i = 0; visit && !rc && i < batch.records.count; i++)
+      rc = visit(context, recording, &batch.records.items[i], job);
+  }
+  record_batch_free(&batch);
+  return rc == SQLITE_DONE ? SQLITE_OK : rc;
 }
 
-int records_visit(RecordReader *reader, Recording *recording, Visitor visitor, Job *job) {
-  if (!reader->file.bytes && !(reader->file.bytes = sqlite3_malloc(WINDOW_SIZE))) return SQLITE_NOMEM;
-  for (uint32_t i = 0; i < recording->parts.count; i++) {
-    Pass pass = {reader, recording, visitor, job, &recording->parts.items[i], recording->input->fd};
-    TRY(i ? visit_part_file(&pass, i) : visit_part(&pass));
-    reader->size_before_part += pass.part->end;
-  }
-  return SQLITE_OK;
+static uint64_t size_of(const Recording *recording) {
+  uint64_t size = 0;
+  for (uint32_t part = 0; part < recording->parts.count; part++) size += recording->parts.items[part].end;
+  return size;
 }
 
-void records_begin(RecordReader *reader, Recording *const *recordings, uint32_t count) {
-  *reader = (RecordReader){{reader->file.bytes}, {reader->unpacked.bytes}, reader->zstd};
-  for (uint32_t i = 0; i < count; i++) {
-    for (uint32_t part = 0; part < recordings[i]->parts.count; part++)
-      reader->size += recordings[i]->parts.items[part].end;
-  }
+uint32_t records_most_threads(const Recording *recording) {
+  return recording->salvage ? 1 : (uint32_t)MIN(size_of(recording) / BATCH_SIZE + 1, MAX_THREADS);
+}
+
+void records_begin(RecordReader *reader, Recording *const *recordings, uint32_t count, const char *activity) {
+  leave_part(reader);
+  reader->unfinished.count = 0;
+  *reader = (RecordReader){reader->zstd, reader->unfinished, .activity = activity};
+  for (uint32_t i = 0; i < count; i++) reader->size += size_of(recordings[i]);
 }
 
 /* perf can exit with its last bytes still inside the compressor, so this much loss is no reason to refuse. */
 void records_end(RecordReader *reader) {
-  if (reader->unpacked.size && !reader->packer->damage.fault) {
-    recording_note_damage(reader->packer, "has compressed data that ends within a record", reader->unpacked.size);
+  if (reader->unfinished.count && !reader->packer->damage.fault) {
+    recording_note_damage(reader->packer, "has compressed data that ends within a record", reader->unfinished.count);
     if (reader->packer->continues_frame)
       reader->packer->damage.remedy = "merge all of the run's files; if a file is missing, later samples may be wrong";
   }
-  reader->unpacked.size = 0;
+  reader->unfinished.count = 0;
   reader->packer = NULL;
 }
 
+void record_batch_free(RecordBatch *batch) {
+  array_free(&batch->records);
+  sqlite3_free(batch->stored);
+  sqlite3_free(batch->unpacked);
+  *batch = (RecordBatch){0};
+}
+
 void record_reader_free(RecordReader *reader) {
-  sqlite3_free(reader->file.bytes);
-  sqlite3_free(reader->unpacked.bytes);
+  leave_part(reader);
+  array_free(&reader->unfinished);
   ZSTD_freeDCtx(reader->zstd);
 }

@@ -1,53 +1,60 @@
-/* Cuts a recording's parts into records, in file order, and unpacks the compressed ones. */
+/* Cuts a recording's parts into batches of records, in file order, and unpacks the compressed ones. */
 #pragma once
 
-#include "vtab/import/perf/format/recording.h"
+#include "vtab/import/perf/format/garbling.h"
 
+/* Records, and the memory that holds them. Zero-initialise. */
 typedef struct {
-  uint32_t type;
-  uint16_t misc;
-  Bytes body;
-  uint64_t offset; /* in its file; for an unpacked record, that of the compressed one */
-} Record;
+  ARRAY(Record) records;
+  uint8_t *stored, *unpacked;
+  size_t unpacked_size;
+} RecordBatch;
 
-/* The model numbers the modes as the kernel does. */
-static inline CpuMode record_mode(const Record *record) {
-  return (record->misc & MISC_CPU_MODE) < MODE_COUNT ? record->misc & MISC_CPU_MODE : MODE_UNKNOWN;
-}
-
+/* How far the compressed record at hand has been unpacked, which may take several batches. */
 typedef struct {
-  const char *activity; /* for progress */
-  int (*visit)(void *context, Recording *recording, const Record *record, Job *job);
-  int (*flush)(void *context); /* may be NULL; the bodies of records stay valid until it is called */
-  void *context;
-  bool leaves_compressed;
-} Visitor;
-
-/* Bytes on their way to becoming records; those from `next` to `size` are still to be cut. */
-typedef struct {
-  uint8_t *bytes;
-  size_t next, size;
-} Window;
+  bool is_begun, is_broken;
+  size_t bytes_taken;
+  Garbling garbling;
+} Unpacking;
 
 /* Zero-initialise. All compressed records of a part are one zstd frame, which perf never closes. It even runs on into
  * the next file of --switch-output, so a reader keeps it from one recording to the next. */
 typedef struct {
-  Window file, unpacked;
   struct ZSTD_DCtx_s *zstd;
+  Buffer unfinished; /* unpacked bytes that are not yet a whole record */
   Recording *packer; /* the last to add to the frame; NULL if none is open */
   uint64_t size, size_before_part, unpacked_bytes, unpacked_records;
+  const char *activity; /* for progress */
+  bool leaves_compressed;
+
+  /* The place in the recording at hand. */
+  Recording *recording;
+  uint32_t part;
+  int part_fd; /* open only for a part after the first */
+  uint64_t offset;
+  bool has_unpacked; /* in this part */
+  Unpacking unpacking;
 } RecordReader;
 
-/* A pass over these recordings, which must then be visited in order. */
-void records_begin(RecordReader *reader, Recording *const *recordings, uint32_t count);
+/* A pass over these recordings, which must then be read in order. */
+void records_begin(RecordReader *reader, Recording *const *recordings, uint32_t count, const char *activity);
+
+/* Goes to the start of the next recording, whose input must be open. */
+void records_enter(RecordReader *reader, Recording *recording);
+
+/* Replaces the batch's records with at least one, or gives SQLITE_DONE at the recording's end. With `salvage`, a part
+ * is shortened to what is whole, so that a later pass sees the same records and no fault. */
+int records_next(RecordReader *reader, RecordBatch *batch, Job *job);
 
 /* Notes a frame that ends within a record. */
 void records_end(RecordReader *reader);
 
+/* How many threads the recording's batches can keep busy. With `salvage` it is one, since faults are then noted. */
+uint32_t records_most_threads(const Recording *recording);
+
+/* Enters the recording, and visits each of its records on this thread. `visit` may be NULL. */
+typedef int RecordVisitor(void *context, Recording *recording, const Record *record, Job *job);
+int records_visit(RecordReader *reader, Recording *recording, RecordVisitor *visit, void *context, Job *job);
+
+void record_batch_free(RecordBatch *batch);
 void record_reader_free(RecordReader *reader);
-
-/* With `salvage`, a part is shortened to what is whole, so that a later visit sees the same records and no fault. */
-int records_visit(RecordReader *reader, Recording *recording, Visitor visitor, Job *job);
-
-/* Reports a record that is too short for its fields. */
-int record_damaged(Recording *recording, const Record *record, Job *job);

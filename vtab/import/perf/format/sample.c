@@ -5,18 +5,6 @@
 /* perf counts the times of its off-CPU sums up from here, so that they sort last. */
 #define FIRST_TIME_OF_SUMS (UINT64_MAX << 32)
 
-/* All events keep their id in the same place, `offset` bytes into the body. Id 0 marks a record that perf made up. */
-static inline ParseResult find_event(const Recording *recording, Bytes body, size_t offset, uint32_t *event) {
-  *event = 0;
-  if (recording->events.count == 1) return PARSED;
-  if (!(recording->events.items[0].attr.sample_type & (SAMPLE_ID | SAMPLE_IDENTIFIER))) return PARSED;
-  bytes_skip(&body, offset);
-  uint64_t id = bytes_u64(&body);
-  if (body.failed) return PARSE_TOO_SHORT;
-  if (id) *event = map_get(&recording->event_by_id, (Key){id, 0});
-  return *event == NO_ID ? PARSE_UNKNOWN_EVENT : PARSED;
-}
-
 /* A run of 64-bit fields that is known to be whole, so that the reads need no checks. */
 typedef struct {
   const uint8_t *at;
@@ -150,8 +138,8 @@ FieldSet fields_of_type(uint64_t type) {
 __attribute__((always_inline)) inline ParseResult sample_parse(const Recording *recording, const Record *record,
                                                                Sample *sample) {
   Bytes in = record->body;
-  ParseResult found = find_event(recording, in, recording->events.items[0].attr.id_offset, &sample->origin.event);
-  if (found != PARSED) return found;
+  if (record->event == UNKNOWN_EVENT) return PARSE_UNKNOWN_EVENT;
+  sample->origin.event = record->event;
   const RecordedEvent *event = &recording->events.items[sample->origin.event];
   const Attr *attr = &event->attr;
   uint64_t type = attr->sample_type;
@@ -183,16 +171,12 @@ __attribute__((always_inline)) inline ParseResult sample_parse(const Recording *
   return in.failed ? PARSE_TOO_SHORT : PARSED;
 }
 
-ParseResult trailer_parse(const Recording *recording, Bytes *body, Origin *origin) {
-  *origin = (Origin){.cpu = NO_ID, .time = NO_VALUE};
-  const Attr *first = &recording->events.items[0].attr;
-  if (!first->sample_id_all) return PARSED;
-  uint64_t type = first->sample_type;
-  size_t from_end = 8 + (type & SAMPLE_IDENTIFIER ? 0 : fields_size(type & (SAMPLE_CPU | SAMPLE_STREAM_ID)));
-  ParseResult found = find_event(recording, *body, body->left - MIN(from_end, body->left), &origin->event);
-  if (found != PARSED) return found;
-  type = recording->events.items[origin->event].attr.sample_type;
-
+ParseResult trailer_parse(const Recording *recording, const Record *record, Bytes *body, Origin *origin) {
+  *body = record->body;
+  *origin = (Origin){record->event, .cpu = NO_ID, .time = NO_VALUE};
+  if (!recording->events.items[0].attr.sample_id_all) return PARSED;
+  if (record->event == UNKNOWN_EVENT) return PARSE_UNKNOWN_EVENT;
+  uint64_t type = recording->events.items[origin->event].attr.sample_type;
   size_t size =
       fields_size(type & (SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER));
   if (size > body->left) return PARSE_TOO_SHORT;

@@ -1,7 +1,7 @@
 /* The fields of a SAMPLE record, and of the sample_id trailer that ends the kernel's other records. */
 #pragma once
 
-#include "vtab/import/perf/format/records.h"
+#include "vtab/import/perf/format/record.h"
 
 /* Where and when a record was made. */
 typedef struct {
@@ -42,8 +42,8 @@ static inline uint64_t sample_field_value(const Sample *sample, SampleField fiel
   return sample->words[layout->bit] << (64 - layout->shift - layout->width) >> (64 - layout->width);
 }
 
-/* Reads the trailer, if the recording has them, and takes it off the end of *body. */
-ParseResult trailer_parse(const Recording *recording, Bytes *body, Origin *origin);
+/* Reads the trailer, if the recording has them, and sets *body to what comes before it. */
+ParseResult trailer_parse(const Recording *recording, const Record *record, Bytes *body, Origin *origin);
 
 /* perf marks a missing time with all bits set. */
 static inline int64_t time_of(uint64_t stored) { return stored > INT64_MAX ? NO_VALUE : (int64_t)stored; }

@@ -1,0 +1,128 @@
+#include "vtab/import/perf/unwinding.h"
+
+#include "vtab/import/perf/chains.h"
+#include "vtab/import/perf/hiperf_chains.h"
+
+enum { SMALLEST_PAGE = 4096, NEARLY_A_FULL_RECORD = 60000 };
+
+static int locate(void *context, uint64_t address, CodePlace *place) {
+  const Unwinding *unwinding = context;
+  return user_code_locate(unwinding->stacks->builder, unwinding->context, address, place);
+}
+
+void unwinding_init(Unwinding *unwinding, RecordReader *reader, StackStore *stacks, const SymbolSources *sources) {
+  *unwinding = (Unwinding){reader, stacks, .unwinder.book.files = {locate, unwinding, sources}};
+}
+
+/* Finds the rows of the batch's samples, which are in the same order as in the first pass. */
+static int read_batch(void *context, const Chore *chore) {
+  Unwinding *unwinding = context;
+  UnwindingTray *tray = &unwinding->trays[chore->thread];
+  const Model *model = unwinding->stacks->builder->model;
+  TRY(records_next(unwinding->reader, &tray->batch, chore->job));
+  tray->samples.count = 0;
+  for (const Record *record = tray->batch.records.items; record <= array_last(&tray->batch.records); record++) {
+    Sample sample;
+    if (record->type != RECORD_SAMPLE || sample_parse(unwinding->recording, record, &sample) != PARSED) continue;
+    if (unwinding->next_row == unwinding->end_row)
+      return input_fail_as_changed(unwinding->recording->input, chore->job);
+    uint32_t row = unwinding->next_row++;
+    if (sample_callsite(model, row) == NO_ID) TRY(array_push(&tray->samples, (Unwound){record, row}));
+  }
+  return SQLITE_OK;
+}
+
+/* Why a larger copy of the stack would not have helped. */
+static StackFlaws flaws_of_cut_stack(const Sample *sample, const UnwindOutcome *outcome) {
+  if (outcome->leaves_stack || outcome->lacked_byte < -SMALLEST_PAGE) return FLAW_OTHER_STACK;
+  if (outcome->lacked_byte < 0) return FLAW_BELOW_STACK;
+  if (sample->stack_room >= SMALLEST_PAGE && sample->stack.left < sample->stack_room) return FLAW_COPY_FAILED;
+  return sample->stack_room > NEARLY_A_FULL_RECORD || outcome->lacked_byte > MAX_RECORD_SIZE ? FLAW_COPY_AT_LIMIT : 0;
+}
+
+/* Appends the user frames as the kernel would have written them. A marker says that the address after it is no return
+ * address. */
+static int append_unwound(Unwinding *unwinding, const Attr *attr, const Sample *sample, Buffer *chain,
+                          Unwound *unwound) {
+  const Recording *recording = unwinding->recording;
+  StackCopy copy = {recording->facts.arch, attr->sample_regs_user, sample->register_abi == REGISTERS_OF_64_BITS,
+                    sample->registers, sample->stack};
+  UnwindOutcome outcome;
+  unwinding->context = sample_context(unwinding->stacks->builder->model, unwound->row);
+  TRY(unwind(&unwinding->unwinder, &copy, &outcome));
+  unwound->error = outcome.error;
+  if (outcome.may_skip_caller) unwound->flaws |= FLAW_CALLER_IN_DOUBT;
+  if (outcome.error == UNWIND_STACK_CUT) unwound->flaws |= flaws_of_cut_stack(sample, &outcome);
+  for (uint32_t i = 0; i < unwinding->unwinder.frames.count; i++) {
+    UnwoundFrame frame = unwinding->unwinder.frames.items[i];
+    if (frame.is_exact) TRY(chain_append(chain, (uint64_t)CONTEXT_USER, recording->swap));
+    TRY(chain_append(chain, frame.pc, recording->swap));
+  }
+  return SQLITE_OK;
+}
+
+static int unwind_sample(Unwinding *unwinding, UnwindingTray *tray, Unwound *unwound, Job *job) {
+  const Recording *recording = unwinding->recording;
+  const Attr *attr = &recording->events.items[unwound->record->event].attr;
+  Sample sample;
+  if (sample_parse(recording, unwound->record, &sample) != PARSED) return SQLITE_INTERNAL;
+  if (recording->is_hiperf) TRY(hiperf_restore_chain(recording, &sample, &tray->hiperf_chain, &(Anomalies){0}));
+  if (user_frames_of(attr, &sample) != USER_FRAMES_IN_COPY) return input_fail_as_changed(recording->input, job);
+  size_t start = tray->chains.count, kernel_size = chain_kernel_size(sample.chain);
+  TRY(buffer_append(&tray->chains, sample.chain.at, kernel_size));
+  TRY(append_unwound(unwinding, attr, &sample, &tray->chains, unwound));
+  if (tray->chains.count == start + kernel_size && sample.chain.left)
+    TRY(buffer_append(&tray->chains, sample.chain.at + kernel_size, sample.chain.left - kernel_size));
+  unwound->stack = (RawStack){.mode = sample.mode,
+                              .has_ip = attr->sample_type & SAMPLE_IP,
+                              .ip = sample.ip,
+                              .chain = {NULL, tray->chains.count - start, recording->swap}};
+  unwound->tid = sample.origin.tid;
+  return SQLITE_OK;
+}
+
+static int unwind_batch(void *context, const Chore *chore) {
+  Unwinding *unwinding = context;
+  UnwindingTray *tray = &unwinding->trays[chore->thread];
+  tray->chains.count = 0;
+  for (uint32_t i = 0; i < tray->samples.count; i++)
+    TRY(unwind_sample(unwinding, tray, &tray->samples.items[i], chore->job));
+  return SQLITE_OK;
+}
+
+static int keep_batch(void *context, const Chore *chore) {
+  Unwinding *unwinding = context;
+  const UnwindingTray *tray = &unwinding->trays[chore->thread];
+  Builder *builder = unwinding->stacks->builder;
+  for (uint32_t i = 0, offset = 0, number; i < tray->samples.count;
+       offset += tray->samples.items[i++].stack.chain.left) {
+    Unwound *unwound = &tray->samples.items[i];
+    RawStack *stack = &unwound->stack;
+    if (stack->chain.left) stack->chain.at = tray->chains.items + offset;
+    TRY(stack_store_add(unwinding->stacks, stack, unwound->tid, key_of_raw_stack(stack, unwound->tid), &number));
+    builder_set_callsite(builder, unwound->row, number);
+    TRY(builder_add_stack_flaws(builder, unwound->row, unwound->flaws));
+    if (unwound->error) TRY(builder_set_unwind_error(builder, unwound->row, unwound->error));
+  }
+  return SQLITE_OK;
+}
+
+int unwinding_file(Unwinding *unwinding, const SurveyedFile *file) {
+  Job *job = unwinding->stacks->builder->job;
+  unwinding->recording = file->recording;
+  unwinding->next_row = file->start.samples;
+  unwinding->end_row = file->end.samples;
+  records_enter(unwinding->reader, file->recording);
+  TRY(pool_run((Chores){unwinding, NO_ID, read_batch, unwind_batch, keep_batch, 1}, job));
+  return unwinding->next_row < unwinding->end_row ? input_fail_as_changed(file->recording->input, job) : SQLITE_OK;
+}
+
+void unwinding_free(Unwinding *unwinding) {
+  unwinder_free(&unwinding->unwinder);
+  for (UnwindingTray *tray = unwinding->trays; tray < unwinding->trays + MAX_THREADS; tray++) {
+    record_batch_free(&tray->batch);
+    array_free(&tray->samples);
+    array_free(&tray->chains);
+    array_free(&tray->hiperf_chain);
+  }
+}

@@ -17,6 +17,11 @@ typedef struct {
   uint32_t kernel_space;
 } RunMemory;
 
+typedef struct {
+  uint64_t hash;
+  const uint8_t *value;
+} RecentPayload;
+
 /* Start with only `model` and `job` set. What it has beside them serves only to find rows that are already there. */
 typedef struct {
   Model *model;
@@ -26,6 +31,7 @@ typedef struct {
   Map spaces;                        /* from a space and a mapping to the space that has both */
   Map cgroups;                       /* by run and recorded id */
   FieldSet fields;                   /* those that have a column */
+  RecentPayload *recent_payloads;    /* by hash; NULL until there is one */
   bool has_bounds;
   ARRAY(const void *) kept; /* hosts and formats */
   ARRAY(ProcessMemory) processes;

@@ -12,23 +12,30 @@ typedef struct {
 
 typedef CHUNKED(uint64_t) SpareColumn;
 
+typedef struct {
+  uint32_t start, size;
+} Span;
+
 /* A recording is mostly mixed only locally, so it is cut into spans whose samples trade places only with each other.
  * Each is a chore, and needs little spare memory. */
 typedef struct {
   const IdColumn *order;
   uint32_t first; /* the sample that the order starts at */
-  IdArray span_ends;
+  ARRAY(Span) spans;
   AnyColumn columns[MOST_COLUMNS];
   uint32_t column_count;
   SpareColumn spares[MAX_THREADS];
 } Reordering;
 
+/* Samples that are in their places already are left out of the spans. */
 static int find_spans(Reordering *reordering) {
   const IdColumn *order = reordering->order;
   for (uint32_t i = 0, start = 0, highest = 0; i < order->count; i++) {
     highest = MAX(highest, *chunked_at(order, i) - reordering->first);
-    if (highest == i && (i - start >= LEAST_SPAN || i + 1 == order->count))
-      TRY(array_push(&reordering->span_ends, start = i + 1));
+    if (highest > i) continue;
+    if (start < i && i - start < LEAST_SPAN && i + 1 < order->count) continue;
+    if (start < i) TRY(array_push(&reordering->spans, (Span){start, i + 1 - start}));
+    start = i + 1;
   }
   return SQLITE_OK;
 }
@@ -54,8 +61,8 @@ __attribute__((always_inline)) static inline void move_items(const Reordering *r
 static int reorder_span(void *context, const Chore *chore) {
   Reordering *reordering = context;
   SpareColumn *spare = &reordering->spares[chore->thread];
-  uint32_t start = chore->number ? reordering->span_ends.items[chore->number - 1] : 0;
-  TRY(chunked_resize(spare, reordering->span_ends.items[chore->number] - start));
+  uint32_t start = reordering->spans.items[chore->number].start;
+  TRY(chunked_resize(spare, reordering->spans.items[chore->number].size));
   for (uint32_t i = 0; i < reordering->column_count; i++) {
     AnyColumn column = reordering->columns[i];
     TRY(job_poll(chore->job));
@@ -97,8 +104,8 @@ int builder_reorder_samples(Builder *builder, const IdColumn *order) {
   Reordering reordering = {order, samples->count - order->count};
   int rc = find_spans(&reordering);
   if (!rc) rc = list_columns(&reordering, samples);
-  if (!rc) rc = pool_run((Chores){&reordering, reordering.span_ends.count, .work = reorder_span}, builder->job);
-  array_free(&reordering.span_ends);
+  if (!rc) rc = pool_run((Chores){&reordering, reordering.spans.count, .work = reorder_span}, builder->job);
+  array_free(&reordering.spans);
   for (int i = 0; i < MAX_THREADS; i++) chunked_free(&reordering.spares[i]);
   return rc;
 }

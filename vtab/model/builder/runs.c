@@ -3,6 +3,7 @@
 #include "vtab/model/builder/builder.h"
 
 void builder_free(Builder *builder) {
+  sqlite3_free(builder->recent_payloads);
   Map *maps[] = {&builder->samplers,       &builder->hosts,  &builder->formats,   &builder->binaries,
                  &builder->mappings,       &builder->frames, &builder->callsites, &builder->thread_by_tid,
                  &builder->process_by_pid, &builder->spaces, &builder->cgroups};

@@ -1,6 +1,6 @@
 #include "vtab/model/builder/builder.h"
 
-enum { MAX_SAMPLERS = UINT16_MAX };
+enum { MAX_SAMPLERS = UINT16_MAX, RECENT_PAYLOADS = 4096 };
 
 static int resize_fields(Samples *samples, FieldSet fields) {
   while (fields) {
@@ -64,22 +64,39 @@ int builder_add_stack_flaws(Builder *builder, uint32_t sample, StackFlaws flaws)
   return SQLITE_OK;
 }
 
-static int put_payload(const Builder *builder, Payloads *payloads, uint32_t sample, const void *bytes, uint32_t size) {
-  if (!size) {
-    if (sample < payloads->values.count) *chunked_at(&payloads->values, sample) = NULL;
-    return SQLITE_OK;
+static int put_value(const Builder *builder, Payloads *payloads, uint32_t sample, const uint8_t *value) {
+  if (sample >= payloads->values.count) {
+    if (!value) return SQLITE_OK;
+    TRY(chunked_extend(&payloads->values, builder->model->samples.count, 0));
   }
-  if (sample >= payloads->values.count) TRY(chunked_extend(&payloads->values, builder->model->samples.count, 0));
-  uint8_t *value = arena_take(&payloads->arena, sizeof size + size);
-  if (!value) return SQLITE_NOMEM;
-  memcpy(value, &size, sizeof size);
-  memcpy(value + sizeof size, bytes, size);
   *chunked_at(&payloads->values, sample) = value;
   return SQLITE_OK;
 }
 
+static int put_payload(const Builder *builder, Payloads *payloads, uint32_t sample, const void *bytes, uint32_t size) {
+  if (!size) return put_value(builder, payloads, sample, NULL);
+  uint8_t *value = arena_take(&payloads->arena, sizeof size + size);
+  if (!value) return SQLITE_NOMEM;
+  memcpy(value, &size, sizeof size);
+  memcpy(value + sizeof size, bytes, size);
+  return put_value(builder, payloads, sample, value);
+}
+
+/* Many payloads repeat, above all the scheduler's, so one that equals a recent one shares its bytes. */
 int builder_set_payload(Builder *builder, uint32_t sample, Bytes payload) {
-  return put_payload(builder, &builder->model->samples.payloads, sample, payload.at, (uint32_t)payload.left);
+  Payloads *payloads = &builder->model->samples.payloads;
+  if (!payload.left) return put_payload(builder, payloads, sample, NULL, 0);
+  if (!builder->recent_payloads &&
+      !(builder->recent_payloads = items_new_filled(RECENT_PAYLOADS, sizeof(RecentPayload), 0)))
+    return SQLITE_NOMEM;
+  uint64_t hash = hash_of_bytes(payload.at, payload.left);
+  RecentPayload *recent = &builder->recent_payloads[hash % RECENT_PAYLOADS];
+  if (recent->hash == hash && recent->value && load_u32(recent->value, false) == payload.left &&
+      !memcmp(recent->value + sizeof(uint32_t), payload.at, payload.left))
+    return put_value(builder, payloads, sample, recent->value);
+  TRY(put_payload(builder, payloads, sample, payload.at, (uint32_t)payload.left));
+  *recent = (RecentPayload){hash, *chunked_at(&payloads->values, sample)};
+  return SQLITE_OK;
 }
 
 int builder_set_branches(Builder *builder, uint32_t sample, const Buffer *branches) {

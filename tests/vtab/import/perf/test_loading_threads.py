@@ -1,4 +1,4 @@
-"""The thread that builds stacks, which starts only once a batch of new ones is full."""
+"""The threads that read a recording, which start only if it fills several batches."""
 import random
 
 import pytest
@@ -49,18 +49,19 @@ def attach(path, options, threads):
 
 @pytest.mark.skipif(bool(PRELOAD), reason="a sanitizer starts threads")
 @either_way
-def test_it_starts_for_each_full_batch(folder, path, options):
+def test_they_start_for_large_files_only(folder, path, options):
     def started(path, threads):
         return run("strace", "-f", "-e", "trace=clone,clone3", "-o", "/dev/stdout", "sqlite3", "-bail", "-cmd",
                    f".load '{EXTENSION}'", ":memory:", attach(path, options, threads), cwd=folder).count("CLONE_THREAD")
 
     assert (started(path, 1), started("few.data", 3)) == (0, 0)
-    assert started(path, 3) >= (5 if options else 3)
+    assert started(path, 3) == (4 if options else 2)
 
 
 @either_way
-def test_it_changes_no_result(folder, serve, path, options):
-    one, many = (serve(folder / path, merge=int(bool(options)), threads=threads) for threads in (1, 3))
+@pytest.mark.parametrize("threads", [2, 3, 16])
+def test_they_change_no_result(folder, serve, path, options, threads):
+    one, many = (serve(folder / path, merge=int(bool(options)), threads=count) for count in (1, threads))
     assert many.rows("SELECT DISTINCT depth + 1 FROM perf_sample JOIN stack_profile_callsite c ON c.id = callsite_id"
                      ) == [(DEPTH,)]
     for table in TABLES:
@@ -69,7 +70,7 @@ def test_it_changes_no_result(folder, serve, path, options):
 
 @either_way
 def test_under_tsan(folder, tsan_extension, build_host, path, options):
-    """The interrupter serves as the host, so that loads also end while the thread is at work."""
+    """The interrupter serves as the host, so that loads also end while the threads are at work."""
     polls = run("setarch", "-R", build_host("interrupter", "-fsanitize=thread"), tsan_extension, "",
                 attach(path, options, 3), "", sweeps.size(20, quick=1), cwd=folder)
     assert int(polls) > 0
@@ -85,7 +86,7 @@ def test_a_load_may_be_interrupted_meanwhile(folder, build_host, path, options):
 
 
 @pytest.mark.sweep
-def test_its_allocations_may_fail(folder, build_host):
+def test_their_allocations_may_fail(folder, build_host):
     allocations = run(build_host("failing_allocator"), EXTENSION, "ATTACH 'file:0.data?vfs=perf&threads=3' AS perf",
                       "SELECT sum(callsite_id) FROM perf_sample", sweeps.size(100, quick=4), 0, 1, cwd=folder,
                       env=host_environment())

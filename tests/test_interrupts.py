@@ -8,8 +8,8 @@ from support.database import EXTENSION, host_environment
 from support.programs import run
 
 PROFILE = "".join(f"SELECT * FROM {table};" for table in world.PROFILE_TABLES)
-SCHEDULE = ("SELECT * FROM thread_state; SELECT * FROM sched; SELECT * FROM perf_critical_path(1, 0, -1);"
-            "SELECT perf_utid(tid, 1500) FROM thread;")
+SCHEDULE = ("SELECT * FROM perf_thread_report; SELECT * FROM thread_state; SELECT * FROM sched;"
+            "SELECT * FROM perf_critical_path(1, 0, -1); SELECT perf_utid(tid, 1500) FROM thread;")
 LOOKUPS = "".join(world.QUERIES[name][1] + ";"
                   for name in ["lookups", "access paths", "selection", "scalars", "exports"])
 

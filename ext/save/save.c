@@ -20,7 +20,7 @@ static const char *const saved_as_views[] = {"perf_script", "perf_frame",  "perf
                                              "perf_branch", "perf_stream", NULL};
 
 /* These cannot be read over unrelated runs, and are saved empty. */
-static const char *const of_one_run[] = {"sched", "thread_state", NULL};
+static const char *const of_one_run[] = {"sched", "thread_state", "perf_thread_report", NULL};
 
 static int copy_table(Job *writer, const char *name, bool has_rows) {
   char *columns;

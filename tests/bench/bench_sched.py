@@ -1,11 +1,12 @@
-"""Thread states of a million context switches, beside perf sched timehist; then a thousand critical paths."""
+"""The thread report of a million context switches, beside perf sched timehist; then a thousand critical paths."""
 import subprocess
 from pathlib import Path
 
-from harness import check, measure, perfsql, print_row
+from harness import Command, check, measure_in_turns, perfsql, print_row
 from reference import Reference
 
 SWITCHES = 1_000_000
+REPORT = "SELECT * FROM perf_thread_report;"
 SUMS = "SELECT utid, state, count(*), sum(dur) FROM thread_state GROUP BY 1, 2;"
 PATHS = """WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 999)
 SELECT count(*) FROM n, trace_bounds JOIN perf_critical_path(1, start_ts + (end_ts - start_ts) * i / 1000, 100000)"""
@@ -23,9 +24,14 @@ def run(reference: Reference) -> bool:
     path = reference.recording.with_name("ping_pong.data")
     if not path.exists():
         record(path)
-    theirs = measure(["perf", "sched", "timehist", "-s", "-i", path], 3).cpu_seconds
-    ours = measure(perfsql(path, SUMS)).cpu_seconds
-    with_paths = measure(perfsql(path, SUMS + PATHS)).cpu_seconds
-    for label, seconds in ("perf sched timehist -s", theirs), ("attach and sum", ours), ("and 1,000 paths", with_paths):
-        print_row(f"{label}, ms", f"{seconds * 1e3:.0f}")
-    return all([check("sums / timehist", ours / theirs, 1 / 3), check("paths / sums", with_paths / ours - 1, 0.5)])
+    commands: dict[str, Command] = {
+        "perf sched timehist -s": ["perf", "sched", "timehist", "-s", "-i", path],
+        "attach and perf_thread_report": perfsql(path, REPORT),
+        "attach and sum thread_state": perfsql(path, SUMS),
+        "the sums and 1,000 paths": perfsql(path, SUMS + PATHS)}
+    costs = measure_in_turns(*commands.values())
+    print_row("", "CPU ms", "peak MB")
+    for label, cost in zip(commands, costs):
+        print_row(label, f"{cost.cpu_seconds * 1e3:.0f}", f"{cost.peak_bytes / 1e6:.0f}")
+    theirs, report, sums, with_paths = (cost.cpu_seconds for cost in costs)
+    return all([check("report / timehist", report / theirs, 0.6), check("paths / sums", with_paths / sums - 1, 0.5)])

@@ -107,7 +107,8 @@ QUERIES = {
     "detach": (attach(), "SELECT 1 FROM pragma_database_list WHERE CASE name WHEN 'perf' THEN perf_detach() END"),
     **{table: (attach(), f"SELECT * FROM {table}") for table in PROFILE_TABLES},
     **{table: (attach("sched"), f"SELECT * FROM {table}")
-       for table in ["sched", "thread_state", "perf_critical_path(1, 0, -1)", "perf_health CROSS JOIN perf_script"]},
+       for table in ["sched", "thread_state", "perf_thread_report", "perf_critical_path(1, 0, -1)",
+                     "perf_health CROSS JOIN perf_script"]},
     "lookups": (attach(), "SELECT function, count(*) FROM perf_script WHERE tid = 100 AND callsite_id IN "
                           "(SELECT callsite_id FROM perf_frame WHERE function = 'main') GROUP BY 1"),
     "access paths": (attach(), """

@@ -1,5 +1,6 @@
-/* sched, thread_state and perf_critical_path. */
+/* sched, thread_state, perf_thread_report and perf_critical_path. */
 #include "vtab/analysis/files.h"
+#include "vtab/analysis/sched/thread_report.h"
 #include "vtab/base/value.h"
 #include "vtab/tables/catalog.h"
 #include "vtab/tables/getters.h"
@@ -78,6 +79,32 @@ static const Column state_columns[] = {
     {0},
 };
 const Table state_table = {"thread_state", state_columns, STAGE_SCHEDULING, 1000000, open_states};
+
+/* It does not ask for STAGE_SCHEDULING, whose rows take longer to store than to sum. */
+static int open_thread_report(Rows *rows) {
+  const Profile *profile = rows_profile(rows);
+  TRY(require_one_run(&profile->model, rows->table->name, rows->job));
+  ThreadReport *report = rows->state;
+  TRY(thread_report_build(report, &profile->model, profile->ready & STAGE_SCHEDULING ? &profile->scheduling : NULL,
+                          rows->job));
+  return rows_use_array(rows, report);
+}
+
+static void clear_thread_report(void *state) { array_free((ThreadReport *)state); }
+
+static const Column thread_report_columns[] = {
+    {"utid", "INTEGER", FIELD(ThreadReportRow, total.utid), SORTED},
+    {"tid", "INTEGER", FIELD(ThreadReportRow, tid)},
+    {"name", "TEXT", FIELD(ThreadReportRow, name)},
+    {"state", "TEXT", FIELD(ThreadReportRow, state), COMMON},
+    {"count", "INTEGER", FIELD(ThreadReportRow, total.count), COMMON},
+    {"total_dur", "INTEGER", FIELD(ThreadReportRow, total.total_dur)},
+    {"max_dur", "INTEGER", FIELD(ThreadReportRow, total.max_dur)},
+    {"max_ts", "INTEGER", FIELD(ThreadReportRow, total.max_ts)},
+    {0},
+};
+const Table thread_report_table = {"perf_thread_report", thread_report_columns, STAGE_SAMPLES,      1000,
+                                   open_thread_report,   sizeof(ThreadReport),  clear_thread_report};
 
 static int open_path(Rows *rows) {
   const Profile *profile = rows_profile(rows);

@@ -9,7 +9,8 @@ from support import RECORDINGS, sweeps, world
 
 SOME = "(SELECT perf_selection(id) FROM perf_sample WHERE cpu = 1)"
 SOURCES = [*((table, "perf") for table in world.PROFILE_TABLES),
-           *((table, "pipeline") for table in ["sched", "thread_state", "perf_sample", "perf_script", "counter",
+           *((table, "pipeline") for table in ["sched", "thread_state", "perf_thread_report", "perf_sample",
+                                               "perf_script", "counter",
                                                "perf_report", "perf_frame", f"perf_report({SOME})",
                                                "perf_critical_path(perf_utid(224, 41000000000), 0, -1)",
                                                "perf_diff('perf', 'perf')", "odd", "odd_rows(NULL)"])]

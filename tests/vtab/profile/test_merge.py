@@ -210,7 +210,7 @@ def test_what_needs_one_run_says_so(merge, tmp_path, is_saved):
         db.execute("DETACH perf")
         db.attach(tmp_path / "kept.db", readonly=1)
     for query in ("* FROM sched", "* FROM thread_state", "* FROM perf_critical_path(1, 1000, 1000)",
-                  "perf_utid(11, 1000)", "perf_wall_time(1000)"):
+                  "* FROM perf_thread_report", "perf_utid(11, 1000)", "perf_wall_time(1000)"):
         with pytest.raises(sqlite3.OperationalError, match="run.0' and '.*run.1' are of unrelated runs"):
             db.rows("SELECT " + query)
     assert db.column("SELECT tid FROM thread WHERE tid ORDER BY 1") == [11, 11, 12, 12]
@@ -228,7 +228,7 @@ def test_a_merged_profile_saved_and_opened_again(merge, tmp_path):
     db = merge(counting(0, "first"), in_cgroup("/web"), counting(500, "second"), in_cgroup("/batch"), scheduled())
     db.rows("SELECT perf_save(?)", str(tmp_path / "kept.db"))
     db.attach(tmp_path / "kept.db", "kept", readonly=1)
-    for table in set(db.plain_tables()) - {"sched", "thread_state"}:
+    for table in set(db.plain_tables()) - {"sched", "thread_state", "perf_thread_report"}:
         assert Counter(db.rows(f"SELECT * FROM kept.{table}")) == Counter(db.rows(f"SELECT * FROM perf.{table}")), table
     files = "SELECT perf_file_id(id, ?) FROM perf.perf_sample"
     assert db.column(files, "kept") == db.column(files, "perf") == [1, 3, 4, 4, 0, 2, 0, 2]

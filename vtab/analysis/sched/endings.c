@@ -26,5 +26,9 @@ int endings_settle(const StateTracker *tracker, Job *job) {
     Stay *stay = chunked_at(&schedule->stays, i);
     if (!is_followed(tracker, stay->utid)) stay->period = (Period){stay->period.start, NO_VALUE};
   }
+  StateTotals *totals = tracker->ledger.totals;
+  for (uint32_t i = 0; totals && i < totals->list.count; i++) {
+    if (!is_followed(tracker, totals->list.items[i].utid)) totals->list.items[i].count = 0;
+  }
   return SQLITE_OK;
 }

@@ -2,6 +2,7 @@
 #include "vtab/analysis/sched/scheduling.h"
 
 #include "vtab/analysis/sched/endings.h"
+#include "vtab/analysis/sched/payload_tids.h"
 #include "vtab/analysis/sched/repeats.h"
 #include "vtab/analysis/sched/state_letters.h"
 #include "vtab/analysis/sched/tracker.h"
@@ -9,10 +10,6 @@
 enum { IN_INTERRUPT = 0x08 | 0x10 | 0x40 }; /* common_flags: hard irq, soft irq, NMI */
 
 typedef enum { NOT_SCHEDULING, SCHED_SWITCH, SCHED_WAKING, SCHED_WAKEUP, SCHED_WAKEUP_NEW, ROLE_COUNT } Role;
-
-typedef struct {
-  const TraceField *tid, *name;
-} TaskFields;
 
 /* For each sampler. */
 typedef struct {
@@ -33,9 +30,7 @@ typedef struct {
   bool may_repeat;        /* a tracepoint has several events */
   Repeats repeats;
   Map name_by_state;
-  /* Payloads have the tids of the root pid namespace, and samples those of the recorder's. */
-  bool is_in_namespace;
-  Map local_tids, outsiders;
+  PayloadTids tids;
 } EventReader;
 
 static void decoder_init(EventReader *reader, const TraceFormat *format, Decoder *decoder) {
@@ -68,50 +63,31 @@ static Bytes payload_of(const EventReader *reader, uint32_t sample) {
   return payload;
 }
 
-static int learn_local_tids(EventReader *reader, Job *job) {
+/* With `is_met`, a flag for each thread, it reads only each thread's first sample. */
+static int learn_tids_from_samples(EventReader *reader, bool *is_met, Job *job) {
   const Model *model = reader->model;
   uint32_t last_utid = NO_ID;
   for (uint32_t sample = 0; sample < model->samples.count; sample++) {
     TRY(job_poll_at(job, sample));
-    const Decoder *decoder = decoder_of(reader, sample);
     uint32_t utid = sample_context(model, sample)->utid;
-    if (!decoder->role || utid == NO_ID || utid == last_utid || model->threads.items[utid].tid <= 0) continue;
+    if (utid == NO_ID || (is_met ? is_met[utid] : utid == last_utid)) continue;
+    const Decoder *decoder = decoder_of(reader, sample);
+    if (!decoder->role || model->threads.items[utid].tid <= 0) continue;
     int64_t tid = trace_field_number(decoder->current.tid, payload_of(reader, sample));
     if (tid <= 0) continue;
     last_utid = utid;
-    reader->is_in_namespace |= tid != model->threads.items[utid].tid;
-    TRY(map_put(&reader->local_tids, (Key){(uint64_t)tid, 0}, (uint32_t)model->threads.items[utid].tid));
+    if (is_met) is_met[utid] = true;
+    TRY(payload_tids_learn(&reader->tids, tid, utid));
   }
   return SQLITE_OK;
 }
 
-static int thread_of_tid(EventReader *reader, int32_t tid, int64_t ts, uint32_t *utid) {
-  *utid = thread_at(&reader->scheduling->threads, tid, ts);
-  return *utid == NO_ID ? threads_add_unrecorded(&reader->scheduling->threads, tid, false, utid) : SQLITE_OK;
-}
-
-static int thread_of_root_tid(EventReader *reader, int32_t tid, int64_t ts, uint32_t *utid) {
-  if (!reader->is_in_namespace || !tid) return thread_of_tid(reader, tid, ts, utid);
-  Key key = {(uint64_t)tid, 0};
-  uint32_t local = map_get(&reader->local_tids, key);
-  if (local != NO_ID) return thread_of_tid(reader, (int32_t)local, ts, utid);
-  *utid = map_get(&reader->outsiders, key);
-  if (*utid != NO_ID) return SQLITE_OK;
-  TRY(threads_add_unrecorded(&reader->scheduling->threads, tid, true, utid));
-  return map_put(&reader->outsiders, key, *utid);
-}
-
-/* NO_ID if the payload has no such field. */
-static int thread_in_payload(EventReader *reader, TaskFields fields, Bytes payload, int64_t ts, uint32_t *utid) {
-  int64_t tid = trace_field_number(fields.tid, payload);
-  *utid = NO_ID;
-  if (tid < 0 || tid > INT32_MAX) return SQLITE_OK;
-  TRY(thread_of_root_tid(reader, (int32_t)tid, ts, utid));
-  Thread *thread = &reader->scheduling->threads.list.items[*utid];
-  if (thread->name || !fields.name) return SQLITE_OK;
-  Bytes name = trace_field_bytes(fields.name, payload);
-  return name.left ? strings_intern(reader->model->strings, (const char *)name.at, name.left, &thread->name)
-                   : SQLITE_OK;
+/* First samples tell whether there is a namespace. In one, a tid may be reused unseen, so all samples are needed. */
+static int learn_local_tids(EventReader *reader, Job *job) {
+  bool *is_met = items_new_filled(reader->model->threads.count, sizeof *is_met, 0);
+  int rc = is_met ? learn_tids_from_samples(reader, is_met, job) : SQLITE_NOMEM;
+  sqlite3_free(is_met);
+  return !rc && reader->tids.is_in_namespace ? learn_tids_from_samples(reader, NULL, job) : rc;
 }
 
 static int name_of_state(EventReader *reader, uint64_t state, uint16_t *name) {
@@ -147,8 +123,8 @@ static uint32_t stack_depth(const Model *model, uint32_t sample) {
 
 /* Of the samples of one switch, a state keeps the one that has the most of its stack. */
 static int absorb_if_repeat(EventReader *reader, Report report, bool *is_repeat) {
-  uint32_t first = report.sample;
-  if (reader->may_repeat) TRY(repeats_find_first(&reader->repeats, report, &first));
+  uint32_t first;
+  TRY(repeats_find_first(&reader->repeats, report, &first));
   *is_repeat = first != report.sample;
   ThreadState *state =
       *is_repeat && report.tracepoint == SCHED_SWITCH ? tracker_left_in(&reader->tracker, report.current) : NULL;
@@ -172,18 +148,19 @@ static int apply_sample(EventReader *reader, uint32_t sample) {
   Bytes payload = payload_of(reader, sample);
   uint32_t current, target;
   uint16_t name = NAME_RUNNABLE;
-  TRY(thread_in_payload(reader, decoder->current, payload, at.ts, &current));
-  TRY(thread_in_payload(reader, decoder->target, payload, at.ts, &target));
+  TRY(payload_thread(&reader->tids, decoder->current, payload, at.ts, &current));
+  TRY(payload_thread(&reader->tids, decoder->target, payload, at.ts, &target));
   if (decoder->role == SCHED_SWITCH)
     TRY(name_of_state(reader, (uint64_t)trace_field_number(decoder->state, payload), &name));
   if (current == NO_ID || target == NO_ID || name == NO_STATE || at.ts == NO_VALUE) {
     reader->scheduling->coverage.unreadable_events++;
     return SQLITE_OK;
   }
-  bool is_repeat;
-  TRY(absorb_if_repeat(
-      reader, (Report){at.ts, sample, sample_event(model, sample), current, target, at.cpu, name, decoder->role},
-      &is_repeat));
+  bool is_repeat = false;
+  if (reader->may_repeat) {
+    Report report = {at.ts, sample, sample_event(model, sample), current, target, at.cpu, name, decoder->role};
+    TRY(absorb_if_repeat(reader, report, &is_repeat));
+  }
   if (is_repeat) return SQLITE_OK;
   if (decoder->role == SCHED_SWITCH) {
     TRY(lose_if_thinned(reader, at));
@@ -202,8 +179,7 @@ static int apply_sample(EventReader *reader, uint32_t sample) {
 
 /* Whether the CPU's last stay is this thread's. The idle task is on many CPUs at once, so its own flags cannot tell. */
 static bool is_on_cpu(const StateTracker *tracker, uint32_t utid, uint16_t cpu) {
-  uint32_t stay = cpu < tracker->stay_by_cpu.count ? tracker->stay_by_cpu.items[cpu] : NO_ID;
-  return stay != NO_ID && chunked_at(&tracker->scheduling->built.stays, stay)->utid == utid;
+  return utid != NO_ID && tracker_occupant(tracker, cpu).utid == utid;
 }
 
 static bool record_repeats(StateTracker *tracker, const SwitchRecord *record, uint32_t utid, uint32_t next) {
@@ -219,10 +195,12 @@ static bool record_repeats(StateTracker *tracker, const SwitchRecord *record, ui
 static int apply_record(EventReader *reader, const SwitchRecord *record) {
   StateTracker *tracker = &reader->tracker;
   if (record->kind == SWITCH_LOST) return tracker_lose(tracker, record->cpu);
+  Threads *threads = &reader->scheduling->threads;
   Moment at = {record->time, record->cpu, NO_ID};
   uint32_t utid = NO_ID, next = NO_ID;
-  if (record->tid != EXITED_TID) TRY(thread_of_tid(reader, record->tid, at.ts, &utid));
-  if (record->has_next && record->next_tid != EXITED_TID) TRY(thread_of_tid(reader, record->next_tid, at.ts, &next));
+  if (record->tid != EXITED_TID) TRY(threads_find_or_add(threads, record->tid, at.ts, &utid));
+  if (record->has_next && record->next_tid != EXITED_TID)
+    TRY(threads_find_or_add(threads, record->next_tid, at.ts, &next));
   if (utid != NO_ID) TRY(tracker_follow(tracker, utid));
   if (record_repeats(tracker, record, utid, next)) return SQLITE_OK;
   if (record->kind == SWITCH_IN) return utid == NO_ID ? SQLITE_OK : tracker_switch_in(tracker, at, utid, NO_VALUE);
@@ -294,12 +272,16 @@ static int build(EventReader *reader, KeyedColumn *order, Job *job) {
   return endings_settle(&reader->tracker, job);
 }
 
-int scheduling_build(Scheduling *scheduling, const Model *model, Job *job) {
+static int follow_events(Scheduling *scheduling, const Model *model, Ledger ledger, Job *job) {
   *scheduling = (Scheduling){model->has_schedule ? &model->schedule : &scheduling->built, .start = model->start_ts,
                              .end = model->end_ts};
   TRY(threads_init(&scheduling->threads, model));
   if (model->has_schedule || model->runs.count != 1) return SQLITE_OK;
-  EventReader reader = {model, scheduling, {scheduling}, items_new_filled(model->samplers.count, sizeof(Decoder), 0)};
+  EventReader reader = {model,
+                        scheduling,
+                        {scheduling, ledger},
+                        items_new_filled(model->samplers.count, sizeof(Decoder), 0),
+                        .tids = {&scheduling->threads, model->strings}};
   KeyedColumn order = {0};
   int rc = reader.decoders ? build(&reader, &order, job) : SQLITE_NOMEM;
   chunked_free(&order);
@@ -307,9 +289,16 @@ int scheduling_build(Scheduling *scheduling, const Model *model, Job *job) {
   tracker_free(&reader.tracker);
   repeats_free(&reader.repeats);
   map_free(&reader.name_by_state);
-  map_free(&reader.local_tids);
-  map_free(&reader.outsiders);
+  payload_tids_free(&reader.tids);
   return rc;
+}
+
+int scheduling_build(Scheduling *scheduling, const Model *model, Job *job) {
+  return follow_events(scheduling, model, (Ledger){.rows = &scheduling->built}, job);
+}
+
+int scheduling_sum(Scheduling *scheduling, const Model *model, StateTotals *totals, Job *job) {
+  return follow_events(scheduling, model, (Ledger){.totals = totals}, job);
 }
 
 void scheduling_free(Scheduling *scheduling) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "vtab/analysis/sched/threads.h"
+#include "vtab/analysis/sched/totals.h"
 #include "vtab/base/job.h"
 
 /* The first entries of the names of a schedule that is built here. */
@@ -25,4 +26,8 @@ typedef struct {
 } Scheduling;
 
 int scheduling_build(Scheduling *scheduling, const Model *model, Job *job);
+
+/* The same, except that the states which it works out go into `totals`, and neither they nor the stays have rows. */
+int scheduling_sum(Scheduling *scheduling, const Model *model, StateTotals *totals, Job *job);
+
 void scheduling_free(Scheduling *scheduling);

@@ -56,6 +56,16 @@ uint32_t thread_at(const Threads *threads, int32_t tid, int64_t ts) {
   return low == first ? map_get(&threads->unrecorded, key_of_tid(tid)) : threads->owners.items[low - 1].id;
 }
 
+int threads_find_or_add(Threads *threads, int32_t tid, int64_t ts, uint32_t *utid) {
+  *utid = thread_at(threads, tid, ts);
+  return *utid == NO_ID ? threads_add_unrecorded(threads, tid, false, utid) : SQLITE_OK;
+}
+
+bool tid_is_settled(const Threads *threads, int32_t tid, int64_t ts) {
+  uint32_t last = map_get(&threads->last_owner, key_of_tid(tid));
+  return last == NO_ID || threads->since[last] <= ts;
+}
+
 int threads_add_unrecorded(Threads *threads, int32_t tid, bool is_outsider, uint32_t *utid) {
   *utid = threads->list.count;
   return add_thread(threads, (Thread){tid, NO_ID, NULL, NO_VALUE, NO_VALUE, NO_VALUE, .is_outsider = is_outsider});

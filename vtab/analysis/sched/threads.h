@@ -19,5 +19,11 @@ void threads_free(Threads *threads);
 /* NO_ID if no thread had the tid. Samples can follow a thread's exit, so it keeps its tid until another takes it. */
 uint32_t thread_at(const Threads *threads, int32_t tid, int64_t ts);
 
+/* The same, but adds an unrecorded thread if no thread had the tid. */
+int threads_find_or_add(Threads *threads, int32_t tid, int64_t ts, uint32_t *utid);
+
+/* Whether thread_at gives the same for the tid from `ts` on. */
+bool tid_is_settled(const Threads *threads, int32_t tid, int64_t ts);
+
 /* Adds a thread that no record introduced. Unless it is an outsider, it has the tid until the first known owner. */
 int threads_add_unrecorded(Threads *threads, int32_t tid, bool is_outsider, uint32_t *utid);

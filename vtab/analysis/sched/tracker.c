@@ -6,170 +6,178 @@ enum { LONGEST_RACE_NS = 10 * 1000 * 1000 };
 /* A recording of both threads may get a wake-up twice within this time, once for each. */
 enum { LONGEST_ECHO_NS = 100 * 1000 };
 
-static Schedule *schedule_of(const StateTracker *tracker) { return &tracker->scheduling->built; }
-static Stay *stay_at(const StateTracker *tracker, uint32_t id) { return chunked_at(&schedule_of(tracker)->stays, id); }
+static const Occupant NOBODY = {NO_ID, NO_ID};
 
-static int track_of(StateTracker *tracker, uint32_t utid, ThreadTrack **track) {
-  while (tracker->threads.count <= utid)
-    TRY(array_push(&tracker->threads, (ThreadTrack){NO_ID, NO_ID, NO_ID, {NO_VALUE}}));
+static int add_tracks(StateTracker *tracker, uint32_t last_utid) {
+  for (uint32_t utid = tracker->threads.count; utid <= last_utid; utid++)
+    TRY(array_push(&tracker->threads, (ThreadTrack){utid, NO_ID, {.id = NO_ID}, {.id = NO_ID}, {NO_VALUE}}));
+  return SQLITE_OK;
+}
+
+static inline int track_of(StateTracker *tracker, uint32_t utid, ThreadTrack **track) {
+  if (utid >= tracker->threads.count) TRY(add_tracks(tracker, utid));
   *track = &tracker->threads.items[utid];
   return SQLITE_OK;
 }
 
-static ThreadState *open_state(const StateTracker *tracker, const ThreadTrack *track) {
-  return track->state == NO_ID ? NULL : chunked_at(&schedule_of(tracker)->states, track->state);
+static inline bool is_in(const ThreadTrack *track, StateKind kind) {
+  return track->kind == kind && track->state.id != NO_ID;
 }
 
-static bool is_in(const StateTracker *tracker, const ThreadTrack *track, StateKind kind) {
-  return track->state != NO_ID && state_kind(schedule_of(tracker), open_state(tracker, track)) == kind;
+/* Nothing can disprove the early wake-up any more, so the sleep ended as it began. */
+static int end_cut_sleep(StateTracker *tracker, ThreadTrack *track) {
+  OpenState sleep = track->cut_sleep;
+  track->cut_sleep.id = NO_ID;
+  return sleep.id == NO_ID ? SQLITE_OK : ledger_end_state(&tracker->ledger, track->utid, sleep, sleep.start);
 }
 
-static void period_end(Period *period, int64_t ts) { *period = (Period){period->start, ts, true}; }
-
-static void lose_state(ThreadTrack *track) {
-  track->state = track->stay = track->cut_sleep = NO_ID;
+static int lose_state(StateTracker *tracker, ThreadTrack *track) {
+  track->state.id = track->stay = NO_ID;
   track->early.ts = NO_VALUE;
+  return end_cut_sleep(tracker, track);
 }
 
 /* A thread that was off the CPUs when records were lost may have run since. */
-static void drop_if_suspect(StateTracker *tracker, ThreadTrack *track) {
-  bool is_certain = is_in(tracker, track, STATE_RUNNING) || is_in(tracker, track, STATE_DEAD);
-  if (track->state < tracker->suspect_states && !is_certain) lose_state(track);
+static inline int drop_if_suspect(StateTracker *tracker, ThreadTrack *track) {
+  if (track->state.id >= tracker->suspect_states) return SQLITE_OK;
+  return is_in(track, STATE_RUNNING) || is_in(track, STATE_DEAD) ? SQLITE_OK : lose_state(tracker, track);
 }
 
-static int begin_state(StateTracker *tracker, ThreadTrack *track, int64_t ts, ThreadState state) {
-  Schedule *schedule = schedule_of(tracker);
-  if (track->state != NO_ID) period_end(&open_state(tracker, track)->period, ts);
-  state.period = (Period){ts, NO_VALUE};
-  track->state = schedule->states.count;
-  track->cut_sleep = NO_ID;
-  return chunked_push(&schedule->states, state);
+static inline void enter_state(const StateTracker *tracker, ThreadTrack *track, OpenState state) {
+  track->state = state;
+  track->kind = tracker->scheduling->built.names.items[state.name].kind;
 }
 
-static ThreadState plain_state(uint32_t utid, uint16_t name, uint16_t cpu, uint32_t sample) {
-  return (ThreadState){.in_interrupt = -1, name, cpu, .utid = utid, NO_ID, NO_ID, sample};
+/* The new state's row, if it has one, has no waker. */
+static inline int begin_state(StateTracker *tracker, ThreadTrack *track, Moment at, uint16_t name) {
+  uint32_t id;
+  if (track->cut_sleep.id != NO_ID) TRY(end_cut_sleep(tracker, track));
+  if (track->state.id != NO_ID) TRY(ledger_end_state(&tracker->ledger, track->utid, track->state, at.ts));
+  TRY(ledger_begin_state(&tracker->ledger, &id));
+  enter_state(tracker, track, (OpenState){at.ts, id, name});
+  track->waker = NO_ID;
+  ThreadState *row = ledger_state(&tracker->ledger, id);
+  if (row) *row = (ThreadState){{at.ts, NO_VALUE}, -1, name, at.cpu, false, track->utid, NO_ID, NO_ID, at.sample};
+  return SQLITE_OK;
 }
 
-static int begin_woken(StateTracker *tracker, ThreadTrack *track, int64_t ts, uint32_t utid, Wakeup wakeup) {
-  return begin_state(tracker, track, ts,
-                     (ThreadState){.in_interrupt = wakeup.in_interrupt,
-                                   NAME_RUNNABLE,
-                                   NO_CPU,
-                                   wakeup.is_creation,
-                                   utid,
-                                   wakeup.waker,
-                                   wakeup.waker_state,
-                                   NO_ID});
+static int begin_woken(StateTracker *tracker, ThreadTrack *track, int64_t ts, const Wakeup *wakeup) {
+  TRY(begin_state(tracker, track, (Moment){ts, NO_CPU, NO_ID}, NAME_RUNNABLE));
+  track->waker = wakeup->waker;
+  ThreadState *row = ledger_state(&tracker->ledger, track->state.id);
+  if (!row) return SQLITE_OK;
+  row->in_interrupt = wakeup->in_interrupt;
+  row->is_creation = wakeup->is_creation;
+  row->waker = wakeup->waker;
+  row->waker_state = wakeup->waker_state;
+  return SQLITE_OK;
 }
 
-static uint32_t stay_on(const StateTracker *tracker, uint16_t cpu) {
-  return cpu < tracker->stay_by_cpu.count ? tracker->stay_by_cpu.items[cpu] : NO_ID;
+static inline void vacate(StateTracker *tracker, uint16_t cpu, uint32_t stay) {
+  if (stay != NO_ID && tracker_occupant(tracker, cpu).stay == stay) tracker->cpus.items[cpu] = NOBODY;
 }
 
 /* Whoever was on the CPU left it unseen. */
-static void lose_cpu(StateTracker *tracker, uint16_t cpu) {
-  uint32_t stay = stay_on(tracker, cpu);
-  if (stay == NO_ID) return;
-  tracker->stay_by_cpu.items[cpu] = NO_ID;
-  ThreadTrack *track = &tracker->threads.items[stay_at(tracker, stay)->utid];
-  if (track->stay == stay) lose_state(track);
-}
-
-static void end_stay(StateTracker *tracker, uint32_t id, int64_t ts, uint16_t state) {
-  Stay *stay = stay_at(tracker, id);
-  period_end(&stay->period, ts);
-  stay->end_state = state;
-  if (stay_on(tracker, stay->cpu) == id) tracker->stay_by_cpu.items[stay->cpu] = NO_ID;
+static int lose_cpu(StateTracker *tracker, uint16_t cpu) {
+  Occupant occupant = tracker_occupant(tracker, cpu);
+  if (occupant.stay == NO_ID) return SQLITE_OK;
+  tracker->cpus.items[cpu] = NOBODY;
+  ThreadTrack *track = &tracker->threads.items[occupant.utid];
+  return track->stay == occupant.stay ? lose_state(tracker, track) : SQLITE_OK;
 }
 
 /* The thread is seen elsewhere than on the CPU where it was last. */
-static void lose_stay(StateTracker *tracker, ThreadTrack *track) {
-  uint16_t cpu = track->stay == NO_ID ? NO_CPU : stay_at(tracker, track->stay)->cpu;
-  if (track->stay != NO_ID && stay_on(tracker, cpu) == track->stay) tracker->stay_by_cpu.items[cpu] = NO_ID;
-  lose_state(track);
+static int lose_stay(StateTracker *tracker, ThreadTrack *track) {
+  vacate(tracker, track->cpu, track->stay);
+  return lose_state(tracker, track);
 }
 
 /* A recording of some tasks stops following a thread at its exit, before its last switch. */
-static void end_at_exit(StateTracker *tracker, ThreadTrack *track, int64_t exit) {
-  if (track->stay == NO_ID || exit < open_state(tracker, track)->period.start) return;
-  end_stay(tracker, track->stay, exit, NO_STATE);
-  period_end(&open_state(tracker, track)->period, exit);
-  track->state = track->stay = NO_ID;
+static int end_at_exit(StateTracker *tracker, ThreadTrack *track, int64_t exit) {
+  if (track->stay == NO_ID || exit < track->state.start) return SQLITE_OK;
+  ledger_end_stay(&tracker->ledger, track->stay, exit, NO_STATE);
+  vacate(tracker, track->cpu, track->stay);
+  TRY(ledger_end_state(&tracker->ledger, track->utid, track->state, exit));
+  track->state.id = track->stay = NO_ID;
   tracker->scheduling->end = MAX(tracker->scheduling->end, exit);
+  return SQLITE_OK;
 }
 
 /* Another thread is on the CPU, and no switch has taken the last one off it. */
-static void displace(StateTracker *tracker, Moment at) {
-  uint32_t stay = stay_on(tracker, at.cpu);
-  if (stay == NO_ID) return;
-  uint32_t utid = stay_at(tracker, stay)->utid;
+static inline int displace(StateTracker *tracker, Moment at) {
+  uint32_t utid = tracker_occupant(tracker, at.cpu).utid;
+  if (utid == NO_ID) return SQLITE_OK;
   int64_t exit = tracker->scheduling->threads.list.items[utid].end_ts;
   if (tracker->scheduling->coverage.is_partial && exit <= at.ts)
-    end_at_exit(tracker, &tracker->threads.items[utid], exit);
-  lose_cpu(tracker, at.cpu);
+    TRY(end_at_exit(tracker, &tracker->threads.items[utid], exit));
+  return lose_cpu(tracker, at.cpu);
 }
 
-int tracker_switch_out(StateTracker *tracker, Moment at, uint32_t utid, uint16_t state) {
-  uint32_t stay = stay_on(tracker, at.cpu);
-  if (utid == NO_ID && stay == NO_ID) return SQLITE_OK;
-  if (utid == NO_ID) utid = stay_at(tracker, stay)->utid;
-  ThreadTrack *track;
-  TRY(track_of(tracker, utid, &track));
-  track->awaits_in = false;
-  track->is_followed = true;
-  if (at.cpu == NO_CPU) stay = track->stay;
-  bool was_here = stay != NO_ID && stay_at(tracker, stay)->utid == utid;
-  if (was_here) {
-    end_stay(tracker, stay, at.ts, state);
-  } else {
-    displace(tracker, at);
-    lose_stay(tracker, track);
-  }
-  if (utid == IDLE_TASK) return SQLITE_OK;
-  track->stay = NO_ID;
-  TRY(begin_state(tracker, track, at.ts, plain_state(utid, state, NO_CPU, at.sample)));
-
-  Wakeup early = track->early;
-  uint32_t sleep = track->state;
-  track->early.ts = NO_VALUE;
-  if (early.ts == NO_VALUE || at.ts - early.ts > LONGEST_RACE_NS || !is_in(tracker, track, STATE_BLOCKED))
-    return SQLITE_OK;
-  TRY(begin_woken(tracker, track, at.ts, utid, early));
+/* The thread that has just gone to sleep was woken a moment before. */
+static int cut_sleep_short(StateTracker *tracker, ThreadTrack *track) {
+  OpenState sleep = track->state;
+  track->state.id = NO_ID;
+  TRY(begin_woken(tracker, track, sleep.start, &track->early));
   track->cut_sleep = sleep;
   return SQLITE_OK;
 }
 
-int tracker_switch_in(StateTracker *tracker, Moment at, uint32_t utid, int64_t priority) {
-  Schedule *schedule = schedule_of(tracker);
+int tracker_switch_out(StateTracker *tracker, Moment at, uint32_t utid, uint16_t state) {
+  Occupant occupant = tracker_occupant(tracker, at.cpu);
+  if (utid == NO_ID) utid = occupant.utid;
+  if (utid == NO_ID) return SQLITE_OK;
   ThreadTrack *track;
   TRY(track_of(tracker, utid, &track));
-  displace(tracker, at);
-  if (is_in(tracker, track, STATE_RUNNING)) lose_stay(tracker, track);
-  drop_if_suspect(tracker, track);
-  if (at.cpu != NO_CPU) {
-    while (tracker->stay_by_cpu.count <= at.cpu) TRY(array_push(&tracker->stay_by_cpu, NO_ID));
-    tracker->stay_by_cpu.items[at.cpu] = schedule->stays.count;
+  track->awaits_in = false;
+  track->is_followed = true;
+  if (at.cpu == NO_CPU && track->stay != NO_ID) occupant = (Occupant){track->stay, utid};
+  if (occupant.utid == utid) {
+    ledger_end_stay(&tracker->ledger, occupant.stay, at.ts, state);
+    vacate(tracker, at.cpu == NO_CPU ? track->cpu : at.cpu, occupant.stay);
+  } else {
+    TRY(displace(tracker, at));
+    TRY(lose_stay(tracker, track));
   }
-  int16_t known_priority = priority > INT16_MIN && priority <= INT16_MAX ? (int16_t)priority : INT16_MIN;
-  TRY(chunked_push(&schedule->stays, (Stay){{at.ts, NO_VALUE}, at.cpu, NO_STATE, known_priority, utid}));
   if (utid == IDLE_TASK) return SQLITE_OK;
-  track->stay = schedule->stays.count - 1;
+  track->stay = NO_ID;
+  TRY(begin_state(tracker, track, (Moment){at.ts, NO_CPU, at.sample}, state));
+  if (track->early.ts != NO_VALUE && at.ts - track->early.ts <= LONGEST_RACE_NS && is_in(track, STATE_BLOCKED))
+    TRY(cut_sleep_short(tracker, track));
   track->early.ts = NO_VALUE;
-  return begin_state(tracker, track, at.ts, plain_state(utid, NAME_RUNNING, at.cpu, NO_ID));
+  return SQLITE_OK;
+}
+
+int tracker_switch_in(StateTracker *tracker, Moment at, uint32_t utid, int64_t priority) {
+  ThreadTrack *track;
+  TRY(track_of(tracker, utid, &track));
+  TRY(displace(tracker, at));
+  if (is_in(track, STATE_RUNNING)) TRY(lose_stay(tracker, track));
+  TRY(drop_if_suspect(tracker, track));
+  int16_t known_priority = priority > INT16_MIN && priority <= INT16_MAX ? (int16_t)priority : INT16_MIN;
+  uint32_t stay;
+  TRY(ledger_begin_stay(&tracker->ledger, (Stay){{at.ts, NO_VALUE}, at.cpu, NO_STATE, known_priority, utid}, &stay));
+  if (at.cpu != NO_CPU) {
+    while (tracker->cpus.count <= at.cpu) TRY(array_push(&tracker->cpus, NOBODY));
+    tracker->cpus.items[at.cpu] = (Occupant){stay, utid};
+  }
+  if (utid == IDLE_TASK) return SQLITE_OK;
+  track->stay = stay;
+  track->cpu = at.cpu;
+  track->early.ts = NO_VALUE;
+  return begin_state(tracker, track, (Moment){at.ts, at.cpu, NO_ID}, NAME_RUNNING);
 }
 
 /* The thread was asleep after all, so the early wake-up had come in time to keep it running before. */
 static void reopen_sleep(StateTracker *tracker, ThreadTrack *track) {
-  open_state(tracker, track)->utid = NO_ID;
-  tracker->has_withdrawn_states = true;
-  track->state = track->cut_sleep;
-  open_state(tracker, track)->period = (Period){open_state(tracker, track)->period.start, NO_VALUE};
+  ledger_withdraw_state(&tracker->ledger, track->state.id);
+  enter_state(tracker, track, track->cut_sleep);
+  track->cut_sleep.id = NO_ID;
 }
 
 /* Only a sleeper can be woken, so a second wake-up shows that the thread has run unseen since the first. */
-static bool disproves_wait(const ThreadState *waiting, Wakeup wakeup) {
-  bool is_echo = waiting->waker == wakeup.waker && wakeup.ts - waiting->period.start <= LONGEST_ECHO_NS;
-  return waiting->name == NAME_RUNNABLE && !is_echo;
+static bool disproves_wait(const ThreadTrack *waiting, const Wakeup *wakeup) {
+  bool is_echo = waiting->waker == wakeup->waker && wakeup->ts - waiting->state.start <= LONGEST_ECHO_NS;
+  return waiting->state.name == NAME_RUNNABLE && !is_echo;
 }
 
 int tracker_wake(StateTracker *tracker, Moment at, uint32_t utid, Wakeup wakeup) {
@@ -178,36 +186,37 @@ int tracker_wake(StateTracker *tracker, Moment at, uint32_t utid, Wakeup wakeup)
   TRY(track_of(tracker, utid, &track));
   const ThreadTrack *waker = wakeup.waker < tracker->threads.count ? &tracker->threads.items[wakeup.waker] : NULL;
   wakeup.ts = at.ts;
-  wakeup.waker_state = waker && is_in(tracker, waker, STATE_RUNNING) ? waker->state : NO_ID;
-  if (wakeup.is_creation) lose_stay(tracker, track); /* without a FORK record, the tid's last owner has this utid */
-  drop_if_suspect(tracker, track);
-  if (track->cut_sleep != NO_ID) reopen_sleep(tracker, track);
-  if (is_in(tracker, track, STATE_RUNNING)) {
+  wakeup.waker_state = waker && is_in(waker, STATE_RUNNING) ? waker->state.id : NO_ID;
+  if (wakeup.is_creation)
+    TRY(lose_stay(tracker, track)); /* without a FORK record, the tid's last owner has this utid */
+  TRY(drop_if_suspect(tracker, track));
+  if (track->cut_sleep.id != NO_ID) reopen_sleep(tracker, track);
+  if (is_in(track, STATE_RUNNING)) {
     if (wakeup.waker != utid) track->early = wakeup; /* from its own CPU it cannot race */
     return SQLITE_OK;
   }
-  if (is_in(tracker, track, STATE_RUNNABLE)) {
-    if (!disproves_wait(open_state(tracker, track), wakeup)) return SQLITE_OK;
-    lose_state(track);
+  if (is_in(track, STATE_RUNNABLE)) {
+    if (!disproves_wait(track, &wakeup)) return SQLITE_OK;
+    TRY(lose_state(tracker, track));
   }
-  return begin_woken(tracker, track, at.ts, utid, wakeup);
+  return begin_woken(tracker, track, at.ts, &wakeup);
 }
 
 int tracker_finish_waking(StateTracker *tracker, Moment at, uint32_t utid, Wakeup wakeup) {
   ThreadTrack *track;
   TRY(track_of(tracker, utid, &track));
   track->early.ts = NO_VALUE;
-  track->cut_sleep = NO_ID;
-  bool is_awake = is_in(tracker, track, STATE_RUNNING) || is_in(tracker, track, STATE_RUNNABLE);
+  TRY(end_cut_sleep(tracker, track));
+  bool is_awake = is_in(track, STATE_RUNNING) || is_in(track, STATE_RUNNABLE);
   return is_awake ? SQLITE_OK : tracker_wake(tracker, at, utid, wakeup);
 }
 
 int tracker_lose(StateTracker *tracker, uint16_t cpu) {
-  tracker->suspect_states = schedule_of(tracker)->states.count;
-  lose_cpu(tracker, cpu);
-  for (uint32_t i = 0; cpu == NO_CPU && i < tracker->stay_by_cpu.count; i++) lose_cpu(tracker, (uint16_t)i);
-  for (uint32_t i = 0; cpu == NO_CPU && i < tracker->threads.count; i++) {
-    if (tracker->threads.items[i].stay != NO_ID) lose_stay(tracker, &tracker->threads.items[i]);
+  tracker->suspect_states = tracker->ledger.states;
+  if (cpu != NO_CPU) return lose_cpu(tracker, cpu);
+  for (uint32_t i = 0; i < tracker->cpus.count; i++) TRY(lose_cpu(tracker, (uint16_t)i));
+  for (uint32_t i = 0; i < tracker->threads.count; i++) {
+    if (tracker->threads.items[i].stay != NO_ID) TRY(lose_stay(tracker, &tracker->threads.items[i]));
   }
   return SQLITE_OK;
 }
@@ -221,24 +230,9 @@ int tracker_follow(StateTracker *tracker, uint32_t utid) {
 
 ThreadState *tracker_left_in(const StateTracker *tracker, uint32_t utid) {
   const ThreadTrack *track = &tracker->threads.items[utid];
-  uint32_t id = track->cut_sleep != NO_ID ? track->cut_sleep : track->state;
-  ThreadState *state = id == NO_ID ? NULL : chunked_at(&schedule_of(tracker)->states, id);
+  ThreadState *state =
+      ledger_state(&tracker->ledger, track->cut_sleep.id != NO_ID ? track->cut_sleep.id : track->state.id);
   return state && state->sample != NO_ID ? state : NULL;
-}
-
-static int remove_withdrawn_states(Schedule *schedule) {
-  uint32_t *new_ids = items_new(schedule->states.count, sizeof *new_ids), kept = 0;
-  if (!new_ids) return SQLITE_NOMEM;
-  for (uint32_t i = 0; i < schedule->states.count; i++) {
-    ThreadState state = *chunked_at(&schedule->states, i);
-    new_ids[i] = kept;
-    if (state.waker_state != NO_ID) state.waker_state = new_ids[state.waker_state];
-    *chunked_at(&schedule->states, kept) = state;
-    kept += state.utid != NO_ID;
-  }
-  schedule->states.count = kept;
-  sqlite3_free(new_ids);
-  return SQLITE_OK;
 }
 
 /* A tracepoint fires in the thread that leaves a CPU. So without SWITCH records, a recording of some tasks does not see
@@ -246,30 +240,28 @@ static int remove_withdrawn_states(Schedule *schedule) {
 static bool may_have_run_unseen(const StateTracker *tracker, const ThreadTrack *track) {
   const Coverage *coverage = &tracker->scheduling->coverage;
   return coverage->is_partial && !coverage->has_switch_records &&
-         (is_in(tracker, track, STATE_BLOCKED) || is_in(tracker, track, STATE_RUNNABLE));
+         (is_in(track, STATE_BLOCKED) || is_in(track, STATE_RUNNABLE));
 }
 
 int tracker_finish(StateTracker *tracker) {
-  Schedule *schedule = schedule_of(tracker);
+  const Scheduling *scheduling = tracker->scheduling;
   for (uint32_t utid = 0; utid < tracker->threads.count; utid++) {
     ThreadTrack *track = &tracker->threads.items[utid];
-    end_at_exit(tracker, track, tracker->scheduling->threads.list.items[utid].end_ts);
-    drop_if_suspect(tracker, track);
-    if (may_have_run_unseen(tracker, track)) lose_state(track);
+    TRY(end_cut_sleep(tracker, track));
+    TRY(end_at_exit(tracker, track, scheduling->threads.list.items[utid].end_ts));
+    TRY(drop_if_suspect(tracker, track));
+    if (may_have_run_unseen(tracker, track)) TRY(lose_state(tracker, track));
   }
   for (uint32_t utid = 0; utid < tracker->threads.count; utid++) {
     const ThreadTrack *track = &tracker->threads.items[utid];
-    if (track->state != NO_ID) open_state(tracker, track)->period.end = tracker->scheduling->end;
-    if (track->stay != NO_ID) stay_at(tracker, track->stay)->period.end = tracker->scheduling->end;
+    ledger_leave_open(&tracker->ledger, track->state.id, track->stay, scheduling->end);
   }
-  for (uint32_t cpu = 0; !tracker->scheduling->coverage.is_partial && cpu < tracker->stay_by_cpu.count; cpu++) {
-    if (tracker->stay_by_cpu.items[cpu] != NO_ID)
-      stay_at(tracker, tracker->stay_by_cpu.items[cpu])->period.end = tracker->scheduling->end;
-  }
-  return tracker->has_withdrawn_states ? remove_withdrawn_states(schedule) : SQLITE_OK;
+  for (uint32_t cpu = 0; !scheduling->coverage.is_partial && cpu < tracker->cpus.count; cpu++)
+    ledger_leave_open(&tracker->ledger, NO_ID, tracker->cpus.items[cpu].stay, scheduling->end);
+  return ledger_close(&tracker->ledger);
 }
 
 void tracker_free(StateTracker *tracker) {
   array_free(&tracker->threads);
-  array_free(&tracker->stay_by_cpu);
+  array_free(&tracker->cpus);
 }

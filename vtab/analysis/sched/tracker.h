@@ -1,6 +1,7 @@
 /* Turns switches and wake-ups, in time order, into states and stays. What it did not see, it leaves as a gap. */
 #pragma once
 
+#include "vtab/analysis/sched/ledger.h"
 #include "vtab/analysis/sched/scheduling.h"
 
 typedef struct {
@@ -12,21 +13,35 @@ typedef struct {
 } Wakeup;
 
 typedef struct {
-  uint32_t state, stay;       /* the open ones, or NO_ID */
-  uint32_t cut_sleep;         /* the sleep that an early wake-up ended, while a later one may yet disprove that */
+  uint32_t utid;
+  uint32_t stay; /* the open one, or NO_ID */
+  OpenState state;
+  OpenState cut_sleep;        /* the sleep that an early wake-up ends, unless a later one disproves that */
   Wakeup early;               /* one that came while the thread still ran; its ts is NO_VALUE if none did */
+  uint32_t waker;             /* of `state`, if a wake-up began it */
+  StateKind kind;             /* of `state` */
+  uint16_t cpu;               /* of `stay` */
   bool awaits_out, awaits_in; /* a SWITCH record will repeat what a tracepoint said */
   bool is_followed;           /* it was seen leaving a CPU, or has SWITCH records of its own */
 } ThreadTrack;
 
-/* Start with only `scheduling` set. */
+/* Who is on a CPU. Both are NO_ID if that is not known. */
+typedef struct {
+  uint32_t stay, utid;
+} Occupant;
+
+/* Start with only `scheduling` and `ledger` set. */
 typedef struct {
   Scheduling *scheduling;
+  Ledger ledger;
   ARRAY(ThreadTrack) threads;
-  IdArray stay_by_cpu;
+  ARRAY(Occupant) cpus;
   uint32_t suspect_states; /* records were lost after the states below this id began */
-  bool has_withdrawn_states;
 } StateTracker;
+
+static inline Occupant tracker_occupant(const StateTracker *tracker, uint16_t cpu) {
+  return cpu < tracker->cpus.count ? tracker->cpus.items[cpu] : (Occupant){NO_ID, NO_ID};
+}
 
 /* A moment on a CPU, which may be NO_CPU. `sample` is NO_ID for a SWITCH record. */
 typedef struct {
@@ -46,7 +61,7 @@ int tracker_finish_waking(StateTracker *tracker, Moment at, uint32_t utid, Wakeu
 int tracker_lose(StateTracker *tracker, uint16_t cpu);
 int tracker_follow(StateTracker *tracker, uint32_t utid);
 
-/* The state in which a sample saw the thread leave its CPU, if that is still its latest; otherwise NULL. */
+/* The row of the state in which a sample saw the thread leave its CPU, if that is still its latest; otherwise NULL. */
 ThreadState *tracker_left_in(const StateTracker *tracker, uint32_t utid);
 
 /* Ends what is still open. */

@@ -11,7 +11,7 @@ from support import RECORDINGS, sweeps, world
 from support.perfabi import Field, Read
 from support.perfdata import Recording
 from support.perfevent import BASIC_FIELDS, Event, Reading
-from support.saved import TO_FORMAT_1, edited
+from support.saved import NEW_IN_FORMAT_2, TO_FORMAT_1, edited
 
 SOME = "(SELECT perf_selection(id, id % 5) FROM perf_sample WHERE id % 3)"
 MOMENTS = """SELECT tid, ts + step AS ts FROM (SELECT -1 AS step UNION SELECT 0), (
@@ -111,7 +111,7 @@ def test_an_empty_recording(load, check_copies):
 def test_a_file_that_the_first_release_saved(serve, tmp_path):
     (tmp_path / "old.db").write_bytes(lzma.decompress((RECORDINGS / "saved-version-1.db.xz").read_bytes()))
     plain, served = serve(tmp_path / "old.db"), serve(tmp_path / "old.db", readonly=1)
-    for table in set(served.plain_tables()) - {"perf_file"}:
+    for table in set(served.plain_tables()) - set(NEW_IN_FORMAT_2):
         sql = f"SELECT * FROM {table}"
         assert sorted(map(repr, served.rows(sql))) == sorted(map(repr, plain.rows(sql))), table
     recording = serve(RECORDINGS / "switch-events.data", symfs=RECORDINGS / "symfs")
@@ -126,7 +126,7 @@ def test_a_file_of_format_2(serve, tmp_path):
     (tmp_path / "old.db").write_bytes(lzma.decompress((RECORDINGS / "saved-version-2.db.xz").read_bytes()))
     plain, served = serve(tmp_path / "old.db"), serve(tmp_path / "old.db", readonly=1)
     assert plain.value("PRAGMA perf.user_version") == 2
-    for table in served.plain_tables():
+    for table in set(served.plain_tables()) - {"perf_thread_report"}:
         sql = f"SELECT * FROM {table}"
         assert sorted(map(repr, served.rows(sql))) == sorted(map(repr, plain.rows(sql))), table
     recording = serve(RECORDINGS / "switch-events.data", symfs=RECORDINGS / "symfs")

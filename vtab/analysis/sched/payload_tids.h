@@ -1,0 +1,41 @@
+/* Which thread a tid in a scheduler's payload means. Payloads have the tids of the root pid namespace, and samples
+ * those of the recorder's. */
+#pragma once
+
+#include "vtab/analysis/sched/threads.h"
+
+enum { RECENT_TIDS = 1024 };
+
+/* Start with only the first two set. Ask in time order. */
+typedef struct {
+  Threads *threads;
+  Strings *strings;
+  bool is_in_namespace;
+  Map local_tids, outsiders; /* from a payload's tid to a sample's, and to a thread that has none */
+  struct {
+    uint32_t tid_plus_one, utid;
+  } recent[RECENT_TIDS]; /* threads that have a name, and keep their tid to the end */
+} PayloadTids;
+
+typedef struct {
+  const TraceField *tid, *name;
+} TaskFields;
+
+/* Tells that a sample of the thread `utid` has `tid` for that thread in its payload. */
+int payload_tids_learn(PayloadTids *tids, int64_t tid, uint32_t utid);
+
+int payload_tids_look_up(PayloadTids *tids, int32_t tid, const TraceField *name, Bytes payload, int64_t ts,
+                         uint32_t *utid);
+
+/* Adds the thread if it is new, and names it if it has no name. NO_ID if the payload has no such field. */
+static inline int payload_thread(PayloadTids *tids, TaskFields fields, Bytes payload, int64_t ts, uint32_t *utid) {
+  int64_t tid = trace_field_number(fields.tid, payload);
+  *utid = NO_ID;
+  if (tid < 0 || tid > INT32_MAX) return SQLITE_OK;
+  if (tids->recent[tid % RECENT_TIDS].tid_plus_one != tid + 1)
+    return payload_tids_look_up(tids, (int32_t)tid, fields.name, payload, ts, utid);
+  *utid = tids->recent[tid % RECENT_TIDS].utid;
+  return SQLITE_OK;
+}
+
+void payload_tids_free(PayloadTids *tids);

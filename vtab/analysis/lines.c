@@ -5,65 +5,158 @@
 #include "vtab/binary/resolver.h"
 #include "vtab/binary/source_lines.h"
 
+/* A binary whose DWARF is smaller than this many bytes is not worth a split into its units. */
+enum { LARGE_DWARF = 256 << 10 };
+
+typedef struct {
+  uint32_t first, end;
+} Stretch;
+
 typedef struct {
   Lines *lines;
   const Model *model;
   const Symbols *symbols;
-  Resolver resolver;
-  DwarfFile file;
+  SymbolSources sources;
+  Visits visits;
+  ARRAY(Keyed) queue;             /* the visits to make, by the size of their DWARF */
+  SourceLines found[MAX_THREADS]; /* `first_of_frame` leads into these until they are collected */
+  Stretch *stretches;             /* for each visit, its part of those */
 } LineSearch;
 
-/* The outermost function at an address goes by its symbol's name, as it does without lines. */
-static void name_outermost(const LineSearch *search, uint32_t frame) {
-  uint32_t id = search->lines->first_of_frame[frame];
-  const char *name = search->symbols->functions.items[search->symbols->function_of_frame[frame]].name;
-  if (id == NO_ID || !name) return;
-  while (search->lines->list.items[id].inlined) id++;
-  search->lines->list.items[id].name = name;
+/* One visit to a binary. */
+typedef struct {
+  const LineSearch *search;
+  const Binary *binary;
+  Keyed *frames;
+  uint32_t count;
+  SourceLines *found;
+  Resolver resolver;
+  DwarfFile file;
+} LineReading;
+
+static const Function *function_of(const LineSearch *search, uint32_t frame) {
+  return &search->symbols->functions.items[search->symbols->function_of_frame[frame]];
 }
 
-static int describe_jit_frames(const LineSearch *search, const JitDetails *details, const Keyed *frames,
-                               uint32_t count) {
-  SourceLines *list = &search->lines->list;
-  for (uint32_t i = 0; i < count; i++) {
-    uint32_t frame = frames[i].id;
-    const JitLine *line = jit_line_at(details, search->model->frames.items[frame].rel_pc);
+static int describe_jit_frames(const LineReading *reading) {
+  const LineSearch *search = reading->search;
+  for (uint32_t i = 0; i < reading->count; i++) {
+    uint32_t frame = reading->frames[i].id, id = reading->found->count;
+    const JitLine *line = jit_line_at(reading->binary->details, search->model->frames.items[frame].rel_pc);
     if (!line) continue;
-    const Function *function = &search->symbols->functions.items[search->symbols->function_of_frame[frame]];
-    uint32_t id = list->count;
-    TRY(array_push(list, (SourceLine){function->name, function->symbol, .file = line->file, line->line, id}));
+    const Function *function = function_of(search, frame);
+    TRY(array_push(reading->found, (SourceLine){function->name, function->symbol, .file = line->file, line->line, id}));
     search->lines->first_of_frame[frame] = id;
   }
   return SQLITE_OK;
 }
 
-static int describe_frames(void *context, uint32_t binary_id, Keyed *frames, uint32_t count) {
-  LineSearch *search = context;
-  const Model *model = search->model;
-  const Binary *binary = &model->binaries.items[binary_id];
-  if (binary->details) return describe_jit_frames(search, binary->details, frames, count);
-  Resolver *resolver = &search->resolver;
-  bool is_placed_kernel = binary->kind == BINARY_KERNEL && binary->build_id && binary->host->reference_address;
-  if (binary->kind != BINARY_FILE && binary->kind != BINARY_VDSO && !is_placed_kernel) return SQLITE_OK;
-  dwarf_file_close(&search->file);
-  BinaryStatus status = search->symbols->statuses[binary_id]; /* a copy, since the search updates it */
-  TRY(resolver_open_files(resolver, binary, &status));
-  TRY(dwarf_file_open(resolver->sources, binary, &resolver->files, ".debug_info", &search->file));
-  TRY(dwarf_file_add_supplement(resolver->sources, binary, &search->file));
-  uint32_t kept = 0;
+/* The outermost function at an address goes by its symbol's name, as it does without lines. */
+static void name_outermost(const LineReading *reading, uint32_t frame) {
+  uint32_t id = reading->search->lines->first_of_frame[frame];
+  const char *name = function_of(reading->search, frame)->name;
+  if (id == NO_ID || !name) return;
+  while (reading->found->items[id].inlined) id++;
+  reading->found->items[id].name = name;
+}
+
+/* `status` is a copy, since the search updates it. */
+static int describe_frames(LineReading *reading, BinaryStatus status) {
+  const Model *model = reading->search->model;
+  Resolver *resolver = &reading->resolver;
+  TRY(resolver_open_files(resolver, reading->binary, &status));
+  TRY(dwarf_file_open(resolver->sources, reading->binary, &resolver->files, ".debug_info", &reading->file));
+  TRY(dwarf_file_add_supplement(resolver->sources, reading->binary, &reading->file));
+  Keyed *frames = reading->frames;
+  uint32_t count = reading->count, *first_of_frame = reading->search->lines->first_of_frame;
+  reading->count = 0;
   for (uint32_t i = 0; i < count; i++) {
     uint32_t frame = frames[i].id;
     uint64_t address;
     if (resolver_address(resolver, frame_mapping(model, frame), model->frames.items[frame].rel_pc, &address))
-      frames[kept++] = (Keyed){address, frame};
+      frames[reading->count++] = (Keyed){address, frame};
   }
-  TRY(keyed_sort(frames, kept));
-  TRY(source_lines_find(resolver->sources, &search->file, frames, kept, &search->lines->list,
-                        search->lines->first_of_frame));
-  TRY(go_lines_find(resolver->sources, &resolver->files, frames, kept, &search->lines->list,
-                    search->lines->first_of_frame));
-  for (uint32_t i = 0; i < kept; i++) name_outermost(search, frames[i].id);
+  count = reading->count;
+  TRY(keyed_sort(frames, count));
+  TRY(source_lines_find(resolver->sources, &reading->file, frames, count, reading->found, first_of_frame));
+  TRY(go_lines_find(resolver->sources, &resolver->files, frames, count, reading->found, first_of_frame));
+  for (uint32_t i = 0; i < count; i++) name_outermost(reading, frames[i].id);
   return SQLITE_OK;
+}
+
+/* Takes the queue from its end, so that the largest starts first. It leaves the visit only frames that may have lines.
+ */
+static int visit_next(void *context, const Chore *chore) {
+  LineSearch *search = context;
+  uint32_t id = search->queue.items[search->queue.count - 1 - chore->number].id;
+  Visit *visit = &search->visits.list.items[id];
+  progress_show(chore->job->progress, "reading symbols", chore->number, search->queue.count);
+  SymbolSources sources = visit_sources(&search->sources, visit, chore);
+  SourceLines *found = &search->found[chore->thread];
+  LineReading reading = {search,
+                         &search->model->binaries.items[visit->binary],
+                         search->visits.frames.items + visit->first,
+                         visit->count,
+                         found,
+                         {&sources}};
+  search->stretches[id].first = found->count;
+  int rc = reading.binary->details ? describe_jit_frames(&reading)
+                                   : describe_frames(&reading, search->symbols->statuses[visit->binary]);
+  search->stretches[id].end = found->count;
+  visit->count = reading.count;
+  dwarf_file_close(&reading.file);
+  resolver_free(&reading.resolver);
+  return rc;
+}
+
+static bool may_have_lines(const Binary *binary) {
+  bool is_placed_kernel = binary->kind == BINARY_KERNEL && binary->build_id && binary->host->reference_address;
+  return binary->details || binary->kind == BINARY_FILE || binary->kind == BINARY_VDSO || is_placed_kernel;
+}
+
+/* A binary that has most of the DWARF would keep one thread busy long after the others, so it gets all of them. */
+static int make_visits(LineSearch *search) {
+  uint64_t total = 0;
+  for (uint32_t i = search->visits.list.count; i-- > 0;) {
+    uint32_t binary = search->visits.list.items[i].binary;
+    if (!may_have_lines(&search->model->binaries.items[binary])) continue;
+    uint64_t size = MIN(search->symbols->statuses[binary].dwarf_size, UINT32_MAX);
+    TRY(array_push(&search->queue, (Keyed){size, i}));
+    total += size;
+  }
+  TRY(keyed_sort(search->queue.items, search->queue.count));
+  for (; search->queue.count; search->queue.count--) {
+    uint64_t size = array_last(&search->queue)->key;
+    if (size < LARGE_DWARF || size < total / 3 * 2) break;
+    TRY(visit_next(search, &(Chore){.job = search->sources.job}));
+    total -= size;
+  }
+  return sources_run_chores(&search->sources, (Chores){search, search->queue.count, .work = visit_next});
+}
+
+/* Ids follow the order of the visits, whichever thread made them. */
+static int collect_lines(LineSearch *search) {
+  Lines *lines = search->lines;
+  for (uint32_t id = 0; id < search->visits.list.count; id++) {
+    TRY(job_poll_at(search->sources.job, id));
+    const Visit *visit = &search->visits.list.items[id];
+    Stretch stretch = search->stretches[id];
+    if (stretch.first == stretch.end) continue;
+    uint32_t shift = lines->list.count - stretch.first;
+    TRY(source_lines_append(&lines->list, &search->found[visit->thread], stretch.first, stretch.end));
+    for (uint32_t i = visit->first; i < visit->first + visit->count; i++) {
+      uint32_t *first = &lines->first_of_frame[search->visits.frames.items[i].id];
+      if (*first != NO_ID) *first += shift;
+    }
+  }
+  return visits_collect_notes(&search->visits, &lines->notes);
+}
+
+static int search_lines(LineSearch *search) {
+  TRY(visits_add_binaries(&search->visits, search->model));
+  if (!(search->stretches = items_new_filled(search->visits.list.count, sizeof(Stretch), 0))) return SQLITE_NOMEM;
+  TRY(make_visits(search));
+  return collect_lines(search);
 }
 
 int lines_build(Lines *lines, const Model *model, const Symbols *symbols, SymbolSources sources) {
@@ -71,11 +164,12 @@ int lines_build(Lines *lines, const Model *model, const Symbols *symbols, Symbol
   if (!lines->first_of_frame) return SQLITE_NOMEM;
   for (uint32_t i = 0; i < model->frames.count; i++) lines->first_of_frame[i] = model->frames.items[i].first_line;
   for (uint32_t i = 0; i < model->lines.count; i++) TRY(array_push(&lines->list, model->lines.items[i]));
-  sources.notes = &lines->notes;
-  LineSearch search = {lines, model, symbols, {&sources}};
-  int rc = frames_visit_by_binary(model, describe_frames, &search, sources.job);
-  dwarf_file_close(&search.file);
-  resolver_free(&search.resolver);
+  LineSearch search = {lines, model, symbols, sources};
+  int rc = search_lines(&search);
+  visits_free(&search.visits);
+  array_free(&search.queue);
+  sqlite3_free(search.stretches);
+  for (int i = 0; i < MAX_THREADS; i++) array_free(&search.found[i]);
   return rc;
 }
 

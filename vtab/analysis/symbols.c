@@ -1,21 +1,12 @@
 #include "vtab/analysis/symbols.h"
 
-#include "vtab/binary/demangle.h"
-#include "vtab/binary/resolver.h"
-
-/* Of forked processes that each have a perf map. The limit keeps a long chain of them from taking quadratic time. */
-enum { MOST_GENERATIONS = 16 };
-
-typedef ARRAY(Keyed) AskedFrames;
-
 typedef struct {
   Symbols *symbols;
   const Model *model;
-  Resolver resolver;
+  const SymbolSearch *search;
+  uint32_t *id_of_found[MAX_THREADS];
   Map by_identity;
   Map by_address, twins; /* within the binary at hand */
-  Buffer text;
-  AskedFrames asked;
 } Symbolizer;
 
 /* `mark` tells apart functions that have the same names. */
@@ -36,116 +27,32 @@ static int resolved_intern(Symbolizer *symbolizer, Function function, uint32_t *
   return map_put(&symbolizer->by_address, place, *id);
 }
 
-static int function_of_symbol(Symbolizer *symbolizer, const char *module, Symbol *symbol) {
-  const Binary *binary = symbolizer->resolver.binary;
-  Strings *strings = symbolizer->model->strings;
-  Function function = {.module = module, .binary = NO_ID};
-  TRY(strings_intern(strings, symbol->name, SIZE_MAX, &function.symbol));
-  if (symbol->file) TRY(strings_intern(strings, symbol->file, SIZE_MAX, &function.file));
-  if (!binary_is_jit(binary) || binary->list) {
-    function.start = symbol->start;
-    function.end = symbol->end;
-  }
-  TRY((binary_is_jit(binary) ? demangle_jit : demangle)(symbol->name, &symbolizer->text));
-  const char *name = (const char *)symbolizer->text.items;
-  TRY(strings_intern(strings, name, symbolizer->resolver.found_listed ? size_without_parameters(name) : SIZE_MAX,
-                     &function.name));
-  return resolved_intern(symbolizer, function, &symbol->function);
-}
-
-static int open_binary(Symbolizer *symbolizer, uint32_t id) {
+static int name_frames(Symbolizer *symbolizer, const Visit *visit, Job *job) {
   map_free(&symbolizer->by_address);
   map_free(&symbolizer->twins);
-  return resolver_open(&symbolizer->resolver, &symbolizer->model->binaries.items[id],
-                       &symbolizer->symbols->statuses[id]);
-}
-
-/* Code in a file counts to that file. Other code counts to the map that names it, so a parent shares it with its
- * children. */
-static int name_by_perf_map(Symbolizer *symbolizer, uint32_t frame, Symbol *symbol) {
-  const Binary *holder = frame_binary(symbolizer->model, frame);
-  const char *module = (holder->kind == BINARY_FILE ? holder : symbolizer->resolver.binary)->module;
-  if (symbol->function == NO_ID || symbolizer->symbols->functions.items[symbol->function].module != module)
-    TRY(function_of_symbol(symbolizer, module, symbol));
-  symbolizer->symbols->function_of_frame[frame] = symbol->function;
-  return SQLITE_OK;
-}
-
-/* `asked` has frames by the perf map to ask. It is left with those that are still unnamed and lie in inherited memory,
- * by the map of the process that had it before. */
-static int ask_perf_maps(Symbolizer *symbolizer, AskedFrames *asked, Job *job) {
-  const Model *model = symbolizer->model;
-  uint32_t left = 0, open = NO_ID;
-  TRY(keyed_sort(asked->items, asked->count));
-  for (uint32_t i = 0; i < asked->count; i++) {
+  for (uint32_t i = visit->first; i < visit->first + visit->count; i++) {
     TRY(job_poll_at(job, i));
-    uint32_t map = (uint32_t)asked->items[i].key, frame = asked->items[i].id;
-    if (map != open) TRY(open_binary(symbolizer, open = map));
-    uint64_t address = frame_address(model, frame);
-    Symbol *symbol = jit_map_find(&symbolizer->resolver.jit, address);
-    if (symbol) {
-      TRY(name_by_perf_map(symbolizer, frame, symbol));
-      continue;
-    }
-    uint32_t inherited = space_find(&model->spaces, model->binaries.items[map].inherited_space, address).mapping;
-    if (inherited != NO_ID && model->mappings.items[inherited].has_runtime)
-      asked->items[left++] = (Keyed){model->mappings.items[inherited].perf_map, frame};
+    Keyed frame = symbolizer->search->visits.frames.items[i];
+    if (frame.key == NO_ID) continue;
+    const Function *found = &symbolizer->search->found[visit->thread].items[frame.key];
+    uint32_t *id = &symbolizer->id_of_found[visit->thread][frame.key];
+    if (*id == NO_ID)
+      TRY(found->symbol ? resolved_intern(symbolizer, *found, id) : function_intern(symbolizer, *found, 0, id));
+    symbolizer->symbols->function_of_frame[frame.id] = *id;
   }
-  asked->count = left;
   return SQLITE_OK;
 }
 
-static int resolve_by_perf_maps(Symbolizer *symbolizer, Job *job) {
-  const Model *model = symbolizer->model;
-  AskedFrames *asked = &symbolizer->asked;
-  for (uint32_t frame = 0; frame < model->frames.count; frame++) {
-    const Mapping *mapping = frame_mapping(model, frame);
-    if (mapping->has_runtime) TRY(array_push(asked, (Keyed){mapping->perf_map, frame}));
+/* Ids follow the order of the visits, whichever thread made them. */
+static int name_all_frames(Symbolizer *symbolizer, Job *job) {
+  const SymbolSearch *search = symbolizer->search;
+  for (uint32_t i = 0; i < search->visits.list.count; i++) {
+    const Visit *visit = &search->visits.list.items[i];
+    uint32_t **ids = &symbolizer->id_of_found[visit->thread];
+    if (!*ids) *ids = items_new_filled(search->found[visit->thread].count, sizeof **ids, FILL_NO_ID);
+    TRY(*ids ? name_frames(symbolizer, visit, job) : SQLITE_NOMEM);
   }
-  for (int generation = 0; asked->count && generation < MOST_GENERATIONS; generation++)
-    TRY(ask_perf_maps(symbolizer, asked, job));
-  return SQLITE_OK;
-}
-
-static int resolve_frames(void *context, uint32_t binary_id, Keyed *frames, uint32_t count) {
-  Symbolizer *symbolizer = context;
-  const Model *model = symbolizer->model;
-  const Binary *binary = &model->binaries.items[binary_id];
-  Job *job = symbolizer->resolver.sources->job;
-  bool is_asked = binary->kind == BINARY_JIT; /* with the other perf maps */
-  if (!is_asked) TRY(open_binary(symbolizer, binary_id));
-  uint32_t unresolved = NO_ID;
-  for (uint32_t i = 0; i < count; i++) {
-    TRY(job_poll_at(job, i));
-    uint32_t frame = frames[i].id;
-    if (symbolizer->symbols->function_of_frame[frame] != NO_ID) continue;
-    Symbol *symbol = NULL;
-    if (!is_asked)
-      TRY(resolver_find(&symbolizer->resolver, frame_mapping(model, frame), model->frames.items[frame].rel_pc,
-                        &symbol));
-    if (symbol && symbol->function == NO_ID) TRY(function_of_symbol(symbolizer, binary->module, symbol));
-    if (!symbol && unresolved == NO_ID)
-      TRY(function_intern(symbolizer, (Function){.module = binary->module, .binary = NO_ID}, 0, &unresolved));
-    symbolizer->symbols->function_of_frame[frame] = symbol ? symbol->function : unresolved;
-  }
-  return job_poll(job);
-}
-
-int frames_visit_by_binary(const Model *model, FrameVisitor *visit, void *context, Job *job) {
-  Keyed *frames = items_new(model->frames.count, sizeof *frames);
-  if (!frames) return SQLITE_NOMEM;
-  uint32_t count = 0;
-  for (uint32_t i = 0; i < model->frames.count; i++) {
-    if (!frame_binary(model, i)->is_named) frames[count++] = (Keyed){frame_mapping(model, i)->binary, i};
-  }
-  int rc = keyed_sort(frames, count);
-  for (uint32_t start = 0, size; !rc && start < count; start += size) {
-    size = keyed_count_below(frames + start, count - start, frames[start].key + 1);
-    progress_show(job->progress, "reading symbols", start, count);
-    rc = visit(context, (uint32_t)frames[start].key, frames + start, size);
-  }
-  sqlite3_free(frames);
-  return rc;
+  return visits_collect_notes(&search->visits, &symbolizer->symbols->notes);
 }
 
 static int symbolize(Symbolizer *symbolizer, Job *job) {
@@ -158,8 +65,7 @@ static int symbolize(Symbolizer *symbolizer, Job *job) {
     const Function *given = &model->functions.items[i];
     TRY(function_intern(symbolizer, *given, given->twin, &symbols->function_of_given[i]));
   }
-  TRY(resolve_by_perf_maps(symbolizer, job));
-  TRY(frames_visit_by_binary(model, resolve_frames, symbolizer, job));
+  TRY(name_all_frames(symbolizer, job));
   for (uint32_t frame = 0; frame < model->frames.count; frame++) {
     uint32_t given = model->frames.items[frame].function;
     if (given != NO_ID) symbols->function_of_frame[frame] = symbols->function_of_given[given];
@@ -169,20 +75,17 @@ static int symbolize(Symbolizer *symbolizer, Job *job) {
   return SQLITE_OK;
 }
 
-int symbols_build(Symbols *symbols, const Model *model, SymbolSources sources, KernelLookahead *lookahead) {
+int symbols_build(Symbols *symbols, const Model *model, const SymbolSearch *search, Job *job) {
   *symbols = (Symbols){.function_of_frame = items_new_filled(model->frames.count, sizeof(uint32_t), FILL_NO_ID),
                        .function_of_given = items_new(model->functions.count, sizeof(uint32_t)),
-                       .statuses = items_new_filled(model->binaries.count, sizeof(BinaryStatus), 0)};
-  if (!symbols->function_of_frame || !symbols->function_of_given || !symbols->statuses) return SQLITE_NOMEM;
-  sources.notes = &symbols->notes;
-  Symbolizer symbolizer = {symbols, model, {&sources, lookahead}};
-  int rc = symbolize(&symbolizer, sources.job);
-  resolver_free(&symbolizer.resolver);
+                       .statuses = search->statuses};
+  if (!symbols->function_of_frame || !symbols->function_of_given) return SQLITE_NOMEM;
+  Symbolizer symbolizer = {symbols, model, search};
+  int rc = symbolize(&symbolizer, job);
+  for (int i = 0; i < MAX_THREADS; i++) sqlite3_free(symbolizer.id_of_found[i]);
   map_free(&symbolizer.by_identity);
   map_free(&symbolizer.by_address);
   map_free(&symbolizer.twins);
-  array_free(&symbolizer.text);
-  array_free(&symbolizer.asked);
   return rc;
 }
 
@@ -190,7 +93,6 @@ void symbols_free(Symbols *symbols) {
   array_free(&symbols->functions);
   sqlite3_free(symbols->function_of_frame);
   sqlite3_free(symbols->function_of_given);
-  sqlite3_free(symbols->statuses);
   file_notes_free(&symbols->notes);
   *symbols = (Symbols){0};
 }

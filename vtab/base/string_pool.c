@@ -19,15 +19,26 @@ static int intern_bytes(Strings *strings, const char *text, size_t size, const c
   return SQLITE_OK;
 }
 
-int strings_intern(Strings *strings, const char *text, size_t limit, const char **out) {
+static int intern_valid(Strings *strings, const char *text, size_t size, const char **out) {
   Buffer *valid = &strings->scratch;
   valid->count = 0;
-  TRY(utf8_append(valid, text, strnlen(text, limit)));
+  TRY(utf8_append(valid, text, size));
   return intern_bytes(strings, valid->count ? (const char *)valid->items : "", valid->count, out);
 }
 
+static int intern_locked(Strings *strings, const char *text, size_t size, bool is_path, const char **out) {
+  if (strings->lock) pthread_mutex_lock(strings->lock);
+  int rc = (is_path ? intern_bytes : intern_valid)(strings, text, size, out);
+  if (strings->lock) pthread_mutex_unlock(strings->lock);
+  return rc;
+}
+
+int strings_intern(Strings *strings, const char *text, size_t limit, const char **out) {
+  return intern_locked(strings, text, strnlen(text, limit), false, out);
+}
+
 int strings_intern_path(Strings *strings, const char *path, size_t limit, const char **out) {
-  return intern_bytes(strings, path, strnlen(path, limit), out);
+  return intern_locked(strings, path, strnlen(path, limit), true, out);
 }
 
 int strings_format_list(Strings *strings, const char **out, const char *format, va_list arguments) {

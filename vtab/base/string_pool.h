@@ -1,6 +1,7 @@
 /* A pool of interned strings. They never move, and two are equal only if their pointers are. */
 #pragma once
 
+#include <pthread.h>
 #include <stdarg.h>
 
 #include "vtab/base/arena.h"
@@ -13,6 +14,7 @@ typedef struct {
   ARRAY(const char *) all;
   Map ids;
   Buffer scratch;
+  pthread_mutex_t *lock; /* set only while several threads may add to it */
 } Strings;
 
 /* Text for users: stops at a NUL or after `limit` bytes, and is made valid UTF-8. */

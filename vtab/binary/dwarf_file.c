@@ -48,15 +48,32 @@ static int end_strings(const SymbolSources *sources, const ElfFile *file) {
   return SQLITE_OK;
 }
 
+static Dwarf *begin_guarded(const ElfFile *file) {
+  Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+  if (dwarf) dwarf_new_oom_handler(dwarf, leave_for_lack_of_memory);
+  return dwarf;
+}
+
 int dwarf_begin_checked(const SymbolSources *sources, ElfFile *file, Dwarf **dwarf) {
-  *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-  if (!*dwarf) return SQLITE_OK;
-  dwarf_new_oom_handler(*dwarf, leave_for_lack_of_memory);
-  return end_strings(sources, file);
+  return (*dwarf = begin_guarded(file)) ? end_strings(sources, file) : SQLITE_OK;
+}
+
+/* libdw reads and unpacks every section that it knows by name, and those about variables and macros are large. */
+static void hide_unused_sections(const ElfFile *file) {
+  static const char *const unused[] = {
+      ".debug_loc", ".debug_loclists", ".debug_macro", ".debug_macinfo", ".debug_pubnames", ".debug_aranges", NULL};
+  GElf_Shdr header;
+  for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+    const char *name = gelf_getshdr(section, &header) ? elf_section_name(file, &header) : NULL;
+    if (!name || !text_is_one_of(name, unused)) continue;
+    header.sh_name = 0;
+    gelf_update_shdr(section, &header);
+  }
 }
 
 static int begin_dwarf(const SymbolSources *sources, ElfFile *file, Dwarf **dwarf) {
-  TRY(elf_unpack_zstd_sections(file));
+  hide_unused_sections(file);
+  TRY(elf_unpack_debug_sections(file, sources->job));
   TRY(dwarf_begin_checked(sources, file, dwarf));
   return *dwarf ? SQLITE_OK : sources_note(sources, elf_file_name(file), PROBLEM_DAMAGED_DEBUG_DATA);
 }
@@ -94,4 +111,18 @@ void dwarf_file_close(DwarfFile *file) {
   elf_file_close(&file->file);
   elf_file_close(&file->supplement_file);
   *file = (DwarfFile){0};
+}
+
+int dwarf_handle_open(DwarfHandle *handle, const DwarfFile *file) {
+  if (!(handle->dwarf = begin_guarded(&file->file))) return SQLITE_NOMEM; /* nothing else can fail a second time */
+  if (!file->supplement) return SQLITE_OK;
+  if (!(handle->supplement = begin_guarded(&file->supplement_file))) return SQLITE_NOMEM;
+  dwarf_setalt(handle->dwarf, handle->supplement);
+  return SQLITE_OK;
+}
+
+void dwarf_handle_close(DwarfHandle *handle) {
+  dwarf_end(handle->dwarf);
+  dwarf_end(handle->supplement);
+  *handle = (DwarfHandle){0};
 }

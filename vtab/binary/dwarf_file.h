@@ -31,3 +31,12 @@ Bytes dwarf_file_section(const DwarfFile *file, const char *name);
 int dwarf_begin_checked(const SymbolSources *sources, ElfFile *file, Dwarf **dwarf);
 
 void dwarf_file_close(DwarfFile *file);
+
+/* libdw fills its caches without locks, so each further thread needs one of these. It shares the file's sections. */
+typedef struct {
+  Dwarf *dwarf, *supplement;
+} DwarfHandle;
+
+/* No other thread may use the file meanwhile. The caller closes the handle whatever happens, and before the file. */
+int dwarf_handle_open(DwarfHandle *handle, const DwarfFile *file);
+void dwarf_handle_close(DwarfHandle *handle);

@@ -1,4 +1,4 @@
-/* Compressed data in ELF files that libelf does not unpack by itself. */
+/* Compressed data in ELF files. */
 #pragma once
 
 #include "vtab/binary/elf_file.h"
@@ -8,5 +8,5 @@
 /* Opens the xz-compressed ELF file in that section. Leaves `symbols` closed if it is damaged. */
 int elf_open_mini_debug_info(const ElfFile *code, ElfFile *symbols);
 
-/* Unpacks the sections compressed with zstd, which older versions of libdw would pass over. */
-int elf_unpack_zstd_sections(ElfFile *file);
+/* Unpacks them on the job's threads. libdw would use one, and its older versions pass over zstd. */
+int elf_unpack_debug_sections(ElfFile *file, Job *job);

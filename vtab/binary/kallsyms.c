@@ -1,6 +1,6 @@
 #include "vtab/binary/kallsyms.h"
 
-#include <stdlib.h>
+#include <unistd.h>
 
 #include "vtab/base/file.h"
 #include "vtab/base/shortage.h"
@@ -15,33 +15,57 @@ typedef struct {
   size_t name_size;
 } Line;
 
+static bool is_blank(char c) { return c == ' ' || c == '\t'; }
+
+static char *skip_blanks(char *at) {
+  while (is_blank(*at)) at++;
+  return at;
+}
+
+/* strtoull would take as long as all the rest of the parsing. */
+static char *take_address(char *at, uint64_t *address) {
+  static const uint8_t digits_plus_one[256] = {['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+                                               12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
+  if (at[0] == '0' && (at[1] | ' ') == 'x' && digits_plus_one[(uint8_t)at[2]]) at += 2;
+  uint64_t value = 0, lost = 0;
+  for (unsigned digit; (digit = digits_plus_one[(uint8_t)*at]); at++) {
+    lost |= value >> 60;
+    value = value << 4 | (digit - 1);
+  }
+  *address = lost ? UINT64_MAX : value;
+  return at;
+}
+
 /* "ffffffffc0001000 t name\t[module]" */
 static bool line_parse(char *text, Line *line) {
-  char *end;
-  line->address = strtoull(text, &end, 16);
-  if (end == text || !strchr(" \t", *end) || strchr(end, '\r')) return false;
-  end += strspn(end, " \t");
+  char *end = take_address(skip_blanks(text), &line->address);
+  if (!is_blank(*end) || strchr(end, '\r')) return false;
+  end = skip_blanks(end);
   line->type = *end;
-  if (!line->type || (end[1] != ' ' && end[1] != '\t')) return false;
-  line->name = end += 1 + strspn(end + 1, " \t");
+  if (!line->type || !is_blank(end[1])) return false;
+  line->name = end = skip_blanks(end + 1);
   line->name_size = strcspn(end, " \t");
-  end += line->name_size;
-  line->module = end += strspn(end, " \t");
-  end[strcspn(end, " \t")] = '\0';
+  line->module = end = skip_blanks(end + line->name_size);
+  if (*end) end[strcspn(end, " \t")] = '\0';
   line->name[line->name_size] = '\0';
   return line->name_size > 0;
 }
 
-static int add_line(Kallsyms *kallsyms, const Line *line) {
-  uint32_t id;
-  TRY(map_intern(&kallsyms->list_by_module, key_of_text(line->module), &kallsyms->lists, &id, (KernelList){0}));
-  bool is_code = strchr("tTwW", line->type); /* data only ends the function before it */
+/* `own_list` is the kernel's, which has most lines, or NO_ID before its first. */
+static int add_line(Kallsyms *kallsyms, const Line *line, uint32_t *own_list) {
+  uint32_t id = *line->module ? NO_ID : *own_list;
+  if (id == NO_ID)
+    TRY(map_intern(&kallsyms->list_by_module, key_of_text(line->module), &kallsyms->lists, &id, (KernelList){0}));
+  if (!*line->module) *own_list = id;
+  int type = line->type | ' ';
+  bool is_code = type == 't' || type == 'w'; /* data only ends the function before it */
   TRY(array_push(&kallsyms->lists.items[id], (Keyed){line->address, is_code ? kallsyms->names.count : NO_ID}));
   return is_code ? buffer_append(&kallsyms->names, line->name, line->name_size + 1) : SQLITE_OK;
 }
 
 static int read_lines(Kallsyms *kallsyms, LineReader *reader, Job *job) {
   bool has_lines = false;
+  uint32_t own_list = NO_ID;
   for (uint64_t number = 0;; number++) {
     char *text;
     Line line;
@@ -50,7 +74,7 @@ static int read_lines(Kallsyms *kallsyms, LineReader *reader, Job *job) {
     if (!text) break;
     if (!line_parse(text, &line)) continue;
     has_lines = true;
-    if (line.address) TRY(add_line(kallsyms, &line));
+    if (line.address) TRY(add_line(kallsyms, &line, &own_list));
   }
   if (has_lines) kallsyms->problem = kallsyms->lists.count ? PROBLEM_NO_SYMBOL : PROBLEM_KERNEL_HIDDEN;
   for (uint32_t i = 0; i < kallsyms->lists.count; i++)
@@ -88,9 +112,14 @@ static bool lies_where_recorded(const Kallsyms *kallsyms, const Host *host) {
   return host->release || (at < list->count && list->items[at].key == host->text_end);
 }
 
+static bool may_be_running(const Host *host, const Job *job) {
+  return host->kernel_build_id ? running_kernel_has_build_id(host->kernel_build_id, job) : release_is_running(host);
+}
+
+static char *cached_list_path(const Host *host) { return build_id_cache_path(host->kernel_build_id, "/kallsyms"); }
+
 static int try_running_kernel(Kallsyms *kallsyms, const Host *host, Job *job) {
-  if (host->kernel_build_id ? !running_kernel_has_build_id(host->kernel_build_id, job) : !release_is_running(host))
-    return SQLITE_OK;
+  if (!may_be_running(host, job)) return SQLITE_OK;
   TRY(try_list(kallsyms, sqlite3_mprintf("/proc/kallsyms"), job));
   if (kallsyms->lists.count && !host->kernel_build_id && !lies_where_recorded(kallsyms, host)) {
     kallsyms_free(kallsyms);
@@ -115,8 +144,18 @@ int kallsyms_load(Kallsyms *kallsyms, const SymbolSources *sources, const Host *
     kallsyms->problem = PROBLEM_KERNEL_HIDDEN;
     return SQLITE_OK;
   }
-  if (host->kernel_build_id) TRY(try_list(kallsyms, build_id_cache_path(host->kernel_build_id, "/kallsyms"), job));
+  if (host->kernel_build_id) TRY(try_list(kallsyms, cached_list_path(host), job));
   return kallsyms->lists.count ? SQLITE_OK : try_running_kernel(kallsyms, host, job);
+}
+
+int kallsyms_are_live(const SymbolSources *sources, const Host *host, bool *are_live) {
+  *are_live = !sources->kallsyms && !host->kallsyms && host->reference_address && may_be_running(host, sources->job);
+  if (!*are_live || !host->kernel_build_id) return SQLITE_OK;
+  char *cached = cached_list_path(host);
+  if (!cached) return SQLITE_NOMEM;
+  *are_live = access(cached, R_OK) != 0;
+  sqlite3_free(cached);
+  return SQLITE_OK;
 }
 
 bool kallsyms_are_alike(const SymbolSources *sources, const Host *a, const Host *b) {

@@ -21,6 +21,9 @@ typedef struct {
 /* Reads the first list that belongs to the host's kernel. */
 int kallsyms_load(Kallsyms *kallsyms, const SymbolSources *sources, const Host *host, Job *job);
 
+/* Tells whether kallsyms_load has no copy to read, and would turn to /proc/kallsyms, which is slow. */
+int kallsyms_are_live(const SymbolSources *sources, const Host *host, bool *are_live);
+
 /* Whether kallsyms_load would read the same list for both. */
 bool kallsyms_are_alike(const SymbolSources *sources, const Host *a, const Host *b);
 

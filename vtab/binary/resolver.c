@@ -82,11 +82,19 @@ static int open_listed(Resolver *resolver, const Binary *binary, BinaryStatus *s
   return symbol_table_finish(&resolver->listed);
 }
 
+static bool uses_own_list(const SymbolSources *sources, const Binary *binary) {
+  return binary->list && !(binary->is_kernel && sources->kallsyms);
+}
+
+bool resolver_uses_kallsyms(const SymbolSources *sources, const Binary *binary) {
+  return (binary->kind == BINARY_KERNEL || binary->kind == BINARY_MODULE) && !uses_own_list(sources, binary);
+}
+
 int resolver_open(Resolver *resolver, const Binary *binary, BinaryStatus *status) {
   close_binary(resolver);
   resolver->binary = binary;
   status->problem = PROBLEM_NO_SYMBOL;
-  if (binary->list && !(binary->is_kernel && resolver->sources->kallsyms)) return open_listed(resolver, binary, status);
+  if (uses_own_list(resolver->sources, binary)) return open_listed(resolver, binary, status);
   switch (binary->kind) {
     case BINARY_FILE:
     case BINARY_VDSO:

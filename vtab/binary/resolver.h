@@ -23,6 +23,9 @@ typedef struct {
   uint64_t shift;                /* for the kernel: from a recorded address to one of the table */
 } Resolver;
 
+/* Whether resolver_open would read a list of kernel symbols for it. */
+bool resolver_uses_kallsyms(const SymbolSources *sources, const Binary *binary);
+
 /* Closes the binary before, and updates this one's status. A missing or damaged file is no error. */
 int resolver_open(Resolver *resolver, const Binary *binary, BinaryStatus *status);
 

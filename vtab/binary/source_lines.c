@@ -1,5 +1,8 @@
 /* Each unit that holds an address is walked once, however many it holds. Units are found by their own ranges, since
- * clang and Go write no .debug_aranges. */
+ * clang and Go write no .debug_aranges.
+ *
+ * An address goes to the first unit that holds it, so units can be searched side by side. Only if that has no line for
+ * it are the later ones tried. */
 #include "vtab/binary/source_lines.h"
 
 #include <dwarf.h>
@@ -20,23 +23,47 @@ typedef struct {
   uint32_t caller;     /* NO_SCOPE unless it is inlined */
 } Scope;
 
+/* A unit that is the first to hold some addresses. */
 typedef struct {
-  const SymbolSources *search;
-  Dwarf *dwarf;
+  Dwarf_Off offset;
+  uint8_t type;
+  uint32_t first_id; /* of its lines, once they are collected */
+  SourceLines found; /* `first_source` leads into these until they are collected */
+} Unit;
+
+/* What the threads share. */
+typedef struct {
+  const SymbolSources *sources;
+  const DwarfFile *file;
   const Keyed *addresses;
   uint32_t count;
-  SourceLines *sources;
+  SourceLines *found;
   uint32_t *first_source;
-  uint32_t *scope_of; /* for each address */
   Bytes line_tables;
-  SplitSearch split;
   LiveCode live;
+  ARRAY(Unit) units;
+  uint32_t *unit_of; /* for each address, or NO_ID */
+  bool has_overlaps, has_split_units;
+  struct Finder *finders;
+  uint32_t finder_count;
+} LineSearch;
+
+/* What one thread works with. */
+typedef struct Finder {
+  LineSearch *search;
+  Job *job;
+  DwarfHandle handle; /* empty for the first, which uses the file's own */
+  Dwarf *dwarf;
+  uint32_t *scope_of; /* for each address */
+  SplitSearch split;
   Buffer text;
   bool is_damaged;
   ARRAY(const char *) scoped_names;
   Map scoped_name_by_die;
 
   /* Of the current unit. */
+  uint32_t unit_id; /* NO_ID while later units are tried */
+  SourceLines *found;
   Dwarf_Die unit, root; /* which differ if it is split */
   bool is_injected;
   LineRows rows;
@@ -47,7 +74,7 @@ typedef struct {
   Map path_by_name;
 } Finder;
 
-static Strings *strings_of(const Finder *finder) { return finder->search->strings; }
+static Strings *strings_of(const Finder *finder) { return finder->search->sources->strings; }
 
 static const char *text_attribute(Dwarf_Die *die, unsigned name) {
   Dwarf_Attribute attribute;
@@ -82,7 +109,8 @@ typedef struct {
 
 static bool address_walk_next(AddressWalk *walk) {
   Finder *finder = walk->finder;
-  for (walk->index++; walk->index >= finder->count || finder->addresses[walk->index].key >= walk->end;) {
+  const LineSearch *search = finder->search;
+  for (walk->index++; walk->index >= search->count || search->addresses[walk->index].key >= walk->end;) {
     Dwarf_Addr start;
     const SplitUnit *split = &finder->split.unit;
     walk->offset = split->dwarf && walk->die != &finder->unit
@@ -90,9 +118,9 @@ static bool address_walk_next(AddressWalk *walk) {
                        : dwarf_ranges(walk->die, walk->offset, &walk->base, &start, &walk->end);
     finder->is_damaged |= walk->offset < 0;
     if (walk->offset <= 0) return false;
-    bool is_live = walk->is_function ? live_code_has_functions(&finder->live, start, walk->end)
-                                     : live_code_has(&finder->live, start);
-    walk->index = is_live ? keyed_count_below(finder->addresses, finder->count, start) : finder->count;
+    bool is_live = walk->is_function ? live_code_has_functions(&search->live, start, walk->end)
+                                     : live_code_has(&search->live, start);
+    walk->index = is_live ? keyed_count_below(search->addresses, search->count, start) : search->count;
   }
   return true;
 }
@@ -171,16 +199,16 @@ static int find_scopes(Finder *finder, Dwarf_Die *parent, uint32_t scope, int de
 
 /* A function's line is that of the call to the one inlined into it. */
 static int add_sources(Finder *finder, uint32_t index, const LineRow *row) {
-  uint32_t id = finder->scope_of[index], set = finder->sources->count;
+  uint32_t id = finder->scope_of[index], set = finder->found->count;
   finder->scope_of[index] = UNCLAIMED;
   SourceLine place = {.line = row->line};
   TRY(path_of_file(finder, row->file, &place.file));
-  finder->first_source[finder->addresses[index].id] = set;
+  finder->search->first_source[finder->search->addresses[index].id] = set;
   do {
     Scope scope = id == NO_SCOPE ? (Scope){.caller = NO_SCOPE} : finder->scopes.items[id];
     const SourceLine *function = &scope.function;
-    TRY(array_push(finder->sources, (SourceLine){function->name, function->symbol, function->unit, place.file,
-                                                 place.line ? place.line : NO_ID, set, scope.caller != NO_SCOPE}));
+    TRY(array_push(finder->found, (SourceLine){function->name, function->symbol, function->unit, place.file,
+                                               place.line ? place.line : NO_ID, set, scope.caller != NO_SCOPE}));
     place = scope.function;
     id = scope.caller;
   } while (id != NO_SCOPE);
@@ -189,22 +217,23 @@ static int add_sources(Finder *finder, uint32_t index, const LineRow *row) {
 
 /* Of several rows for one address, the last counts. */
 static int search_sequence(Finder *finder) {
+  const LineSearch *search = finder->search;
   if (finder->is_injected && finder->rows.count > 1) array_last(&finder->rows)->address = UINT64_MAX;
   const LineRow *row = finder->rows.items;
   uint64_t start = row->address, end = array_last(&finder->rows)->address;
-  if (!finder->is_injected && !live_code_has_functions(&finder->live, start, end)) return SQLITE_OK;
-  for (uint32_t i = keyed_count_below(finder->addresses, finder->count, start);
-       i < finder->count && finder->addresses[i].key < end; i++) {
-    while (row[1].address <= finder->addresses[i].key) row++;
+  if (!finder->is_injected && !live_code_has_functions(&search->live, start, end)) return SQLITE_OK;
+  for (uint32_t i = keyed_count_below(search->addresses, search->count, start);
+       i < search->count && search->addresses[i].key < end; i++) {
+    while (row[1].address <= search->addresses[i].key) row++;
     if (finder->scope_of[i] != UNCLAIMED) TRY(add_sources(finder, i, row));
   }
   return SQLITE_OK;
 }
 
 static int search_lines(Finder *finder, Dwarf_Word offset) {
-  LineProgram program = line_program_open(bytes_from(finder->line_tables, offset));
+  LineProgram program = line_program_open(bytes_from(finder->search->line_tables, offset));
   for (uint64_t step = 0;; step++) {
-    TRY(job_poll_at(finder->search->job, step));
+    TRY(job_poll_at(finder->job, step));
     TRY(line_program_next(&program, &finder->rows));
     if (!finder->rows.count) break;
     TRY(search_sequence(finder));
@@ -223,7 +252,7 @@ static int search_scopes(Finder *finder) {
   finder->is_damaged = false;
   TRY(find_scopes(finder, &finder->root, NO_SCOPE, 0));
   map_free(&finder->scoped_name_by_die); /* the next file may be read into the same memory */
-  if (finder->is_damaged) TRY(sources_note(finder->search, finder->split.path, PROBLEM_DAMAGED_DEBUG_DATA));
+  if (finder->is_damaged) TRY(sources_note(finder->search->sources, finder->split.path, PROBLEM_DAMAGED_DEBUG_DATA));
   finder->is_damaged = was_damaged;
   return SQLITE_OK;
 }
@@ -244,18 +273,30 @@ static bool is_injected(Dwarf_Die *unit) {
          !dwarf_hasattr(unit, DW_AT_low_pc) && !dwarf_hasattr(unit, DW_AT_ranges);
 }
 
+static bool is_wanted(Finder *finder, uint32_t index) {
+  const LineSearch *search = finder->search;
+  uint32_t owner = search->unit_of[index];
+  if (finder->unit_id != NO_ID) return owner == finder->unit_id;
+  return search->first_source[search->addresses[index].id] == NO_ID && owner != NO_ID &&
+         search->units.items[owner].offset < dwarf_dieoffset(&finder->unit);
+}
+
 static int claim(Finder *finder, uint32_t index) {
-  if (finder->scope_of[index] != UNCLAIMED || finder->first_source[finder->addresses[index].id] != NO_ID)
-    return SQLITE_OK;
+  if (finder->scope_of[index] != UNCLAIMED || !is_wanted(finder, index)) return SQLITE_OK;
   finder->scope_of[index] = NO_SCOPE;
   return array_push(&finder->claimed, index);
 }
 
+static int visit_addresses(Finder *finder, uint8_t type, int (*visit)(Finder *, uint32_t index)) {
+  finder->is_injected = type == DW_UT_compile && is_injected(&finder->unit);
+  for (uint32_t i = 0; finder->is_injected && i < finder->search->count; i++) TRY(visit(finder, i));
+  for (AddressWalk walk = {finder, &finder->unit}; address_walk_next(&walk);) TRY(visit(finder, walk.index));
+  return SQLITE_OK;
+}
+
 static int search_unit(Finder *finder, uint8_t type) {
   finder->claimed.count = finder->scopes.count = 0;
-  finder->is_injected = type == DW_UT_compile && is_injected(&finder->unit);
-  for (uint32_t i = 0; finder->is_injected && i < finder->count; i++) TRY(claim(finder, i));
-  for (AddressWalk walk = {finder, &finder->unit}; address_walk_next(&walk);) TRY(claim(finder, walk.index));
+  TRY(visit_addresses(finder, type, claim));
   if (!finder->claimed.count) return SQLITE_OK;
   Dwarf_Attribute table;
   Dwarf_Word offset;
@@ -270,45 +311,142 @@ static int search_unit(Finder *finder, uint8_t type) {
   return SQLITE_OK;
 }
 
-static int search_units(void *context) {
-  Finder *finder = context;
+static int visit_units(Finder *finder, int (*visit)(Finder *, uint8_t type)) {
   Dwarf_CU *unit = NULL;
   uint8_t type;
   int status;
   while ((status = dwarf_get_units(finder->dwarf, unit, &unit, NULL, &type, &finder->unit, NULL)) == 0) {
-    TRY(job_poll(finder->search->job));
-    if (type == DW_UT_compile || type == DW_UT_skeleton || type == DW_UT_split_compile) TRY(search_unit(finder, type));
+    TRY(job_poll(finder->job));
+    if (type == DW_UT_compile || type == DW_UT_skeleton || type == DW_UT_split_compile) TRY(visit(finder, type));
     finder->is_damaged |= !type || dwarf_tag(&finder->unit) == DW_TAG_invalid;
   }
   finder->is_damaged |= status < 0 || !unit;
   return SQLITE_OK;
 }
 
-int source_lines_find(const SymbolSources *search, const DwarfFile *file, const Keyed *addresses, uint32_t count,
-                      SourceLines *sources, uint32_t *first_source) {
+static int assign_address(Finder *finder, uint32_t index) {
+  LineSearch *search = finder->search;
+  if (search->unit_of[index] == NO_ID) search->unit_of[index] = finder->unit_id = search->units.count;
+  search->has_overlaps |= search->unit_of[index] != search->units.count;
+  return SQLITE_OK;
+}
+
+static int assign_unit(Finder *finder, uint8_t type) {
+  LineSearch *search = finder->search;
+  finder->unit_id = NO_ID;
+  TRY(visit_addresses(finder, type, assign_address));
+  if (finder->unit_id == NO_ID) return SQLITE_OK;
+  search->has_split_units |= unit_is_split(&finder->unit);
+  return array_push(&search->units, (Unit){dwarf_dieoffset(&finder->unit), type});
+}
+
+static int assign_units(void *finder) { return visit_units(finder, assign_unit); }
+static int search_later_units(void *finder) { return visit_units(finder, search_unit); }
+
+static int search_assigned_unit(void *context) {
+  Finder *finder = context;
+  Unit *unit = &finder->search->units.items[finder->unit_id];
+  finder->found = &unit->found;
+  if (dwarf_offdie(finder->dwarf, unit->offset, &finder->unit)) return search_unit(finder, unit->type);
+  finder->is_damaged = true;
+  return SQLITE_OK;
+}
+
+static int search_next_unit(void *context, const Chore *chore) {
+  Finder *finder = &((LineSearch *)context)->finders[chore->thread];
+  finder->job = chore->job;
+  finder->unit_id = chore->number;
+  return dwarf_guarded(search_assigned_unit, finder);
+}
+
+static int add_finder(LineSearch *search) {
+  Finder *finder = &search->finders[search->finder_count++];
+  *finder = (Finder){search, search->sources->job, .split = {search->sources, search->file},
+                     .scope_of = items_new_filled(search->count, sizeof(uint32_t), FILL_NO_ID)};
+  if (finder != search->finders) TRY(dwarf_handle_open(&finder->handle, search->file));
+  finder->dwarf = finder->handle.dwarf ? finder->handle.dwarf : search->file->dwarf;
+  return finder->scope_of ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+static void finder_free(Finder *finder) {
+  split_search_free(&finder->split);
+  dwarf_handle_close(&finder->handle);
+  array_free(&finder->rows);
+  array_free(&finder->scoped_names);
+  map_free(&finder->scoped_name_by_die);
+  sqlite3_free(finder->scope_of);
+  array_free(&finder->text);
+  array_free(&finder->claimed);
+  array_free(&finder->scopes);
+  array_free(&finder->paths);
+  map_free(&finder->path_by_name);
+}
+
+/* Sets *is_whole unless a unit had no line for an address that it holds. */
+static int collect_units(LineSearch *search, bool *is_whole) {
+  for (uint32_t i = 0; i < search->units.count; i++) {
+    Unit *unit = &search->units.items[i];
+    unit->first_id = search->found->count;
+    TRY(source_lines_append(search->found, &unit->found, 0, unit->found.count));
+    array_free(&unit->found);
+  }
+  *is_whole = true;
+  for (uint32_t i = 0; i < search->count; i++) {
+    uint32_t *first = &search->first_source[search->addresses[i].id], unit = search->unit_of[i];
+    if (unit == NO_ID) continue;
+    if (*first != NO_ID) *first += search->units.items[unit].first_id;
+    *is_whole &= *first != NO_ID;
+  }
+  return SQLITE_OK;
+}
+
+static int search_file(LineSearch *search, uint32_t threads) {
+  Finder *first = search->finders;
+  TRY(live_code_read(&search->live, &search->file->file));
+  TRY(add_finder(search));
+  TRY(dwarf_guarded(assign_units, first));
+  /* Split units stay on this thread, since each finder would read the whole of their package, and add to the notes. */
+  while (!search->has_split_units && search->finder_count < MIN(threads, search->units.count)) TRY(add_finder(search));
+  TRY(sources_run_chores(search->sources, (Chores){search, search->units.count, .work = search_next_unit,
+                                                   .most_threads = search->finder_count}));
+  bool is_whole, is_damaged = false;
+  TRY(collect_units(search, &is_whole));
+  first->unit_id = NO_ID;
+  first->found = search->found;
+  if (!is_whole && search->has_overlaps) TRY(dwarf_guarded(search_later_units, first));
+  for (uint32_t i = 0; i < search->finder_count; i++) is_damaged |= search->finders[i].is_damaged;
+  return is_damaged ? sources_note(search->sources, elf_file_name(&search->file->file), PROBLEM_DAMAGED_DEBUG_DATA)
+                    : SQLITE_OK;
+}
+
+int source_lines_append(SourceLines *to, const SourceLines *from, uint32_t first, uint32_t end) {
+  uint32_t shift = to->count - first;
+  for (uint32_t id = first; id < end; id++) {
+    TRY(array_push(to, from->items[id]));
+    array_last(to)->set += shift;
+  }
+  return SQLITE_OK;
+}
+
+int source_lines_find(const SymbolSources *sources, const DwarfFile *file, const Keyed *addresses, uint32_t count,
+                      SourceLines *found, uint32_t *first_source) {
   if (!file->dwarf) return SQLITE_OK;
-  Finder finder = {search,
-                   file->dwarf,
-                   addresses,
-                   count,
-                   sources,
-                   first_source,
-                   items_new_filled(count, sizeof(uint32_t), FILL_NO_ID),
-                   dwarf_file_section(file, ".debug_line"),
-                   {search, file}};
-  int rc = finder.scope_of ? live_code_read(&finder.live, &file->file) : SQLITE_NOMEM;
-  if (!rc) rc = dwarf_guarded(search_units, &finder);
-  if (!rc && finder.is_damaged) rc = sources_note(search, elf_file_name(&file->file), PROBLEM_DAMAGED_DEBUG_DATA);
-  split_search_free(&finder.split);
-  live_code_free(&finder.live);
-  array_free(&finder.rows);
-  array_free(&finder.scoped_names);
-  map_free(&finder.scoped_name_by_die);
-  sqlite3_free(finder.scope_of);
-  array_free(&finder.text);
-  array_free(&finder.claimed);
-  array_free(&finder.scopes);
-  array_free(&finder.paths);
-  map_free(&finder.path_by_name);
+  uint32_t threads = MAX(sources->job->threads, 1);
+  LineSearch search = {sources,
+                       file,
+                       addresses,
+                       count,
+                       found,
+                       first_source,
+                       dwarf_file_section(file, ".debug_line"),
+                       .unit_of = items_new_filled(count, sizeof(uint32_t), FILL_NO_ID),
+                       .finders = items_new(threads, sizeof(Finder))};
+  int rc = search.unit_of && search.finders ? search_file(&search, threads) : SQLITE_NOMEM;
+  for (uint32_t i = 0; i < search.finder_count; i++) finder_free(&search.finders[i]);
+  for (uint32_t i = 0; i < search.units.count; i++) array_free(&search.units.items[i].found);
+  array_free(&search.units);
+  live_code_free(&search.live);
+  sqlite3_free(search.unit_of);
+  sqlite3_free(search.finders);
   return rc;
 }

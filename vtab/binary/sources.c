@@ -5,6 +5,11 @@
 #include "vtab/base/file.h"
 #include "vtab/base/shortage.h"
 
+int file_notes_add(FileNotes *notes, FileNote note) {
+  uint32_t id;
+  return map_intern(&notes->seen, ((Key){(uintptr_t)note.path, note.problem}), &notes->list, &id, note);
+}
+
 void file_notes_free(FileNotes *notes) {
   array_free(&notes->list);
   map_free(&notes->seen);
@@ -12,9 +17,20 @@ void file_notes_free(FileNotes *notes) {
 
 int sources_note(const SymbolSources *sources, const char *path, Problem problem) {
   FileNote note = {.problem = problem};
-  uint32_t id;
   TRY(strings_intern(sources->strings, path, strlen(path), &note.path));
-  return map_intern(&sources->notes->seen, ((Key){(uintptr_t)note.path, problem}), &sources->notes->list, &id, note);
+  return file_notes_add(sources->notes, note);
+}
+
+int sources_run_chores(const SymbolSources *sources, Chores chores) {
+  if (sources->job->threads <= 1) return pool_run(chores, sources->job); /* perhaps within a chore, with its lock */
+  /* After a failure no server is asked again, so the order of the downloads decides what is found. */
+  if (sources->debuginfod) chores.most_threads = 1;
+  pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  sources->strings->lock = &lock;
+  int rc = pool_run(chores, sources->job);
+  sources->strings->lock = NULL;
+  pthread_mutex_destroy(&lock);
+  return rc;
 }
 
 int sources_open(const SymbolSources *sources, const char *path, int *fd, bool *is_local) {

@@ -1,7 +1,7 @@
 /* Where to look for symbols, and what was wrong with the files that could not be used. */
 #pragma once
 
-#include "vtab/base/job.h"
+#include "vtab/base/pool.h"
 #include "vtab/binary/problem.h"
 
 typedef struct {
@@ -24,10 +24,15 @@ typedef struct {
   struct Debuginfod *servers; /* what the profile has learnt of them; set if `debuginfod` is */
 } SymbolSources;
 
+/* Keeps each note once. */
+int file_notes_add(FileNotes *notes, FileNote note);
 void file_notes_free(FileNotes *notes);
 
 /* Keeps each fault once, for perf_health. */
 int sources_note(const SymbolSources *sources, const char *path, Problem problem);
+
+/* Runs chores that may add to the sources' strings. Each needs a copy of the sources with its own job and notes. */
+int sources_run_chores(const SymbolSources *sources, Chores chores);
 
 /* Opens a file that the recorded program wrote: under symfs, by its path or its base name, or else where it was.
  * Sets *fd to -1 if there is none, and *is_local if it is this machine's. */

@@ -51,13 +51,13 @@ static bool read_section(SplitFile *split, Elf_Scn *section, const char *name) {
 }
 
 /* Other sections lose their names: an object file from -gsplit-dwarf=single has the skeleton's too. */
-static int read_sections(SplitFile *split) {
+static int read_sections(SplitFile *split, Job *job) {
   Elf *elf = split->file.elf;
   size_t names;
   GElf_Shdr header;
   split->is_read = true;
   for (int i = 0; i < SPLIT_PART_COUNT; i++) split->whole[i] = bytes_of_data(&split->file, NULL);
-  TRY(elf_unpack_zstd_sections(&split->file));
+  TRY(elf_unpack_debug_sections(&split->file, job));
   if (elf_getshdrstrndx(elf, &names)) return SQLITE_OK;
   for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
     const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
@@ -118,7 +118,7 @@ static bool find_root(SplitUnit *unit, uint64_t id, Problem *problem) {
 }
 
 int split_file_find(const SymbolSources *sources, SplitFile *split, uint64_t id, SplitUnit *unit, Problem *problem) {
-  if (!split->is_read) TRY(read_sections(split));
+  if (!split->is_read) TRY(read_sections(split, sources->job));
   Bytes found[SPLIT_PART_COUNT];
   memcpy(found, split->whole, sizeof found);
   *problem = PROBLEM_DAMAGED_DEBUG_DATA;

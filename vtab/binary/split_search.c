@@ -114,6 +114,10 @@ static Bytes unit_part(const SplitSearch *search, const char *section, Dwarf_Att
   return bytes_from(dwarf_file_section(search->program, section), skipped);
 }
 
+bool unit_is_split(Dwarf_Die *unit) {
+  return either_attribute(unit, DW_AT_dwo_name, DW_AT_GNU_dwo_name, &(Dwarf_Attribute){0});
+}
+
 int split_search_open(SplitSearch *search, Dwarf_Die *skeleton) {
   split_unit_close(&search->unit);
   Dwarf_Attribute name, other;

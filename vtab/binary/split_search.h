@@ -19,6 +19,9 @@ typedef struct {
   IdArray noted;                 /* problems */
 } SplitSearch;
 
+/* Whether split_search_open would look for another file. */
+bool unit_is_split(Dwarf_Die *unit);
+
 /* Closes the unit before, and opens the one that this stands for, if it is a skeleton. If that is nowhere, `unit.dwarf`
  * stays NULL and the cause is noted. */
 int split_search_open(SplitSearch *search, Dwarf_Die *skeleton);

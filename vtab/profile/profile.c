@@ -11,6 +11,7 @@ typedef struct {
   Job *job;
   KernelLookahead *lookahead; /* or NULL */
   unsigned wanted;
+  bool wants_kernel_names;
 } Build;
 
 static SymbolSources sources_of(const Build *build) {
@@ -33,8 +34,14 @@ static int build_shown(Profile *profile, const Build *build) {
   return shown_build(&profile->shown, &profile->model, &profile->counters, build->job);
 }
 
+static int build_symbol_search(Profile *profile, const Build *build) {
+  return symbol_search_run(&profile->symbol_search, &profile->model, sources_of(build), build->lookahead,
+                           !build->wants_kernel_names);
+}
+
 static int build_symbols(Profile *profile, const Build *build) {
-  return symbols_build(&profile->symbols, &profile->model, sources_of(build), build->lookahead);
+  TRY(symbol_search_finish(&profile->symbol_search, &profile->model, sources_of(build)));
+  return symbols_build(&profile->symbols, &profile->model, &profile->symbol_search, build->job);
 }
 
 static int build_lines(Profile *profile, const Build *build) {
@@ -61,6 +68,7 @@ static void clear_events(Profile *profile) {
 static void clear_samples(Profile *profile) { model_free_contents(&profile->model); }
 static void clear_counters(Profile *profile) { counters_free(&profile->counters); }
 static void clear_shown(Profile *profile) { shown_free(&profile->shown); }
+static void clear_symbol_search(Profile *profile) { symbol_search_free(&profile->symbol_search); }
 static void clear_symbols(Profile *profile) { symbols_free(&profile->symbols); }
 static void clear_lines(Profile *profile) { lines_free(&profile->lines); }
 static void clear_stacks(Profile *profile) { stacks_free(&profile->stacks); }
@@ -69,10 +77,11 @@ static void clear_states_by_thread(Profile *profile) { states_by_thread_free(&pr
 
 static bool has_readings(const Profile *profile) { return profile->model.has_readings; }
 static bool has_inlines(const Profile *profile) { return profile->model.has_inlines; }
+static bool has_kernel_names(const Profile *profile) { return !profile->symbol_search.is_kernel_put_off; }
 static bool has_little_dwarf(const Profile *profile) { return health_needs_lines(&profile->model, &profile->symbols); }
 
 /* In the order of Stage. */
-static const struct {  // NOLINT(clang-analyzer-optin.performance.Padding): ten rows, in the order of reading
+static const struct {  // NOLINT(clang-analyzer-optin.performance.Padding): a few rows, in the order of reading
   unsigned needs;
   int (*build)(Profile *, const Build *);
   void (*clear)(Profile *); /* undoes `build`, however far that got */
@@ -83,11 +92,13 @@ static const struct {  // NOLINT(clang-analyzer-optin.performance.Padding): ten 
     {STAGE_EVENTS, build_samples, clear_samples},
     {STAGE_SAMPLES, build_counters, clear_counters},
     {STAGE_SAMPLES, build_shown, clear_shown, STAGE_COUNTERS, has_readings},
-    {STAGE_SAMPLES, build_symbols, clear_symbols},
+    {STAGE_SAMPLES, build_symbol_search, clear_symbol_search},
+    {STAGE_SYMBOL_SEARCH, build_symbols, clear_symbols},
     {STAGE_SYMBOLS, build_lines, clear_lines},
     {STAGE_SHOWN | STAGE_SYMBOLS, build_stacks, clear_stacks, STAGE_LINES, has_inlines},
     {STAGE_SAMPLES, build_scheduling, clear_scheduling},
     {STAGE_SCHEDULING, build_states_by_thread, clear_states_by_thread},
+    {STAGE_SHOWN | STAGE_SYMBOL_SEARCH, .may_need = STAGE_STACKS, has_kernel_names},
     {STAGE_STACKS | STAGE_SCHEDULING, .may_need = STAGE_LINES, has_little_dwarf},
 };
 
@@ -117,17 +128,27 @@ void profile_release(Profile *profile) {
   sqlite3_free(profile);
 }
 
+/* Each thread that reads binaries has files open, so one alone may succeed where several lack descriptors. */
+static int build_stage(const Build *build, size_t stage) {
+  Job *job = build->job;
+  int rc = stages[stage].build(build->profile, build);
+  bool may_fit_one_thread =
+      shortage_was_met(job) && job->threads > 1 && 1U << stage & (STAGE_SYMBOL_SEARCH | STAGE_LINES);
+  if ((rc = shortage_settle(job, rc))) stages[stage].clear(build->profile);
+  if (rc != SQLITE_ERROR || !may_fit_one_thread) return rc;
+  sqlite3_free(job->message);
+  job->message = NULL;
+  job->threads = 1;
+  return build_stage(build, stage);
+}
+
 static int build_all(const Build *build, unsigned wanted) {
   Profile *profile = build->profile;
   for (size_t i = 0; i < COUNT_OF(stages); i++) {
     if (!((wanted & ~profile->ready) >> i & 1)) continue;
     TRY(build_all(build, stages[i].needs));
     if (stages[i].may_need && stages[i].condition(profile)) TRY(build_all(build, stages[i].may_need));
-    int rc = stages[i].build ? shortage_settle(build->job, stages[i].build(profile, build)) : SQLITE_OK;
-    if (rc) {
-      stages[i].clear(profile);
-      return rc;
-    }
+    if (stages[i].build) TRY(build_stage(build, i));
     profile->ready |= 1U << i;
   }
   return SQLITE_OK;
@@ -153,12 +174,16 @@ int profile_build(Profile *profile, unsigned wanted, Job *job) {
   }
   Progress progress = {profile->options.progress};
   KernelLookahead lookahead = {0};
-  bool may_look_ahead = with_needs(wanted) & STAGE_SYMBOLS && pool_size(profile->options.threads) > 1;
+  unsigned needed = with_needs(wanted);
+  bool wants_kernel_names = needed & STAGE_SYMBOLS ||
+                            (needed & STAGE_SYMBOL_SEARCH && (profile->options.kallsyms || profile->options.inlines));
+  bool may_look_ahead = wants_kernel_names && pool_size(profile->options.threads) > 1;
   Shortage shortage = {0};
   job->threads = pool_size(profile->options.threads);
   job->progress = &progress;
   job->shortage = &shortage;
-  int rc = thread_stack_run_with_room(build_wanted, &(Build){profile, job, may_look_ahead ? &lookahead : NULL, wanted});
+  Build build = {profile, job, may_look_ahead ? &lookahead : NULL, wanted, wants_kernel_names};
+  int rc = thread_stack_run_with_room(build_wanted, &build);
   kernel_lookahead_free(&lookahead);
   progress_end(&progress);
   job->progress = NULL;

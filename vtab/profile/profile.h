@@ -13,12 +13,14 @@ typedef enum {
   STAGE_SAMPLES = 1 << 1,          /* the model's contents */
   STAGE_COUNTERS = 1 << 2,         /* `counters` */
   STAGE_SHOWN = 1 << 3,            /* `shown` */
-  STAGE_SYMBOLS = 1 << 4,          /* `symbols` */
-  STAGE_LINES = 1 << 5,            /* `lines` */
-  STAGE_STACKS = 1 << 6,           /* `stacks`; with `shown`, all that a report needs */
-  STAGE_SCHEDULING = 1 << 7,       /* `scheduling` */
-  STAGE_STATES_BY_THREAD = 1 << 8, /* `states_by_thread` */
-  STAGE_HEALTH = 1 << 9,           /* nothing, but it needs all that health_check does */
+  STAGE_SYMBOL_SEARCH = 1 << 4,    /* `symbol_search` */
+  STAGE_SYMBOLS = 1 << 5,          /* `symbols` */
+  STAGE_LINES = 1 << 6,            /* `lines` */
+  STAGE_STACKS = 1 << 7,           /* `stacks`; with `shown`, all that a report needs */
+  STAGE_SCHEDULING = 1 << 8,       /* `scheduling` */
+  STAGE_STATES_BY_THREAD = 1 << 9, /* `states_by_thread` */
+  STAGE_ATTACHED = 1 << 10,        /* nothing, but it needs all that perf_attach reads at once */
+  STAGE_HEALTH = 1 << 11,          /* nothing, but it needs all that health_check does */
 } Stage;
 
 typedef struct Profile {
@@ -33,6 +35,7 @@ typedef struct Profile {
   Model model;
   Counters counters;
   Shown shown;
+  SymbolSearch symbol_search;
   Symbols symbols;
   Lines lines;
   Stacks stacks;

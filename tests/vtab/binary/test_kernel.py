@@ -93,3 +93,9 @@ def test_the_running_kernel_does_not_name_another(load):
 def test_a_kallsyms_file_that_is_not_there_is_an_error(load, tmp_path):
     with pytest.raises(sqlite3.Error, match="absent.txt.*No such file"):
         load(kernel_recording(KERNEL_TEXT), kallsyms=tmp_path / "absent.txt").functions()
+
+
+def test_a_kallsyms_file_is_read_at_the_attach(load_with, tmp_path):
+    db = load_with(kernel_recording(KERNEL_TEXT + 0x100))
+    (tmp_path / "kallsyms").unlink()
+    assert db.functions() == ["vfs_read"]

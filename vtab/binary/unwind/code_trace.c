@@ -235,7 +235,7 @@ int call_ending_at(CodeAddress last_byte, Call *call) {
 int call_before(UnwindFiles *files, uint64_t return_address, Call *call) {
   CodePlace place;
   CodeAddress last_byte;
-  TRY(files->locate(files->context, return_address - 1, &place));
+  files->locate(files->context, return_address - 1, &place);
   *call = (Call){CALL_NONE};
   if (!mapping_may_run(place.mapping, place.binary)) return SQLITE_OK;
   TRY(unwind_files_find(files, &place, return_address - 1, &last_byte));
@@ -245,7 +245,7 @@ int call_before(UnwindFiles *files, uint64_t return_address, Call *call) {
 int call_reaches(UnwindFiles *files, uint64_t return_address, uint64_t address, Reach *reach) {
   CodePlace place;
   *reach = UNREACHED;
-  TRY(files->locate(files->context, address, &place));
+  files->locate(files->context, address, &place);
   if (return_address <= place.region.first || return_address - 1 > place.region.last) return SQLITE_OK;
   Key key = key_join(key_of_code(&place, address), (Key){return_address - address});
   uint32_t known = map_get(&files->reaches, key);

@@ -88,7 +88,7 @@ static int find_power_use(CodeAddress code, const FrameFacts *facts, LinkUse *us
 static int find_use(LinkUses *uses, uint64_t pc, int (*find)(CodeAddress, const FrameFacts *, LinkUse *),
                     LinkUse *use) {
   CodePlace place;
-  TRY(uses->files.locate(uses->files.context, pc, &place));
+  uses->files.locate(uses->files.context, pc, &place);
   Key key = key_of_code(&place, pc);
   uint32_t known = map_get(&uses->by_address, key);
   if (known != NO_ID) {
@@ -97,7 +97,7 @@ static int find_use(LinkUses *uses, uint64_t pc, int (*find)(CodeAddress, const 
   }
   CodeAddress code;
   FrameFacts facts = {0};
-  TRY(job_poll(uses->files.sources->job));
+  TRY(job_poll(uses->files.job));
   TRY(unwind_files_find(&uses->files, &place, pc, &code));
   TRY(code_visit_frame(code, read_facts, &facts));
   TRY(find(code, &facts, use));

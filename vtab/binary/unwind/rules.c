@@ -1,5 +1,7 @@
 #include "vtab/binary/unwind/rules.h"
 
+#include <dwarf.h>
+
 typedef struct {
   RuleBook *book;
   Rule *rule;
@@ -23,16 +25,16 @@ static int decode_frame(void *context, Dwarf_Frame *frame) {
   int return_register = dwarf_frame_info(frame, NULL, &decoding->end, &is_signal);
   if ((uint32_t)return_register >= book->register_count || dwarf_frame_cfa(frame, &operations, &count) || !count)
     return SQLITE_OK;
-  *rule = (Rule){is_signal ? RULE_SIGNAL : RULE_CALL, (uint32_t)return_register, .first_restore = book->restores.count,
-                 .traced = NO_ID};
+  *rule = (Rule){is_signal ? RULE_SIGNAL : RULE_CALL, (uint32_t)return_register, .first_restore = book->restores.count};
   TRY(keep_expression(book, operations, count, &rule->frame_address));
   for (uint32_t number = 0; number < book->register_count; number++) {
     Restore restore = {number};
     if (dwarf_frame_register(frame, (int)number, room, &operations, &count)) rule->kind = RULE_NO_DATA;
     if (rule->kind == RULE_NO_DATA) break;
     if (!count && operations && number == rule->return_register) rule->kind = RULE_OUTERMOST;
+    if (!count) continue;
     TRY(keep_expression(book, operations, count, &restore.place));
-    if (count) TRY(array_push(&book->restores, restore));
+    TRY(array_push(&book->restores, restore));
   }
   rule->end_restore = book->restores.count;
   return SQLITE_OK;
@@ -55,12 +57,8 @@ static int check_if_planted(CodeAddress before, Rule *rule) {
 }
 
 static int trace(RuleBook *book, CodeAddress code, bool is_return, Rule *rule) {
-  TracedRegisters registers;
-  TRY(job_poll(book->files.sources->job));
-  TRY(trace_to_return((CodeAddress){code.file, code.address + is_return}, is_return, &registers));
-  if (!registers.values[REG_LINK].kind) return SQLITE_OK;
-  rule->traced = book->traced.count;
-  return array_push(&book->traced, registers);
+  TRY(job_poll(book->files.job));
+  return trace_to_return((CodeAddress){code.file, code.address + is_return}, is_return, &rule->traced);
 }
 
 static RuleKind kind_in_go(GoRole role, RuleKind described, bool is_return) {
@@ -76,10 +74,10 @@ static RuleKind kind_without_data(CodeAddress code) {
   return code.lacks_binary ? RULE_NO_FILE : RULE_NO_DATA;
 }
 
-int rule_decode(RuleBook *book, const CodePlace *place, uint64_t address, bool is_return, Rule *rule) {
+static int decode(RuleBook *book, const CodePlace *place, uint64_t address, bool is_return, Rule *rule) {
   CodeAddress code;
   Decoding decoding = {book, rule};
-  *rule = (Rule){RULE_NO_DATA, .traced = NO_ID};
+  *rule = (Rule){RULE_NO_DATA};
   TRY(unwind_files_find(&book->files, place, address, &code));
   TRY(code_visit_frame(code, decode_frame, &decoding));
   if (rule->kind == RULE_NO_DATA) rule->kind = kind_without_data(code);
@@ -93,11 +91,67 @@ int rule_decode(RuleBook *book, const CodePlace *place, uint64_t address, bool i
   return rule->kind == RULE_NO_DATA || rule->kind == RULE_GO_FRAME ? trace(book, code, is_return, rule) : SQLITE_OK;
 }
 
+static PlainFrame plain_frame_of(const RuleBook *book, const Rule *rule) {
+  if (rule->kind != RULE_CALL) return (PlainFrame){0};
+  const Dwarf_Op *sum = &book->operations.items[rule->frame_address.first];
+  if (rule->frame_address.count != 1 || sum->atom != DW_OP_bregx || sum->number >= MAX_REGISTERS)
+    return (PlainFrame){0};
+  PlainFrame plain = {true, (uint8_t)sum->number, .offset = sum->number2};
+  for (uint32_t i = rule->first_restore; i < rule->end_restore; i++) {
+    const Restore *restore = &book->restores.items[i];
+    const Dwarf_Op *place = &book->operations.items[restore->place.first];
+    if (restore->place.count != 2 || place[0].atom != DW_OP_call_frame_cfa) return (PlainFrame){0};
+    if (restore->number == book->sp && place[1].atom == DW_OP_stack_value) continue; /* as in every frame */
+    if (place[1].atom != DW_OP_plus_uconst) return (PlainFrame){0};
+    uint64_t depth = -place[1].number;
+    if (depth < sizeof(uint64_t) || depth > UINT16_MAX) return (PlainFrame){0};
+    plain.slots[plain.count++] = (SavedSlot){(uint16_t)restore->number, (uint16_t)depth};
+    plain.saved |= UINT32_C(1) << restore->number;
+    plain.reach = MAX(plain.reach, (uint32_t)depth);
+  }
+  return plain;
+}
+
+static Key key_with_expression(Key key, const RuleBook *book, Expression expression, uint32_t label) {
+  key = key_join(key, (Key){expression.count, label});
+  for (uint32_t i = 0; i < expression.count; i++) {
+    const Dwarf_Op *operation = &book->operations.items[expression.first + i];
+    key = key_join(key, (Key){operation->number + hash_mix(operation->number2), operation->atom});
+  }
+  return key;
+}
+
+static Key key_of_rule(const RuleBook *book, const Rule *rule) {
+  Key key = {(uint64_t)rule->kind << 2 | rule->switches_stack << 1 | rule->is_planted};
+  for (const Traced *value = rule->traced.values; rule_is_traced(rule) && value < rule->traced.values + REG_OTHER;
+       value++)
+    key = key_join(key, (Key){(uint64_t)value->offset, value->kind << 8 | value->base});
+  key = key_with_expression(key, book, rule->frame_address, rule->return_register);
+  for (uint32_t i = rule->first_restore; i < rule->end_restore; i++)
+    key = key_with_expression(key, book, book->restores.items[i].place, book->restores.items[i].number);
+  return key;
+}
+
+int rule_decode(RuleBook *book, const CodePlace *place, uint64_t address, bool is_return, uint32_t *id) {
+  uint32_t operation_count = book->operations.count, restore_count = book->restores.count;
+  Rule rule;
+  TRY(decode(book, place, address, is_return, &rule));
+  Key key = key_of_rule(book, &rule);
+  if ((*id = map_get(&book->rule_by_content, key)) != NO_ID) {
+    book->operations.count = operation_count;
+    book->restores.count = restore_count;
+    return SQLITE_OK;
+  }
+  rule.plain = plain_frame_of(book, &rule);
+  return map_intern(&book->rule_by_content, key, &book->rules, id, rule);
+}
+
 void rule_book_free(RuleBook *book) {
   unwind_files_free(&book->files);
   array_free(&book->rules);
-  map_free(&book->rule_by_address);
+  map_free(&book->rule_by_address[false]);
+  map_free(&book->rule_by_address[true]);
+  map_free(&book->rule_by_content);
   array_free(&book->restores);
   array_free(&book->operations);
-  array_free(&book->traced);
 }

@@ -16,6 +16,20 @@ typedef struct {
   Expression place;
 } Restore;
 
+typedef struct {
+  uint16_t number, depth; /* a register, and how many bytes below the frame's address it was saved */
+} SavedSlot;
+
+/* Nearly every frame: its address is a register plus a constant, and the saved registers lie just below that. */
+typedef struct {
+  bool is_plain;
+  uint8_t base, count;
+  uint32_t saved; /* a bit for each register */
+  uint32_t reach; /* the greatest depth */
+  uint64_t offset;
+  SavedSlot slots[MAX_REGISTERS];
+} PlainFrame;
+
 typedef enum {
   RULE_NO_FILE,
   RULE_NO_DATA,
@@ -31,35 +45,37 @@ typedef struct {
   uint32_t return_register;
   Expression frame_address;
   uint32_t first_restore, end_restore;
-  uint32_t traced; /* in RuleBook.traced, where the code showed the way to its return; otherwise NO_ID */
   bool switches_stack;
-  bool is_planted; /* the return address starts a function, as those that makecontext leaves do */
+  bool is_planted;  /* the return address starts a function, as those that makecontext leaves do */
+  PlainFrame plain; /* the expressions again, in a form that is quicker to follow */
+  TracedRegisters traced;
 } Rule;
+
+/* Whether the code showed the way to its return. */
+static inline bool rule_is_traced(const Rule *rule) { return rule->traced.values[REG_LINK].kind; }
 
 /* Start with only `files` set up. */
 typedef struct {
   UnwindFiles files;
-  uint32_t register_count;
+  uint32_t register_count, sp; /* by DWARF's numbers */
   ARRAY(Rule) rules;
-  Map rule_by_address;
+  Map rule_by_content;    /* a program has few distinct rules, so they stay in the CPU's cache */
+  Map rule_by_address[2]; /* the second has the return addresses, which are fewer and recur far more */
   ARRAY(Restore) restores;
   ARRAY(Dwarf_Op) operations;
-  ARRAY(TracedRegisters) traced;
 } RuleBook;
 
-/* With `is_return`, the address is the byte before a return address. */
-int rule_decode(RuleBook *book, const CodePlace *place, uint64_t address, bool is_return, Rule *rule);
+/* Sets *id to its place in `rules`. With `is_return`, the address is the byte before a return address. */
+int rule_decode(RuleBook *book, const CodePlace *place, uint64_t address, bool is_return, uint32_t *id);
 
 /* The rule is valid until the next call. */
 static inline int rule_find(RuleBook *book, const CodePlace *place, uint64_t address, bool is_return,
                             const Rule **rule) {
   Key key = key_of_code(place, address);
-  key.narrow = 2 * key.narrow + is_return;
-  uint32_t id = map_get(&book->rule_by_address, key);
+  uint32_t id = map_get(&book->rule_by_address[is_return], key);
   if (id == NO_ID) {
-    Rule decoded;
-    TRY(rule_decode(book, place, address, is_return, &decoded));
-    TRY(map_intern(&book->rule_by_address, key, &book->rules, &id, decoded));
+    TRY(rule_decode(book, place, address, is_return, &id));
+    TRY(map_put(&book->rule_by_address[is_return], key, id));
   }
   *rule = &book->rules.items[id];
   return SQLITE_OK;

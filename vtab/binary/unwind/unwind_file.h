@@ -2,9 +2,7 @@
 #pragma once
 
 #include "vtab/base/address_space.h"
-#include "vtab/base/bytes.h"
-#include "vtab/binary/dwarf_file.h"
-#include "vtab/binary/unwind/go_runtime.h"
+#include "vtab/binary/unwind/unwind_store.h"
 
 typedef struct UnwindFile UnwindFile;
 
@@ -13,13 +11,22 @@ typedef struct {
   Region region;
   const Mapping *mapping;
   const Binary *binary;
+  uint64_t key_bias; /* for key_of_code */
 } CodePlace;
 
-/* Start with only the first three set. */
+/* What is found at an address may depend on the mapping's form, and must not depend on which process a thread saw
+ * first. So only mappings of one form share their keys. */
+static inline CodePlace code_place(Region region, const Mapping *mapping, const Binary *binary) {
+  uint64_t form = hash_mix(hash_mix(mapping->end - mapping->start + mapping->protection) + mapping->offset);
+  return (CodePlace){region, mapping, binary, form - mapping->start};
+}
+
+/* One thread's way to the store. Start with only the first four set. */
 typedef struct {
-  int (*locate)(void *context, uint64_t address, CodePlace *place); /* the place is valid until its next call */
+  void (*locate)(void *context, uint64_t address, CodePlace *place);
   void *context;
-  const SymbolSources *sources;
+  UnwindStore *store;
+  Job *job;
   ARRAY(UnwindFile *) by_binary;
   Map reaches; /* what call_reaches has found */
 } UnwindFiles;
@@ -31,9 +38,9 @@ typedef struct {
   bool lacks_binary; /* it is in a file that is missing here; a debug file may still describe it */
 } CodeAddress;
 
-/* Names a process's address for as long as the model lasts. */
+/* Names a process's address for as long as the model lasts, wherever the process has put the binary. */
 static inline Key key_of_code(const CodePlace *place, uint64_t address) {
-  return (Key){address - place->mapping->start + place->mapping->offset, place->mapping->binary};
+  return (Key){address + place->key_bias, place->mapping->binary};
 }
 
 /* False for what is not mapped, or is known not to be executable. */

@@ -88,6 +88,25 @@ static UnwindError step_by_rule(Walk *walk, const Rule *rule) {
   return registers_get(state, rule->return_register, &state->pc) ? UNWOUND : cut_at(walk, frame_address);
 }
 
+/* What step_by_rule does, in the usual case that the frame is plain and lies wholly in the copy. */
+static bool step_plainly(Walk *walk, const Rule *rule) {
+  const PlainFrame *plain = &rule->plain;
+  Registers *state = &walk->state;
+  if (!plain->is_plain || !(state->known >> plain->base & 1)) return false;
+  uint64_t frame_address = state->values[plain->base] + plain->offset, height = frame_address - state->stack_start;
+  uint32_t known = state->known | plain->saved;
+  if (frame_address < state->stack_start || height > state->stack.left || height < plain->reach ||
+      !(known >> rule->return_register & 1))
+    return false;
+  const uint8_t *top = state->stack.at + height;
+  state->known = known;
+  registers_set(state, walk->architecture->sp, frame_address);
+  for (const SavedSlot *slot = plain->slots; slot < plain->slots + plain->count; slot++)
+    state->values[slot->number] = load_u64(top - slot->depth, state->stack.swap);
+  state->pc = state->values[rule->return_register];
+  return true;
+}
+
 static UnwindError step_out_of_stub(Walk *walk) {
   Registers *state = &walk->state;
   if (registers_get(state, walk->architecture->link, &state->pc)) return UNWOUND;
@@ -159,7 +178,7 @@ static int may_be_return_address(RuleBook *book, uint64_t address, bool *result)
   const Rule *rule;
   TRY(call_before(&book->files, address, &call));
   if ((*result = call.kind != CALL_NONE) || !call.site.file) return SQLITE_OK;
-  TRY(book->files.locate(book->files.context, address - 1, &place));
+  book->files.locate(book->files.context, address - 1, &place);
   TRY(rule_find(book, &place, address - 1, true, &rule));
   *result = rule->kind == RULE_SIGNAL || rule->is_planted;
   return SQLITE_OK;
@@ -171,9 +190,8 @@ static int step_by_code(Walk *walk, const Rule *rule, uint64_t *expected, bool *
       {{{TRACED_SUM, REG_SP}, {TRACED_SUM, REG_FP}, {TRACED_SUM, REG_LINK}}},
       {{{TRACED_SUM, REG_SP, 8}, {TRACED_SUM, REG_FP}, {TRACED_WORD, REG_SP}}},
   };
-  bool is_traced = rule->traced != NO_ID;
-  TracedRegisters traced =
-      is_traced ? walk->book->traced.items[rule->traced] : frameless[walk->architecture->link == NO_LINK];
+  bool is_traced = rule_is_traced(rule);
+  TracedRegisters traced = is_traced ? rule->traced : frameless[walk->architecture->link == NO_LINK];
   uint64_t pc;
   if (!(is_traced || walk->is_interrupted) || !value_of_traced(walk, traced.values[REG_LINK], &pc)) return SQLITE_OK;
   pc &= walk->architecture->address_bits;
@@ -191,8 +209,8 @@ static int step_by_code(Walk *walk, const Rule *rule, uint64_t *expected, bool *
 
 /* Whether the code will take its return address from beyond the bytes that were copied. */
 static bool returns_beyond_copy(const Walk *walk, const Rule *rule) {
-  if (rule->traced == NO_ID) return false;
-  Traced link = walk->book->traced.items[rule->traced].values[REG_LINK];
+  if (!rule_is_traced(rule)) return false;
+  Traced link = rule->traced.values[REG_LINK];
   return link.kind == TRACED_WORD && link.base == REG_SP && link.offset >= 0 &&
          !value_of_traced(walk, link, &(uint64_t){0});
 }
@@ -231,8 +249,10 @@ static int step(Walk *walk, const Rule *rule, bool is_in_file, bool *is_signal) 
   *is_signal = rule->kind == RULE_SIGNAL;
   if (rule->kind == RULE_OUTERMOST || rule->is_planted) {
     walk->state.pc = 0;
+  } else if (rule->kind == RULE_STUB) {
+    walk->outcome.error = step_out_of_stub(walk);
   } else if (has_rule) {
-    walk->outcome.error = rule->kind == RULE_STUB ? step_out_of_stub(walk) : step_by_rule(walk, rule);
+    walk->outcome.error = step_plainly(walk, rule) ? UNWOUND : step_by_rule(walk, rule);
   } else {
     TRY(step_without_data(walk, rule, is_in_file));
   }
@@ -247,16 +267,14 @@ static int walk_stack(Unwinder *unwinder, Walk *walk) {
   CodePlace place = {{.first = 1, .last = 0}};
   for (int depth = 0; state->pc && !*error; depth++) {
     uint64_t pc = state->pc, sp = state->values[walk->architecture->sp], address = pc - !walk->is_interrupted;
-    if (address < place.region.first || address > place.region.last)
-      TRY(files->locate(files->context, address, &place));
+    if (address < place.region.first || address > place.region.last) files->locate(files->context, address, &place);
     BinaryKind kind = place.binary->kind;
     const Rule *rule;
     TRY(rule_find(&unwinder->book, &place, address, !walk->is_interrupted, &rule));
     Rule kept;
-    if (rule->kind < RULE_STUB) { /* such a step looks other code up, which may move both the rule and the place */
+    if (rule->kind < RULE_STUB) { /* such a step looks other code up, which may move the rule */
       kept = *rule;
       rule = &kept;
-      place.region = (Region){.first = 1, .last = 0};
     }
     bool is_signal;
     TRY(step(walk, rule, kind == BINARY_FILE || kind == BINARY_VDSO, &is_signal));
@@ -285,6 +303,7 @@ int unwind(Unwinder *unwinder, const StackCopy *copy, UnwindOutcome *outcome) {
   *outcome = (UnwindOutcome){walk.architecture && copy->has_64_bits ? UNWOUND : UNWIND_UNSUPPORTED};
   if (outcome->error || !load_registers(&walk, copy->register_mask, copy->registers)) return SQLITE_OK;
   unwinder->book.register_count = walk.architecture->register_count;
+  unwinder->book.sp = walk.architecture->sp;
   TRY(walk_stack(unwinder, &walk));
   *outcome = walk.outcome;
   return SQLITE_OK;

@@ -23,7 +23,7 @@ typedef struct {
   bool may_skip_caller; /* nothing showed that the innermost function has a frame pointer of its own */
 } UnwindOutcome;
 
-/* Start with only `book.files` set up. */
+/* For one thread at a time; several may share a store. Start with only `book.files` set up. */
 typedef struct {
   RuleBook book;
   ARRAY(UnwoundFrame) frames; /* of the last stack, leaf first */

@@ -2,13 +2,6 @@
 
 enum { USUAL_LBR_DEPTH = 32, FIRST_LBR_DEPTH = 16 };
 
-int user_code_locate(Builder *builder, const Context *context, uint64_t address, CodePlace *place) {
-  TRY(builder_locate(builder, context, MODE_USER, address, &place->region));
-  place->mapping = &builder->model->mappings.items[place->region.mapping];
-  place->binary = &builder->model->binaries.items[place->mapping->binary];
-  return SQLITE_OK;
-}
-
 size_t chain_kernel_size(Bytes chain) {
   size_t size = 0;
   while (size < chain.left && (int64_t)load_u64(chain.at + size, chain.swap) != CONTEXT_USER) size += 8;

@@ -2,7 +2,6 @@
  * of calls, or from unwinding. */
 #pragma once
 
-#include "vtab/binary/unwind/unwinder.h"
 #include "vtab/import/perf/survey.h"
 
 enum { REGISTERS_OF_64_BITS = 2 };
@@ -10,8 +9,6 @@ enum { REGISTERS_OF_64_BITS = 2 };
 typedef enum { USER_FRAMES_IN_CHAIN, USER_FRAMES_DEFERRED, USER_FRAMES_IN_BRANCHES, USER_FRAMES_IN_COPY } UserFrames;
 
 UserFrames user_frames_of(const Attr *attr, const Sample *sample);
-
-int user_code_locate(Builder *builder, const Context *context, uint64_t address, CodePlace *place);
 
 static inline bool chain_is_deferred(Bytes chain) {
   return chain.left >= 16 && (int64_t)load_u64(chain.at + chain.left - 16, chain.swap) == CONTEXT_USER_DEFERRED;

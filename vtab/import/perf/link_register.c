@@ -24,19 +24,15 @@ void link_register_take(const Attr *attr, const Sample *sample, RawStack *stack)
   if (sample->register_abi != REGISTERS_OF_64_BITS) stack->linkage = LINKAGE_NONE;
 }
 
-static int locate(void *context, uint64_t address, CodePlace *place) {
-  const LinkMender *mender = context;
-  return user_code_locate(mender->builder, mender->context, address, place);
-}
-
 void link_mender_init(LinkMender *mender, Builder *builder, const SymbolSources *sources) {
-  *mender = (LinkMender){builder, *sources, {{locate, mender, &mender->sources}}};
+  *mender = (LinkMender){{builder->model}, .uses.files = {user_code_locate, &mender->code, &mender->store}};
+  unwind_store_init(&mender->store, sources);
 }
 
 /* NO_ID where no code can be. */
 static uint32_t binary_at(const LinkMender *mender, uint64_t address) {
-  const Model *model = mender->builder->model;
-  uint32_t mapping_id = model_find(model, mender->context, MODE_USER, address).mapping;
+  const Model *model = mender->code.model;
+  uint32_t mapping_id = model_find(model, &mender->code.context, MODE_USER, address).mapping;
   if (mapping_id == NO_ID) return NO_ID;
   const Mapping *mapping = &model->mappings.items[mapping_id];
   return mapping_may_run(mapping, &model->binaries.items[mapping->binary]) ? mapping->binary : NO_ID;
@@ -158,8 +154,8 @@ static Bytes take_frames(Bytes *chain) {
 int link_mender_mend(LinkMender *mender, RawStack *stack, StackFlaws *flaws, Job *job) {
   Bytes chain = stack->chain;
   bool is_power = stack->linkage == LINKAGE_POWER, is_innermost = true;
-  mender->context = stack->context;
-  mender->sources.job = job;
+  user_code_enter(&mender->code, stack->context);
+  mender->uses.files.job = job;
   mender->chain.count = 0;
   TRY(append_bytes(mender, take_frames(&chain)));
   while (chain.left) {
@@ -181,5 +177,6 @@ int link_mender_mend(LinkMender *mender, RawStack *stack, StackFlaws *flaws, Job
 
 void link_mender_free(LinkMender *mender) {
   link_uses_free(&mender->uses);
+  unwind_store_free(&mender->store);
   array_free(&mender->chain);
 }

@@ -5,6 +5,7 @@
 #include "vtab/binary/unwind/link_use.h"
 #include "vtab/import/perf/format/sample.h"
 #include "vtab/import/perf/raw_stack.h"
+#include "vtab/import/perf/user_code.h"
 
 /* How the chains of an event that follows frame pointers treat the link register. */
 Linkage linkage_of_event(const Recording *recording, const RecordedEvent *event);
@@ -13,10 +14,9 @@ Linkage linkage_of_event(const Recording *recording, const RecordedEvent *event)
 void link_register_take(const Attr *attr, const Sample *sample, RawStack *stack);
 
 typedef struct {
-  Builder *builder;
-  SymbolSources sources;
+  UserCode code;
+  UnwindStore store;
   LinkUses uses;
-  const Context *context; /* of the stack at hand */
   Buffer chain;
 } LinkMender;
 

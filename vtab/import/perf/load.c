@@ -79,7 +79,7 @@ static int unwind_family(Loader *loader, Recording **family, uint32_t count) {
   records_begin(&loader->reader, family, count, "unwinding stacks");
   for (uint32_t i = 0; i < count; i++) {
     TRY(input_resume(family[i]->input, loader->import->job));
-    int rc = unwinding_file(&loader->unwinding, &loader->survey.files.items[i]);
+    int rc = unwinding_file(&loader->unwinding, &loader->survey, &loader->survey.files.items[i]);
     rest(loader, family[i]);
     TRY(rc);
   }
@@ -100,9 +100,9 @@ static int load_family(Loader *loader, Recording **family, uint32_t count, bool 
   }
   TRY(gaps_report(survey));
   array_free(&survey->changes);
-  if (needs_unwinding(survey)) TRY(unwind_family(loader, family, count));
   TRY(branches_settle(&loader->intake.branches, loader->builder, first_row));
-  TRY(stack_store_settle(&loader->stacks, survey, first_row));
+  TRY(needs_unwinding(survey) ? unwind_family(loader, family, count)
+                              : stack_store_settle(&loader->stacks, survey, first_row, samples->count));
   for (uint32_t i = 0; i < count; i++) TRY(damage_report(family[i], loader->builder));
   return counters_settle(&loader->counters, first_row);
 }

@@ -139,13 +139,13 @@ static inline int settle_sample(StackStore *store, const Survey *survey, uint32_
   return meaning.flaws ? builder_add_stack_flaws(store->builder, row, meaning.flaws) : SQLITE_OK;
 }
 
-int stack_store_settle(StackStore *store, const Survey *survey, uint32_t first_row) {
+int stack_store_settle(StackStore *store, const Survey *survey, uint32_t first_row, uint32_t end_row) {
   const Model *model = store->builder->model;
   Job *job = store->builder->job;
   TRY(chunked_extend(&store->layout_of_context, model->contexts.count, FILL_NO_ID));
-  for (uint32_t row = first_row, end = model->samples.count; row < end; row++) {
+  for (uint32_t row = first_row; row < end_row; row++) {
     TRY(job_poll_at(job, row));
-    if (row + AHEAD < end) {
+    if (row + AHEAD < end_row) {
       uint32_t coming = sample_callsite(model, row + AHEAD);
       __builtin_prefetch(chunked_at(&store->stacks, coming));
     }

@@ -56,7 +56,7 @@ int stack_store_add(StackStore *store, const RawStack *stack, int32_t tid, Key k
 /* Frees what only adding needs, unless settling will need it too. */
 void stack_store_trim(StackStore *store);
 
-/* Replaces the stack's number in each sample from `first_row` on with its callsite. They must have their contexts. */
-int stack_store_settle(StackStore *store, const Survey *survey, uint32_t first_row);
+/* Replaces the stack's number in each of these samples with its callsite. They must have their contexts. */
+int stack_store_settle(StackStore *store, const Survey *survey, uint32_t first_row, uint32_t end_row);
 
 void stack_store_free(StackStore *store);

@@ -5,30 +5,34 @@
 
 enum { SMALLEST_PAGE = 4096, NEARLY_A_FULL_RECORD = 60000 };
 
-static int locate(void *context, uint64_t address, CodePlace *place) {
-  const Unwinding *unwinding = context;
-  return user_code_locate(unwinding->stacks->builder, unwinding->context, address, place);
-}
-
 void unwinding_init(Unwinding *unwinding, RecordReader *reader, StackStore *stacks, const SymbolSources *sources) {
-  *unwinding = (Unwinding){reader, stacks, .unwinder.book.files = {locate, unwinding, sources}};
+  *unwinding = (Unwinding){reader, stacks, sources};
+  SymbolSources own = *sources;
+  own.strings = &unwinding->strings;
+  own.notes = &unwinding->notes;
+  unwind_store_init(&unwinding->binaries, &own);
+  for (UnwindingTray *tray = unwinding->trays; tray < unwinding->trays + MAX_THREADS; tray++) {
+    tray->code.model = &unwinding->view;
+    tray->unwinder.book.files = (UnwindFiles){user_code_locate, &tray->code, &unwinding->binaries};
+  }
 }
 
 /* Finds the rows of the batch's samples, which are in the same order as in the first pass. */
 static int read_batch(void *context, const Chore *chore) {
   Unwinding *unwinding = context;
   UnwindingTray *tray = &unwinding->trays[chore->thread];
-  const Model *model = unwinding->stacks->builder->model;
   TRY(records_next(unwinding->reader, &tray->batch, chore->job));
   tray->samples.count = 0;
+  tray->first_row = unwinding->next_row;
   for (const Record *record = tray->batch.records.items; record <= array_last(&tray->batch.records); record++) {
     Sample sample;
     if (record->type != RECORD_SAMPLE || sample_parse(unwinding->recording, record, &sample) != PARSED) continue;
     if (unwinding->next_row == unwinding->end_row)
       return input_fail_as_changed(unwinding->recording->input, chore->job);
     uint32_t row = unwinding->next_row++;
-    if (sample_callsite(model, row) == NO_ID) TRY(array_push(&tray->samples, (Unwound){record, row}));
+    if (sample_callsite(&unwinding->view, row) == NO_ID) TRY(array_push(&tray->samples, (Unwound){record, row}));
   }
+  tray->end_row = unwinding->next_row;
   return SQLITE_OK;
 }
 
@@ -42,21 +46,20 @@ static StackFlaws flaws_of_cut_stack(const Sample *sample, const UnwindOutcome *
 
 /* Appends the user frames as the kernel would have written them. A marker says that the address after it is no return
  * address. */
-static int append_unwound(Unwinding *unwinding, const Attr *attr, const Sample *sample, Buffer *chain,
+static int append_unwound(const Recording *recording, const Attr *attr, const Sample *sample, UnwindingTray *tray,
                           Unwound *unwound) {
-  const Recording *recording = unwinding->recording;
   StackCopy copy = {recording->facts.arch, attr->sample_regs_user, sample->register_abi == REGISTERS_OF_64_BITS,
                     sample->registers, sample->stack};
   UnwindOutcome outcome;
-  unwinding->context = sample_context(unwinding->stacks->builder->model, unwound->row);
-  TRY(unwind(&unwinding->unwinder, &copy, &outcome));
+  user_code_enter(&tray->code, sample_context(tray->code.model, unwound->row));
+  TRY(unwind(&tray->unwinder, &copy, &outcome));
   unwound->error = outcome.error;
   if (outcome.may_skip_caller) unwound->flaws |= FLAW_CALLER_IN_DOUBT;
   if (outcome.error == UNWIND_STACK_CUT) unwound->flaws |= flaws_of_cut_stack(sample, &outcome);
-  for (uint32_t i = 0; i < unwinding->unwinder.frames.count; i++) {
-    UnwoundFrame frame = unwinding->unwinder.frames.items[i];
-    if (frame.is_exact) TRY(chain_append(chain, (uint64_t)CONTEXT_USER, recording->swap));
-    TRY(chain_append(chain, frame.pc, recording->swap));
+  for (uint32_t i = 0; i < tray->unwinder.frames.count; i++) {
+    UnwoundFrame frame = tray->unwinder.frames.items[i];
+    if (frame.is_exact) TRY(chain_append(&tray->chains, (uint64_t)CONTEXT_USER, recording->swap));
+    TRY(chain_append(&tray->chains, frame.pc, recording->swap));
   }
   return SQLITE_OK;
 }
@@ -70,14 +73,16 @@ static int unwind_sample(Unwinding *unwinding, UnwindingTray *tray, Unwound *unw
   if (user_frames_of(attr, &sample) != USER_FRAMES_IN_COPY) return input_fail_as_changed(recording->input, job);
   size_t start = tray->chains.count, kernel_size = chain_kernel_size(sample.chain);
   TRY(buffer_append(&tray->chains, sample.chain.at, kernel_size));
-  TRY(append_unwound(unwinding, attr, &sample, &tray->chains, unwound));
+  TRY(append_unwound(recording, attr, &sample, tray, unwound));
   if (tray->chains.count == start + kernel_size && sample.chain.left)
     TRY(buffer_append(&tray->chains, sample.chain.at + kernel_size, sample.chain.left - kernel_size));
+  size_t size = tray->chains.count - start;
   unwound->stack = (RawStack){.mode = sample.mode,
                               .has_ip = attr->sample_type & SAMPLE_IP,
                               .ip = sample.ip,
-                              .chain = {NULL, tray->chains.count - start, recording->swap}};
+                              .chain = {size ? tray->chains.items + start : NULL, size, recording->swap}};
   unwound->tid = sample.origin.tid;
+  unwound->key = key_of_raw_stack(&unwound->stack, unwound->tid);
   return SQLITE_OK;
 }
 
@@ -85,6 +90,7 @@ static int unwind_batch(void *context, const Chore *chore) {
   Unwinding *unwinding = context;
   UnwindingTray *tray = &unwinding->trays[chore->thread];
   tray->chains.count = 0;
+  tray->unwinder.book.files.job = chore->job;
   for (uint32_t i = 0; i < tray->samples.count; i++)
     TRY(unwind_sample(unwinding, tray, &tray->samples.items[i], chore->job));
   return SQLITE_OK;
@@ -94,35 +100,65 @@ static int keep_batch(void *context, const Chore *chore) {
   Unwinding *unwinding = context;
   const UnwindingTray *tray = &unwinding->trays[chore->thread];
   Builder *builder = unwinding->stacks->builder;
+  builder->job = chore->job;
   for (uint32_t i = 0, offset = 0, number; i < tray->samples.count;
        offset += tray->samples.items[i++].stack.chain.left) {
     Unwound *unwound = &tray->samples.items[i];
     RawStack *stack = &unwound->stack;
     if (stack->chain.left) stack->chain.at = tray->chains.items + offset;
-    TRY(stack_store_add(unwinding->stacks, stack, unwound->tid, key_of_raw_stack(stack, unwound->tid), &number));
+    TRY(stack_store_add(unwinding->stacks, stack, unwound->tid, unwound->key, &number));
     builder_set_callsite(builder, unwound->row, number);
     TRY(builder_add_stack_flaws(builder, unwound->row, unwound->flaws));
     if (unwound->error) TRY(builder_set_unwind_error(builder, unwound->row, unwound->error));
   }
+  return stack_store_settle(unwinding->stacks, unwinding->survey, tray->first_row, tray->end_row);
+}
+
+static int compare_notes(const void *first, const void *second) {
+  const FileNote *a = first, *b = second;
+  return a->path == b->path ? COMPARE(a->problem, b->problem) : strcmp(a->path, b->path);
+}
+
+/* They are sorted, since their order so far is that in which the threads happened to need the binaries. */
+static int hand_over_notes(FileNotes *notes, const SymbolSources *sources) {
+  array_sort(&notes->list, compare_notes);
+  for (uint32_t i = 0; i < notes->list.count; i++)
+    TRY(sources_note(sources, notes->list.items[i].path, notes->list.items[i].problem));
+  file_notes_free(notes);
   return SQLITE_OK;
 }
 
-int unwinding_file(Unwinding *unwinding, const SurveyedFile *file) {
-  Job *job = unwinding->stacks->builder->job;
+/* What a debuginfod server is asked for depends on how it answered before, so binaries must then be opened in order. */
+static uint32_t most_threads(const Unwinding *unwinding) {
+  return unwinding->sources->debuginfod ? 1 : records_most_threads(unwinding->recording);
+}
+
+int unwinding_file(Unwinding *unwinding, const Survey *survey, const SurveyedFile *file) {
+  Builder *builder = unwinding->stacks->builder;
+  Job *job = builder->job;
+  TRY(code_view_update(&unwinding->view, builder->model));
+  unwinding->survey = survey;
   unwinding->recording = file->recording;
   unwinding->next_row = file->start.samples;
   unwinding->end_row = file->end.samples;
   records_enter(unwinding->reader, file->recording);
-  TRY(pool_run((Chores){unwinding, NO_ID, read_batch, unwind_batch, keep_batch, 1}, job));
+  int rc = pool_run((Chores){unwinding, NO_ID, read_batch, unwind_batch, keep_batch, most_threads(unwinding)}, job);
+  builder->job = job; /* it has had that of each thread in turn */
+  TRY(rc);
+  TRY(hand_over_notes(&unwinding->notes, unwinding->sources));
   return unwinding->next_row < unwinding->end_row ? input_fail_as_changed(file->recording->input, job) : SQLITE_OK;
 }
 
 void unwinding_free(Unwinding *unwinding) {
-  unwinder_free(&unwinding->unwinder);
   for (UnwindingTray *tray = unwinding->trays; tray < unwinding->trays + MAX_THREADS; tray++) {
     record_batch_free(&tray->batch);
     array_free(&tray->samples);
     array_free(&tray->chains);
     array_free(&tray->hiperf_chain);
+    unwinder_free(&tray->unwinder);
   }
+  code_view_free(&unwinding->view);
+  unwind_store_free(&unwinding->binaries);
+  file_notes_free(&unwinding->notes);
+  strings_free(&unwinding->strings);
 }

@@ -6,40 +6,49 @@
 #include "vtab/binary/unwind/unwinder.h"
 #include "vtab/import/perf/format/records.h"
 #include "vtab/import/perf/stack_store.h"
+#include "vtab/import/perf/user_code.h"
 
 /* A sample that is to be unwound. The members after the first two are the result. */
 typedef struct {
   const Record *record;
   uint32_t row;
-  RawStack stack; /* its chain's `at` is not set, since the chains may move */
+  RawStack stack; /* its chain's `at` is found again for keeping, since the chains may move */
+  Key key;
   int32_t tid;
   StackFlaws flaws;
   uint8_t error; /* an UnwindError */
 } Unwound;
 
-/* One thread's batch. */
+/* One thread's batch, and what that thread has learnt of the code. No two share a line of the CPU's cache. */
 typedef struct {
-  RecordBatch batch;
+  _Alignas(64) RecordBatch batch;
+  uint32_t first_row, end_row; /* of all its samples */
   ARRAY(Unwound) samples;
   Buffer chains; /* theirs, one after another */
   Buffer hiperf_chain;
+  UserCode code;
+  Unwinder unwinder;
 } UnwindingTray;
 
 typedef struct {
   RecordReader *reader;
   StackStore *stacks;
-  Unwinder unwinder;
-  const Context *context; /* of the sample at hand */
+  const SymbolSources *sources;
+  Model view; /* for all that runs beside the settling */
+  UnwindStore binaries;
+  Strings strings; /* these two are the store's own, since any thread may open a binary */
+  FileNotes notes;
   UnwindingTray trays[MAX_THREADS];
 
   /* Of the file at hand. */
+  const Survey *survey;
   Recording *recording;
   uint32_t next_row, end_row;
 } Unwinding;
 
 void unwinding_init(Unwinding *unwinding, RecordReader *reader, StackStore *stacks, const SymbolSources *sources);
 
-/* Gives the file's samples that still lack one their number in the store. Its input must be open. */
-int unwinding_file(Unwinding *unwinding, const SurveyedFile *file);
+/* Unwinds the file's samples that still lack a stack, and settles all of them meanwhile. Its input must be open. */
+int unwinding_file(Unwinding *unwinding, const Survey *survey, const SurveyedFile *file);
 
 void unwinding_free(Unwinding *unwinding);

@@ -1,0 +1,24 @@
+/* Finds what a process had mapped at an address, for the unwinder. It only reads the model. */
+#pragma once
+
+#include "vtab/binary/unwind/unwind_file.h"
+#include "vtab/model/model.h"
+
+/* Start with only `model` set. */
+typedef struct {
+  const Model *model;
+  Context context;
+  Region recent[4]; /* a process's next stack mostly passes through the same few binaries */
+  uint32_t found_count;
+} UserCode;
+
+/* Says whose addresses come next. */
+void user_code_enter(UserCode *code, const Context *context);
+
+/* The `locate` of UnwindFiles, for a UserCode. */
+void user_code_locate(void *user_code, uint64_t address, CodePlace *place);
+
+/* A view is a model in which code can be found while another thread adds stacks to the real one, which may move its
+ * mappings and binaries. It owns copies of those two, and borrows the rest. Zero-initialise. */
+int code_view_update(Model *view, const Model *model);
+void code_view_free(Model *view);

@@ -90,6 +90,19 @@ def test_ways_to_record(db, shop, tmp_path, options):
     assert "digest_block" in db.functions()
 
 
+def test_sockets_and_namespaces_equal_perf_report(db, shop, tmp_path):
+    command = perftool.record_command(tmp_path / "perf.data", [shop, ROUNDS // 3], "-e", "cpu-clock", "--sample-cpu",
+                                      "--namespaces")
+    with started(command) as process:
+        if process.wait(TIMEOUT):
+            pytest.skip("perf may not record namespaces here")
+    db.attach(tmp_path / "perf.data")
+    rows = db.rows("SELECT socket, cpu, cgroup_namespace, self_samples, self_period "
+                   "FROM perf_report_by('socket,cpu,cgroup_namespace')")
+    assert {row[:3]: row[3:] for row in rows} == perftool.report_by(tmp_path / "perf.data", "socket,cpu,cgroup_id")
+    assert {row[2].split("/")[1] for row in rows} == {hex(os.stat("/proc/self/ns/cgroup").st_ino)}
+
+
 def test_a_stream_through_a_fifo(db, shop, tmp_path):
     command = perftool.record_command("-", [shop, ROUNDS // 3], *OPTIONS)
     os.mkfifo(tmp_path / "fifo")

@@ -74,6 +74,7 @@ def is_promised_in_a_saved_file(join):
 EACH = "(SELECT perf_selection(id) FROM perf_sample WHERE ts BETWEEN r.start_ns AND r.end_ns)"
 FOR_EACH_REQUEST = {
     "perf_report": f"SELECT self_pct FROM request r, perf_report({EACH})",
+    "perf_report_by": f"SELECT self_pct FROM request r, perf_report_by('comm,ts/1us,function,line', {EACH})",
     "perf_call": f"SELECT callee FROM request r, perf_call({EACH})",
     "perf_stream": f"SELECT stream FROM request r, perf_stream({EACH})",
     "perf_diff": f"SELECT delta_pct FROM request r, perf_diff('perf', 'perf', {EACH}, {EACH}) d",

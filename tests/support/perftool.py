@@ -54,6 +54,15 @@ def report(path, *options):
     return rows
 
 
+def report_by(path, keys):
+    """`perf report --sort` as {values: (samples, period)}, for a file with one event."""
+    text = run("perf", "report", "-i", path, "--stdio", "-q", "--no-children", "-g", "none", "-t", "\t", "-w",
+               "20,20,99,99", "-F", f"sample,period,{keys}", "--sort", keys)
+    rows = [[int(cell) if cell.strip().isdigit() else cell.strip() for cell in line.split("\t")]
+            for line in text.splitlines() if line.strip()]
+    return {tuple(values): (samples, period) for samples, period, *values in rows}
+
+
 def script(path, *options):
     """`perf script` as ScriptSamples, whose frames are (function, module path), leaf first."""
     text = run("perf", "script", "-i", path, "--ns", "--no-inline", "-F", "pid,tid,time,period,event,ip,sym,dso",

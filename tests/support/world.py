@@ -35,6 +35,8 @@ def programs(app, order="little"):
     recording.mmap(f"/jit-{PID}.dump", 0x9000, 0x1000)
     recording.mmap("//anon", JIT_CODE, 0x1000)
     recording.cgroup(7, "/shop")
+    recording.topology(0, 1)
+    recording.namespaces(4, 0xeffffffb)
     recording.fork(pid=101)
     main, leaf = app["main"] + 8, app["checksum"]
     for step in range(1, 4):
@@ -117,6 +119,9 @@ QUERIES = {
         UNION ALL SELECT cpu, count(*) FROM perf_script WHERE event IN ('cpu-clock', 'branches:u') GROUP BY 1
         UNION ALL SELECT callsite_id, depth FROM perf_frame WHERE function IN ('main', 'checksum')"""),
     "selection": (attach(), f"SELECT * FROM perf_report({SELECTION})"),
+    "report by": (attach(options="inlines=1"),
+                  "SELECT * FROM perf_report_by('ts/2us,socket,cgroup_namespace,symbol,line');"
+                  f"SELECT * FROM perf_report_by('comm,cgroup', {SELECTION})"),
     "scalars": (attach(), "SELECT perf_utid(100, ts), perf_wall_time(ts), perfsql_version(), trace_start(), "
                           "trace_end(), trace_dur(), linux_perf_counter_for_sample(id, 'cycles'), "
                           "perf_file_id(id), perf_sample_field(id, 'data_src'), "

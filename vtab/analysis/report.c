@@ -1,120 +1,182 @@
 #include "vtab/analysis/report.h"
 
-/* One function on the stack at hand, with the samples at or below it so far. */
+#include "vtab/analysis/frame_groups.h"
+
+/* One step of the stack at hand, with the samples at or below it so far. */
 typedef struct {
   Tally total;
-  uint32_t function, depth; /* the depth is its callsite's */
-  uint32_t row;             /* NO_ID for the outermost in a report by call */
+  uint32_t frame_group, depth; /* the depth is its callsite's */
+  uint32_t row;                /* NO_ID for the outermost in a report by call */
 } Level;
 
 /* Goes from stack to stack, leaving and entering only the levels in which they differ. */
 typedef struct {
   const Model *model;
-  const Stacks *stacks;
   const StackTallies *tallies;
+  const SampleGroups *sample_groups; /* NULL where each event is one */
+  FrameGroups frame_groups;
   ReportKind kind;
   ReportRows *rows;
-  Map by_key;
-  uint32_t event;
+
+  uint32_t sample_group, first_row; /* the stacks of one group follow each other, and so do its rows */
+  IdArray row_of_frame_group;       /* the last that was made */
+  Map row_of_call;
   IdArray path; /* callsites, by depth */
   ARRAY(Level) levels;
 } Folder;
 
 static void leave_from(Folder *folder, uint32_t depth) {
-  while (folder->levels.count && array_last(&folder->levels)->depth >= depth) {
-    const Level *level = &folder->levels.items[--folder->levels.count];
-    if (folder->levels.count) tally_add(&array_last(&folder->levels)->total, level->total);
+  Level *levels = folder->levels.items;
+  uint32_t count = folder->levels.count;
+  Tally below = {0}; /* stays in registers, since a Weight is slow to store */
+  for (; count && levels[count - 1].depth >= depth; count--) {
+    const Level *level = &levels[count - 1];
+    if (level->total.samples) tally_add(&below, level->total);
     ReportRow *row = level->row == NO_ID ? NULL : &folder->rows->items[level->row];
-    if (row && !--row->open) tally_add(&row->total, level->total);
+    if (row && !--row->open) tally_add(&row->total, below);
   }
-  folder->path.count = depth;
+  if (count && below.samples) tally_add(&levels[count - 1].total, below);
+  folder->levels.count = count;
+}
+
+static ReportRow new_row(const Folder *folder, uint32_t function, const SourceLine *source, uint32_t caller) {
+  const Function *functions = folder->frame_groups.stacks->functions.items;
+  uint32_t event = event_of_group(folder->sample_groups, folder->sample_group);
+  return (ReportRow){.function = keys_are_of_frames(folder->frame_groups.keys) ? &functions[function] : NULL,
+                     .caller = caller == NO_ID ? NULL : &functions[caller],
+                     .source = source,
+                     .event_period = folder->tallies->events[event].period,
+                     .event = event,
+                     .sample_group = folder->sample_group};
 }
 
 /* A call shows only names and modules, so namesakes are one. */
-static int open_row(Folder *folder, Level *level) {
-  const Function *functions = folder->stacks->functions.items;
-  uint32_t function = level->function, caller = NO_ID;
+static int find_call(Folder *folder, Level *level) {
+  const FrameGroup *groups = folder->frame_groups.list.items;
+  const FunctionLabel *labels = folder->frame_groups.stacks->labels;
+  uint32_t callee = labels[groups[level->frame_group].function].namesake;
+  uint32_t caller = labels[groups[level[-1].frame_group].function].namesake;
+  return map_intern(&folder->row_of_call, ((Key){(uint64_t)caller << 32 | callee, folder->sample_group}), folder->rows,
+                    &level->row, new_row(folder, callee, NULL, caller));
+}
+
+static int add_row(Folder *folder, Level *level) {
+  IdArray *known = &folder->row_of_frame_group;
+  while (known->count <= level->frame_group) TRY(array_push(known, NO_ID));
+  const FrameGroup *group = &folder->frame_groups.list.items[level->frame_group];
+  level->row = known->items[level->frame_group] = folder->rows->count;
+  return array_push(folder->rows, new_row(folder, group->function, group->source, NO_ID));
+}
+
+static inline int open_row(Folder *folder, Level *level) {
   if (folder->kind == BY_CALL) {
     if (level == folder->levels.items) return SQLITE_OK;
-    function = folder->stacks->labels[function].namesake;
-    caller = folder->stacks->labels[level[-1].function].namesake;
+    TRY(find_call(folder, level));
+  } else {
+    const IdArray *known = &folder->row_of_frame_group;
+    level->row = level->frame_group < known->count ? known->items[level->frame_group] : NO_ID;
+    if (level->row == NO_ID || level->row < folder->first_row) TRY(add_row(folder, level));
   }
-  TRY(map_intern(&folder->by_key, ((Key){(uint64_t)caller << 32 | function, folder->event}), folder->rows, &level->row,
-                 (ReportRow){.function = &functions[function],
-                             .caller = caller == NO_ID ? NULL : &functions[caller],
-                             .event_period = folder->tallies->events[folder->event].period,
-                             .event = folder->event}));
   folder->rows->items[level->row].open++;
   return SQLITE_OK;
 }
 
-/* Appends the levels from `callsite` out to below `shared`, innermost first. */
-static int add_levels(Folder *folder, uint32_t callsite, uint32_t shared) {
-  const Model *model = folder->model;
-  if (callsite == NO_ID) return array_push(&folder->levels, (Level){.function = NO_FUNCTION, .row = NO_ID});
-  TRY(array_reserve(&folder->path, model->callsites.items[callsite].depth + 1));
-  folder->path.count = model->callsites.items[callsite].depth + 1;
-  for (uint32_t id = callsite; id != shared; id = model->callsites.items[id].parent) {
-    const Callsite *at = &model->callsites.items[id];
-    folder->path.items[at->depth] = id;
-    StackWalk walk = stack_walk_at(folder->stacks, at->frame);
-    do {
-      TRY(array_push(&folder->levels, (Level){.function = walk.function, at->depth, NO_ID}));
-    } while (stack_walk_next(&walk));
-  }
+/* The caller sets its group. */
+static inline int add_level(Folder *folder, uint32_t depth) {
+  TRY(array_reserve(&folder->levels, folder->levels.count + 1));
+  Level *level = memset(&folder->levels.items[folder->levels.count++], 0, sizeof *level);
+  level->depth = depth;
+  level->row = NO_ID;
   return SQLITE_OK;
 }
 
-static int add_stack(Folder *folder, const StackTally *stack) {
-  const Callsite *callsites = folder->model->callsites.items;
-  if (stack->event != folder->event) leave_from(folder, 0);
-  folder->event = stack->event;
-  uint32_t shared = stack->callsite;
-  while (shared != NO_ID &&
-         (callsites[shared].depth >= folder->path.count || folder->path.items[callsites[shared].depth] != shared))
-    shared = callsites[shared].parent;
-  leave_from(folder, shared == NO_ID ? 0 : callsites[shared].depth + 1);
+static int enter_callsite(Folder *folder, uint32_t depth) {
   uint32_t first = folder->levels.count;
-  TRY(add_levels(folder, stack->callsite, shared));
-  Level *levels = folder->levels.items, *leaf = array_last(&folder->levels);
-  for (Level *outer = levels + first, *inner = leaf; outer < inner; outer++, inner--) {
-    Level moved = *outer;
-    *outer = *inner;
-    *inner = moved;
+  StackWalk step =
+      stack_walk_at(folder->frame_groups.stacks, folder->model->callsites.items[folder->path.items[depth]].frame);
+  for (bool has_step = true; has_step; has_step = stack_walk_is_inlined(&step) && stack_walk_next(&step)) {
+    TRY(add_level(folder, depth));
+    TRY(frame_groups_find(&folder->frame_groups, &step, &array_last(&folder->levels)->frame_group));
   }
-  for (Level *level = levels + first; level <= leaf; level++) TRY(open_row(folder, level));
+  /* Inlined functions came innermost first. */
+  Level *levels = folder->levels.items, *last = array_last(&folder->levels);
+  for (Level *outer = levels + first, *inner = last; outer < inner; outer++, inner--) {
+    uint32_t moved = outer->frame_group;
+    outer->frame_group = inner->frame_group;
+    inner->frame_group = moved;
+  }
+  for (Level *level = levels + first; level <= last; level++) TRY(open_row(folder, level));
+  return SQLITE_OK;
+}
+
+static int enter_stack(Folder *folder, uint32_t callsite) {
+  const Callsite *callsites = folder->model->callsites.items;
+  IdArray *path = &folder->path;
+  uint32_t height = callsites[callsite].depth + 1, shared = height;
+  TRY(array_reserve(path, height));
+  for (; shared && (shared > path->count || path->items[shared - 1] != callsite); callsite = callsites[callsite].parent)
+    path->items[--shared] = callsite;
+  path->count = height;
+  leave_from(folder, shared);
+  for (uint32_t depth = shared; depth < height; depth++) TRY(enter_callsite(folder, depth));
+  return SQLITE_OK;
+}
+
+/* Samples without a stack count as one unknown frame. */
+static int enter_no_stack(Folder *folder) {
+  leave_from(folder, folder->path.count = 0);
+  TRY(add_level(folder, 0));
+  TRY(frame_groups_find_unknown(&folder->frame_groups, &folder->levels.items->frame_group));
+  return open_row(folder, folder->levels.items);
+}
+
+static int add_stack(Folder *folder, const StackTally *stack) {
+  if (stack->event != folder->sample_group) {
+    leave_from(folder, folder->path.count = 0);
+    folder->sample_group = stack->event;
+    folder->first_row = folder->rows->count;
+  }
+  TRY(stack->callsite == NO_ID ? enter_no_stack(folder) : enter_stack(folder, stack->callsite));
+  Level *leaf = array_last(&folder->levels);
   tally_add(&leaf->total, stack->tally);
   if (folder->kind == BY_FUNCTION) tally_add(&folder->rows->items[leaf->row].self, stack->tally);
   return SQLITE_OK;
 }
 
-/* For each callsite, its place in a walk that visits children before their parent. NULL when out of memory. */
-static uint32_t *rank_callsites(const Model *model) {
+/* Lists the stacks as a walk of the tree meets them, children before their parent. */
+static int list_in_tree_order(const Model *model, const StackTallies *tallies, Keyed *order) {
   const Callsite *callsites = model->callsites.items;
+  const StackTally *stacks = tallies->stacks.items;
   uint32_t *places = items_new_filled(model->callsites.count, sizeof *places, 0), next_root = 0;
-  for (uint32_t id = places ? model->callsites.count : 0; id-- > 0;) {
-    if (callsites[id].parent != NO_ID) places[callsites[id].parent] += places[id] + 1;
+  if (!places) return SQLITE_NOMEM;
+  for (uint32_t i = 0; i < tallies->stacks.count; i++) {
+    if (stacks[i].callsite != NO_ID) places[stacks[i].callsite]++;
   }
-  /* A count of descendants becomes the next free place among them, which ends as the callsite's own. */
-  for (uint32_t id = 0; places && id < model->callsites.count; id++) {
-    uint32_t *next = callsites[id].parent == NO_ID ? &next_root : &places[callsites[id].parent], size = places[id] + 1;
+  for (uint32_t id = model->callsites.count; id-- > 0;) {
+    if (callsites[id].parent != NO_ID) places[callsites[id].parent] += places[id];
+  }
+  /* The count of stacks at and below a callsite becomes the next free place among them, which ends as its own. */
+  for (uint32_t id = 0; id < model->callsites.count; id++) {
+    uint32_t *next = callsites[id].parent == NO_ID ? &next_root : &places[callsites[id].parent], size = places[id];
     places[id] = *next;
     *next += size;
   }
-  return places;
+  for (uint32_t i = 0; i < tallies->stacks.count; i++)
+    order[stacks[i].callsite == NO_ID ? next_root++ : places[stacks[i].callsite]++] = (Keyed){stacks[i].event, i};
+  sqlite3_free(places);
+  return SQLITE_OK;
 }
 
-/* Any order gives the same sums. In the tree's, each callsite is entered once. */
-static int order_stacks(const Model *model, const StackTallies *tallies, Keyed *order) {
-  uint32_t *ranks = NULL;
-  if (is_much_of_the_tree(model, tallies->stacks.count) && !(ranks = rank_callsites(model))) return SQLITE_NOMEM;
-  for (uint32_t i = 0; i < tallies->stacks.count; i++) {
-    const StackTally *stack = &tallies->stacks.items[i];
-    order[i] = (Keyed){
-        (uint64_t)stack->event << 32 | (ranks && stack->callsite != NO_ID ? ranks[stack->callsite] : stack->callsite),
-        i};
+/* Within a group, any order gives the same sums. In the tree's, each callsite is entered once. */
+static int order_stacks(Folder *folder, Keyed *order) {
+  const StackTallies *tallies = folder->tallies;
+  if (keys_are_of_frames(folder->frame_groups.keys) && is_much_of_the_tree(folder->model, tallies->stacks.count)) {
+    TRY(frame_groups_remember(&folder->frame_groups));
+    TRY(list_in_tree_order(folder->model, tallies, order));
+  } else {
+    for (uint32_t i = 0; i < tallies->stacks.count; i++)
+      order[i] = (Keyed){(uint64_t)tallies->stacks.items[i].event << 32 | tallies->stacks.items[i].callsite, i};
   }
-  sqlite3_free(ranks);
   return keyed_sort(order, tallies->stacks.count);
 }
 
@@ -122,10 +184,13 @@ static int add_stacks(Folder *folder, Keyed *order, Job *job) {
   enum { AHEAD = 8 };
   const StackTally *stacks = folder->tallies->stacks.items;
   uint32_t count = folder->tallies->stacks.count;
-  TRY(order_stacks(folder->model, folder->tallies, order));
+  TRY(order_stacks(folder, order));
   for (uint32_t i = 0; i < count; i++) {
     TRY(job_poll_at(job, i));
-    if (i + 2 * AHEAD < count) __builtin_prefetch(&stacks[order[i + 2 * AHEAD].id].callsite);
+    if (i + 2 * AHEAD < count) {
+      __builtin_prefetch(&stacks[order[i + 2 * AHEAD].id]);
+      __builtin_prefetch(&stacks[order[i + 2 * AHEAD].id].callsite);
+    }
     if (i + AHEAD < count && stacks[order[i + AHEAD].id].callsite != NO_ID)
       __builtin_prefetch(&folder->model->callsites.items[stacks[order[i + AHEAD].id].callsite]);
     TRY(add_stack(folder, &stacks[order[i].id]));
@@ -140,23 +205,45 @@ static int compare_functions(const Function *a, const Function *b) {
   return order ? order : COMPARE(a, b);
 }
 
+static int compare_sources(const SourceLine *a, const SourceLine *b) {
+  if (!a || !b) return COMPARE(!b, !a);
+  int order = strcmp(a->file ? a->file : "", b->file ? b->file : "");
+  return order ? order : COMPARE(a->line, b->line);
+}
+
 static int compare_rows(const void *left, const void *right) {
   const ReportRow *a = left, *b = right;
   int order = COMPARE(a->event, b->event);
   if (!order) order = COMPARE(b->self.period, a->self.period);
   if (!order) order = COMPARE(b->total.period, a->total.period);
+  if (!order) order = COMPARE(a->sample_group, b->sample_group);
   if (!order) order = compare_functions(a->caller, b->caller);
-  return order ? order : compare_functions(a->function, b->function);
+  if (!order) order = compare_functions(a->function, b->function);
+  return order ? order : compare_sources(a->source, b->source);
+}
+
+static int fold(Folder *folder, Job *job) {
+  Keyed *order = items_new(folder->tallies->stacks.count, sizeof *order);
+  int rc = order ? add_stacks(folder, order, job) : SQLITE_NOMEM;
+  sqlite3_free(order);
+  frame_groups_free(&folder->frame_groups);
+  array_free(&folder->row_of_frame_group);
+  map_free(&folder->row_of_call);
+  array_free(&folder->path);
+  array_free(&folder->levels);
+  if (!rc) array_sort(folder->rows, compare_rows);
+  return rc;
 }
 
 int report_build(const Stacks *stacks, const StackTallies *tallies, ReportKind kind, ReportRows *rows, Job *job) {
-  Folder folder = {stacks->model, stacks, tallies, kind, rows};
-  Keyed *order = items_new(tallies->stacks.count, sizeof *order);
-  int rc = order ? add_stacks(&folder, order, job) : SQLITE_NOMEM;
-  sqlite3_free(order);
-  array_free(&folder.path);
-  array_free(&folder.levels);
-  map_free(&folder.by_key);
-  if (!rc) array_sort(rows, compare_rows);
-  return rc;
+  return fold(&(Folder){stacks->model, tallies, NULL, {stacks, {1U << KEY_SYMBOL}}, kind, rows}, job);
+}
+
+int report_build_grouped(const Shown *shown, const Stacks *stacks, const Selection *selection, SampleGroups *groups,
+                         ReportRows *rows, Job *job) {
+  StackTallies tallies = {0};
+  int rc = stacks_tally_groups(shown, selection, groups, &tallies, job);
+  if (!rc) rc = fold(&(Folder){shown->model, &tallies, groups, {stacks, groups->keys}, BY_FUNCTION, rows}, job);
+  stack_tallies_free(&tallies);
+  return job_blame_full_array(job, rc, rows, "groups", "use fewer keys or wider buckets");
 }

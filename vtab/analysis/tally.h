@@ -1,6 +1,7 @@
 /* Adds up samples by event and stack. */
 #pragma once
 
+#include "vtab/analysis/sample_groups.h"
 #include "vtab/analysis/sample_walk.h"
 
 typedef struct {
@@ -29,6 +30,10 @@ typedef struct {
 
 /* Takes the samples of sample_walk. The caller zeroes `out` and frees it whatever happens. */
 int stacks_tally(const Shown *shown, const Selection *selection, Counting counting, StackTallies *out, Job *job);
+
+/* The same, with a group in place of each stack's event. Stacks are told apart only if a key is of a frame. */
+int stacks_tally_groups(const Shown *shown, const Selection *selection, SampleGroups *groups, StackTallies *out,
+                        Job *job);
 void stack_tallies_free(StackTallies *tallies);
 
 /* Whether a pass over all callsites costs little beside the work on this many stacks. */

@@ -1,5 +1,6 @@
-/* perf_report and perf_call, over all samples or over a selection. */
+/* perf_report, perf_call and perf_report_by, over all samples or over a selection. */
 #include "vtab/analysis/report.h"
+#include "vtab/engine/rows.h"
 #include "vtab/tables/catalog.h"
 #include "vtab/tables/getters.h"
 
@@ -62,3 +63,80 @@ static const Column call_columns[] = {
     {0},
 };
 const Table call_table = {"perf_call", call_columns, STAGE_STACKS, 6000, open_calls, .arguments = {"selection"}};
+
+static int open_groups(Rows *rows) {
+  Job *job = rows->job;
+  const Profile *profile = rows_profile(rows);
+  ReportKeys keys;
+  TRY(report_keys_parse(rows->arguments[0], &keys, job));
+  TRY(rows_prepare(
+      rows,
+      (keys_are_of_frames(keys) ? STAGE_STACKS : STAGE_SHOWN) | (keys_have(keys, KEY_SOURCE_FILE) ? STAGE_LINES : 0),
+      job));
+  Selection storage, *selection;
+  TRY(selection_decode(rows->arguments[1], profile->model.samples.count, rows->table->name, &storage, &selection, job));
+  sample_groups_start(rows->state, &profile->model, keys);
+  ReportRows report = {0};
+  int rc = report_build_grouped(&profile->shown, &profile->stacks, selection, rows->state, &report, job);
+  (void)rows_take_array(rows, &report);
+  return rc;
+}
+
+static void clear_groups(void *state) { sample_groups_free(state); }
+
+static const SampleGroups *groups_at(const At *at) { return at->rows->state; }
+
+/* These three read the member of the row's SampleGroup that lies at the column's `parameter`. */
+static const void *group_member(const At *at) {
+  return (const char *)&groups_at(at)->list.items[row(at)->sample_group] + at->column->parameter;
+}
+
+static Cell get_group_id(const At *at) { return cell_id(*(const uint32_t *)group_member(at)); }
+static Cell get_group_number(const At *at) { return cell_optional(*(const int64_t *)group_member(at)); }
+static Cell get_group_text(const At *at) { return cell_text(*(const char *const *)group_member(at)); }
+
+static Cell get_source_file(const At *at) { return cell_source_file(row(at)->source); }
+static Cell get_line(const At *at) { return cell_line(row(at)->source); }
+
+/* Leads to the row itself if the column's `parameter` is among the keys. */
+static uint32_t if_key(const At *at) { return keys_have(groups_at(at)->keys, at->column->parameter) ? at->row : NO_ID; }
+
+static const Column group_columns[] = {
+    {"event", "TEXT", get_event_label, .flags = COMMON, .via = to_event},
+    {"event_id", "INTEGER", FIELD(ReportRow, event), SORTED | COMMON},
+    {"ts", "INTEGER", get_group_number, offsetof(SampleGroup, ts)},
+    {"file_id", "INTEGER", get_group_id, offsetof(SampleGroup, file), COMMON},
+    {"socket", "INTEGER", get_group_id, offsetof(SampleGroup, socket), COMMON},
+    {"cpu", "INTEGER", get_group_id, offsetof(SampleGroup, cpu), COMMON},
+    {"cpu_mode", "TEXT", get_group_text, offsetof(SampleGroup, cpu_mode), COMMON},
+    {"pid", "INTEGER", get_group_number, offsetof(SampleGroup, pid)},
+    {"tid", "INTEGER", get_group_number, offsetof(SampleGroup, tid)},
+    {"upid", "INTEGER", get_group_id, offsetof(SampleGroup, upid)},
+    {"utid", "INTEGER", get_group_id, offsetof(SampleGroup, utid)},
+    {"process", "TEXT", get_group_text, offsetof(SampleGroup, process)},
+    {"comm", "TEXT", get_group_text, offsetof(SampleGroup, comm)},
+    {"cgroup", "TEXT", get_group_text, offsetof(SampleGroup, cgroup)},
+    {"cgroup_namespace", "TEXT", get_group_text, offsetof(SampleGroup, cgroup_namespace)},
+    {"module", "TEXT", get_module, KEY_MODULE, COMMON, .via = if_key},
+    {"function", "TEXT", get_function, KEY_FUNCTION, .via = if_key},
+    {"file", "TEXT", get_file, KEY_FILE, COMMON, .via = if_key},
+    {"symbol", "TEXT", get_symbol, KEY_SYMBOL, .via = if_key},
+    {"source_file", "TEXT", get_source_file, KEY_SOURCE_FILE, .via = if_key},
+    {"line", "INTEGER", get_line, KEY_LINE, .via = if_key},
+    {"self_samples", "INTEGER", FIELD(ReportRow, self.samples), COMMON},
+    {"self_period", "INTEGER", FIELD(ReportRow, self.period), COMMON},
+    {"self_pct", "REAL", get_self_pct, .flags = COMMON},
+    {"total_samples", "INTEGER", FIELD(ReportRow, total.samples), COMMON},
+    {"total_period", "INTEGER", FIELD(ReportRow, total.period), COMMON},
+    {"total_pct", "REAL", get_total_pct, .flags = COMMON},
+    {0},
+};
+const Table report_by_table = {"perf_report_by",
+                               group_columns,
+                               STAGE_EVENTS,
+                               3000,
+                               open_groups,
+                               sizeof(SampleGroups),
+                               clear_groups,
+                               {"in_keys", "selection"},
+                               .required_arguments = 1};

@@ -91,7 +91,7 @@ static int load_and_mount(Call *call, Profile *profile, const char *path, const 
   const char *first = profile->sources.items[0].input.path;
   if (!profile->options.readonly && !profile->options.merge && file_is_saved(first))
     return attach_saved(call, first, schema);
-  TRY(profile_need(profile, STAGE_ATTACHED, &call->job));
+  TRY(profile_need(profile, STAGE_USER_STACKS, &call->job));
   TRY(mount(call->connection, profile, schema, &call->job));
   TRY(job_exec(&call->job, "SELECT 1 FROM \"%w\".perf_event WHERE 0",
                schema)); /* the first query need not read the schema */

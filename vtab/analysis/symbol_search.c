@@ -20,6 +20,7 @@ typedef struct {
   const Model *model;
   SymbolSources sources;
   KernelLookahead *lookahead;
+  bool skips_names;     /* frames are then given only their modules */
   bool *is_in_perf_map; /* for each frame; NULL if no perf map was asked */
   uint32_t first_visit; /* of the chores at hand */
   Reader readers[MAX_THREADS];
@@ -122,16 +123,18 @@ static int visit_binary(Searcher *searcher, Visit *visit, const Chore *chore) {
   const Model *model = searcher->model;
   const Binary *binary = &model->binaries.items[visit->binary];
   Reader *reader = begin_visit(searcher, visit, chore);
-  bool is_asked = binary->kind == BINARY_JIT; /* with the other perf maps */
-  if (!is_asked) TRY(open_binary(searcher, reader, visit->binary));
+  bool is_read = binary->kind != BINARY_JIT && !searcher->skips_names; /* perf maps were asked before */
+  if (is_read) TRY(open_binary(searcher, reader, visit->binary));
   uint32_t unresolved = NO_ID;
   for (uint32_t i = 0; i < visit->count; i++) {
     TRY(job_poll_at(chore->job, i));
     Keyed *frame = &searcher->search->visits.frames.items[visit->first + i];
-    frame->key = NO_ID;
-    if (searcher->is_in_perf_map && searcher->is_in_perf_map[frame->id]) continue;
+    if (searcher->is_in_perf_map && searcher->is_in_perf_map[frame->id]) {
+      frame->key = NO_ID;
+      continue;
+    }
     Symbol *symbol = NULL;
-    if (!is_asked) {
+    if (is_read) {
       TRY(resolver_find(&reader->resolver, frame_mapping(model, frame->id), model->frames.items[frame->id].rel_pc,
                         &symbol));
     }
@@ -185,8 +188,11 @@ static int search_all(Searcher *searcher, bool may_put_off_kernel) {
   TRY(visits_add_binaries(visits, searcher->model));
   TRY(list_kernel_visits(searcher, may_put_off_kernel));
   uint32_t count = visits->list.count - searcher->first_visit;
-  return sources_run_chores(&searcher->sources,
-                            (Chores){searcher, count + 1, .work = visit_next, .most_threads = MAX(count, 1)});
+  TRY(sources_run_chores(&searcher->sources,
+                         (Chores){searcher, count + 1, .work = visit_next, .most_threads = MAX(count, 1)}));
+  searcher->skips_names = true;
+  return searcher->search->is_kernel_put_off ? visit_kernel(searcher, &(Chore){.job = searcher->sources.job})
+                                             : SQLITE_OK;
 }
 
 static int searcher_end(Searcher *searcher, int rc) {

@@ -13,11 +13,11 @@ typedef struct {
 } SymbolSearch;
 
 /* The sources' `notes` are left out, and `lookahead` may be NULL. With `may_put_off_kernel`, the kernel and its modules
- * are passed over if they would take a read of /proc/kallsyms. */
+ * get no names if those would take a read of /proc/kallsyms. */
 int symbol_search_run(SymbolSearch *search, const Model *model, SymbolSources sources, KernelLookahead *lookahead,
                       bool may_put_off_kernel);
 
-/* Visits what was put off, if anything. After a failure it may be called again. */
+/* Finds the names that were put off, if anything. After a failure it may be called again. */
 int symbol_search_finish(SymbolSearch *search, const Model *model, SymbolSources sources);
 
 void symbol_search_free(SymbolSearch *search);

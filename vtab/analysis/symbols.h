@@ -14,7 +14,7 @@ typedef struct {
   FileNotes notes;
 } Symbols;
 
-/* The search must be finished, and must outlast the symbols. */
+/* The search must outlast the symbols. */
 int symbols_build(Symbols *symbols, const Model *model, const SymbolSearch *search, Job *job);
 void symbols_free(Symbols *symbols);
 

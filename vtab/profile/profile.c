@@ -52,6 +52,11 @@ static int build_stacks(Profile *profile, const Build *build) {
   return stacks_build(&profile->stacks, &profile->model, &profile->symbols, &profile->lines, build->job);
 }
 
+static int build_user_stacks(Profile *profile, const Build *build) {
+  TRY(symbols_build(&profile->user_symbols, &profile->model, &profile->symbol_search, build->job));
+  return stacks_build(&profile->user_stacks, &profile->model, &profile->user_symbols, &profile->lines, build->job);
+}
+
 static int build_scheduling(Profile *profile, const Build *build) {
   return scheduling_build(&profile->scheduling, &profile->model, build->job);
 }
@@ -63,6 +68,11 @@ static int build_states_by_thread(Profile *profile, const Build *build) {
 static void clear_events(Profile *profile) {
   sources_forget(&profile->sources);
   model_free(&profile->model);
+}
+
+static void clear_user_stacks(Profile *profile) {
+  stacks_free(&profile->user_stacks);
+  symbols_free(&profile->user_symbols);
 }
 
 static void clear_samples(Profile *profile) { model_free_contents(&profile->model); }
@@ -98,7 +108,7 @@ static const struct {  // NOLINT(clang-analyzer-optin.performance.Padding): a fe
     {STAGE_SHOWN | STAGE_SYMBOLS, build_stacks, clear_stacks, STAGE_LINES, has_inlines},
     {STAGE_SAMPLES, build_scheduling, clear_scheduling},
     {STAGE_SCHEDULING, build_states_by_thread, clear_states_by_thread},
-    {STAGE_SHOWN | STAGE_SYMBOL_SEARCH, .may_need = STAGE_STACKS, has_kernel_names},
+    {STAGE_SHOWN | STAGE_SYMBOL_SEARCH, build_user_stacks, clear_user_stacks, STAGE_STACKS, has_kernel_names},
     {STAGE_STACKS | STAGE_SCHEDULING, .may_need = STAGE_LINES, has_little_dwarf},
 };
 
@@ -148,8 +158,9 @@ static int build_all(const Build *build, unsigned wanted) {
     if (!((wanted & ~profile->ready) >> i & 1)) continue;
     TRY(build_all(build, stages[i].needs));
     if (stages[i].may_need && stages[i].condition(profile)) TRY(build_all(build, stages[i].may_need));
-    if (stages[i].build) TRY(build_stage(build, i));
+    if (stages[i].build && !(profile->ready >> i & 1)) TRY(build_stage(build, i));
     profile->ready |= 1U << i;
+    if (profile->ready & STAGE_STACKS) profile->ready |= STAGE_USER_STACKS; /* they serve as those too */
   }
   return SQLITE_OK;
 }

@@ -19,7 +19,7 @@ typedef enum {
   STAGE_STACKS = 1 << 7,           /* `stacks`; with `shown`, all that a report needs */
   STAGE_SCHEDULING = 1 << 8,       /* `scheduling` */
   STAGE_STATES_BY_THREAD = 1 << 9, /* `states_by_thread` */
-  STAGE_ATTACHED = 1 << 10,        /* nothing, but it needs all that perf_attach reads at once */
+  STAGE_USER_STACKS = 1 << 10,     /* what profile_user_stacks gives */
   STAGE_HEALTH = 1 << 11,          /* nothing, but it needs all that health_check does */
 } Stage;
 
@@ -39,6 +39,8 @@ typedef struct Profile {
   Symbols symbols;
   Lines lines;
   Stacks stacks;
+  Symbols user_symbols; /* these two lack the kernel's names, and are built only while those are put off */
+  Stacks user_stacks;
   Scheduling scheduling;
   StatesByThread states_by_thread;
 } Profile;
@@ -50,6 +52,11 @@ void profile_release(Profile *profile);
 
 /* `wanted` is a set of Stage bits. One that fails leaves nothing behind, so a later call starts it afresh. */
 int profile_build(Profile *profile, unsigned wanted, Job *job);
+
+/* Stacks in which the kernel's functions may lack their names, since /proc/kallsyms is slow to read. */
+static inline const Stacks *profile_user_stacks(const Profile *profile) {
+  return profile->ready & STAGE_STACKS ? &profile->stacks : &profile->user_stacks;
+}
 
 static inline int profile_need(Profile *profile, unsigned wanted, Job *job) {
   return wanted & ~profile->ready ? profile_build(profile, wanted, job) : SQLITE_OK;

@@ -30,7 +30,7 @@ Cell get_thread_is_idle(const At *at) { return cell_integer(thread_of(at)->is_id
 static uint32_t innermost_frame(const At *at) { return model_at(at)->callsites.items[at->row].frame; }
 
 static const Function *innermost(const At *at) {
-  StackWalk walk = stack_walk_at(&profile_at(at)->stacks, innermost_frame(at));
+  StackWalk walk = stack_walk_at(profile_user_stacks(profile_at(at)), innermost_frame(at));
   return stack_walk_function(&walk);
 }
 
@@ -38,7 +38,7 @@ Cell get_callsite_function(const At *at) { return cell_text(function_name(innerm
 Cell get_callsite_module(const At *at) { return cell_text(innermost(at)->module); }
 
 Cell get_callsite_user_function(const At *at) {
-  for (StackWalk walk = stack_walk_from(&profile_at(at)->stacks, at->row); stack_walk_next(&walk);) {
+  for (StackWalk walk = stack_walk_from(profile_user_stacks(profile_at(at)), at->row); stack_walk_next(&walk);) {
     if (!stack_walk_in_kernel(&walk)) return cell_text(function_name(stack_walk_function(&walk)));
   }
   return cell_null();

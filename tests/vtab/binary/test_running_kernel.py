@@ -5,14 +5,16 @@ from pathlib import Path
 import pytest
 
 from support.binaries import functions, library
-from support.database import EXTENSION, PRELOAD
+from support import sweeps
+from support.database import EXTENSION, PRELOAD, host_environment
 from support.perfdata import Recording
 from support.perffile import file_bytes
 from support.programs import run
 
 ATTACHES = {"function": "SELECT perf_attach('perf.data', 'perf', 'threads={}')",
             "uri": "ATTACH 'file:perf.data?vfs=perf&threads={}' AS perf"}
-NAMELESS = "SELECT count(*), max(ts) FROM perf_sample; SELECT comm, sum(period) FROM perf_script GROUP BY 1"
+USER_NAMES = "SELECT comm, module, user_function FROM perf_script"
+NAMELESS = f"SELECT count(*), max(ts) FROM perf_sample; {USER_NAMES}"
 REPORT = "SELECT * FROM perf_report"
 
 
@@ -64,6 +66,16 @@ def test_names_that_come_late_are_the_same_and_binaries_are_read_at_once(record,
     late, early = serve(path), serve(path, kallsyms=tmp_path / "kallsyms")
     (tmp_path / "kallsyms").unlink()
     (tmp_path / "lib.so").unlink()
+    user_names = late.rows(USER_NAMES)
+    assert [row[1:] for row in user_names] == [("lib.so", "work"), ("[kernel.kallsyms]", "work")]
     assert late.functions() == early.functions() == ["work", "schedule"]
+    assert late.rows(USER_NAMES) == user_names
     for table in "perf_report", "perf_call", "perf_frame", "stack_profile_frame", "perf_health":
         assert late.rows(f"SELECT * FROM {table}") == early.rows(f"SELECT * FROM {table}"), table
+
+
+@pytest.mark.sweep
+def test_the_late_read_may_be_interrupted(record, build_host):
+    polls = run(build_host("interrupter"), EXTENSION, ATTACHES["function"].format(2), REPORT, USER_NAMES,
+                sweeps.size(30, quick=4), cwd=record().parent, env=host_environment())
+    assert int(polls) > 0

@@ -69,6 +69,21 @@ def test_a_known_schedule(load):
         (1, "R", 2, 6, 3, 35), (1, "Running", 2, 12, 7, 38), (1, "S", 1, 20, 20, 15), (2, "Running", 1, 23, 23, 15)]
 
 
+@pytest.mark.parametrize("shift", [0, 5000])
+def test_equal_payloads_of_two_threads_with_one_tid(load, shift):
+    """With a shift, the payloads have the tids of an outer pid namespace. 1 and 1025 share a place in a cache."""
+    schedule = Schedule()
+    recording, event = schedule.recording, schedule.events["switch"]
+    for start, dur in (100, 3), (200, 7):
+        recording.fork(pid=1, time=start - 1)
+        for time, previous, following in (start, 1025, 1), (start + dur, 1, 1025):
+            recording.sample(time=time, pid=previous, raw=event.payload(
+                recording.out, b"a", previous + shift, 1, b"b", following + shift, 120, tid=previous + shift))
+        recording.exit(pid=1, time=start + 50)
+    assert load(recording).rows("""SELECT tid, count, total_dur FROM perf_thread_report WHERE state = 'Running'
+                                   ORDER BY max_ts""") == [(1, 1, 3), (1025, 1, 97), (1, 1, 7)]
+
+
 def test_a_recording_without_switches(load):
     recording = Recording()
     recording.sample()

@@ -48,8 +48,9 @@ static inline void ledger_withdraw_state(Ledger *ledger, uint32_t id) {
   ledger->has_withdrawn_states = true;
 }
 
-static inline int ledger_begin_stay(Ledger *ledger, Stay stay, uint32_t *id) {
-  if (ledger->rows) TRY(chunked_push(&ledger->rows->stays, stay));
+/* The caller fills the row, if ledger_stay gives one. */
+static inline int ledger_begin_stay(Ledger *ledger, uint32_t *id) {
+  if (ledger->rows) TRY(chunked_resize(&ledger->rows->stays, ledger->stays + 1));
   *id = ledger->stays++;
   return SQLITE_OK;
 }

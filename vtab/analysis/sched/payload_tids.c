@@ -18,14 +18,15 @@ static int find_thread(PayloadTids *tids, int32_t tid, int64_t ts, uint32_t *uti
 }
 
 int payload_tids_look_up(PayloadTids *tids, int32_t tid, const TraceField *name, Bytes payload, int64_t ts,
-                         uint32_t *utid) {
-  TRY(find_thread(tids, tid, ts, utid));
-  Thread *thread = &tids->threads->list.items[*utid];
+                         FoundThread *found) {
+  TRY(find_thread(tids, tid, ts, &found->utid));
+  Thread *thread = &tids->threads->list.items[found->utid];
   Bytes text = thread->name || !name ? (Bytes){0} : trace_field_bytes(name, payload);
   if (text.left) TRY(strings_intern(tids->strings, (const char *)text.at, text.left, &thread->name));
-  if (thread->name && tid_is_settled(tids->threads, thread->tid, ts)) {
+  found->is_settled = tid_is_settled(tids->threads, thread->tid, ts);
+  if (thread->name && found->is_settled) {
     tids->recent[tid % RECENT_TIDS].tid_plus_one = (uint32_t)tid + 1;
-    tids->recent[tid % RECENT_TIDS].utid = *utid;
+    tids->recent[tid % RECENT_TIDS].utid = found->utid;
   }
   return SQLITE_OK;
 }

@@ -14,27 +14,32 @@ typedef struct {
   Map local_tids, outsiders; /* from a payload's tid to a sample's, and to a thread that has none */
   struct {
     uint32_t tid_plus_one, utid;
-  } recent[RECENT_TIDS]; /* threads that have a name, and keep their tid to the end */
+  } recent[RECENT_TIDS]; /* threads that have a name, and are settled */
 } PayloadTids;
 
 typedef struct {
   const TraceField *tid, *name;
 } TaskFields;
 
+typedef struct {
+  uint32_t utid;
+  bool is_settled; /* the tid means this thread to the end of the recording */
+} FoundThread;
+
 /* Tells that a sample of the thread `utid` has `tid` for that thread in its payload. */
 int payload_tids_learn(PayloadTids *tids, int64_t tid, uint32_t utid);
 
 int payload_tids_look_up(PayloadTids *tids, int32_t tid, const TraceField *name, Bytes payload, int64_t ts,
-                         uint32_t *utid);
+                         FoundThread *found);
 
-/* Adds the thread if it is new, and names it if it has no name. NO_ID if the payload has no such field. */
-static inline int payload_thread(PayloadTids *tids, TaskFields fields, Bytes payload, int64_t ts, uint32_t *utid) {
+/* Adds the thread if it is new, and names it if it has no name. Its utid is NO_ID if the payload has no tid. */
+static inline int payload_thread(PayloadTids *tids, TaskFields fields, Bytes payload, int64_t ts, FoundThread *found) {
   int64_t tid = trace_field_number(fields.tid, payload);
-  *utid = NO_ID;
+  *found = (FoundThread){NO_ID, true};
   if (tid < 0 || tid > INT32_MAX) return SQLITE_OK;
   if (tids->recent[tid % RECENT_TIDS].tid_plus_one != tid + 1)
-    return payload_tids_look_up(tids, (int32_t)tid, fields.name, payload, ts, utid);
-  *utid = tids->recent[tid % RECENT_TIDS].utid;
+    return payload_tids_look_up(tids, (int32_t)tid, fields.name, payload, ts, found);
+  found->utid = tids->recent[tid % RECENT_TIDS].utid;
   return SQLITE_OK;
 }
 

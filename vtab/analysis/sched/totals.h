@@ -9,10 +9,13 @@ typedef struct {
   int64_t count, total_dur, max_dur, max_ts;
 } StateTotal;
 
+enum { RECENT_TOTALS = 2048 };
+
 /* Zero-initialise to start empty. */
 typedef struct {
   ARRAY(StateTotal) list;
   Map by_thread_and_name;
+  uint32_t recent[RECENT_TOTALS]; /* guesses at places in `list`, which spare most lookups */
 } StateTotals;
 
 /* Of equally long states, the earliest is the longest. */
@@ -25,20 +28,17 @@ static inline void state_total_merge(StateTotal *total, StateTotal more) {
   total->max_ts = more.max_ts;
 }
 
+/* Sets *id to the total's place in the list, where a new one has a count of 0. */
+int state_totals_find(StateTotals *totals, uint32_t utid, uint16_t name, uint32_t *id);
+
 static inline int state_totals_add(StateTotals *totals, uint32_t utid, uint16_t name, int64_t start, int64_t end) {
+  enum { USUAL_NAMES = 11 };
+  uint32_t *id = &totals->recent[(utid * USUAL_NAMES + name) % RECENT_TOTALS];
+  if (*id >= totals->list.count || totals->list.items[*id].utid != utid || totals->list.items[*id].name != name)
+    TRY(state_totals_find(totals, utid, name, id));
   int64_t dur = (int64_t)((uint64_t)end - (uint64_t)start);
-  StateTotal one = {utid, name, 1, dur, dur, start};
-  Key key = {(uint64_t)name << 32 | utid, 0};
-  uint32_t id = map_get(&totals->by_thread_and_name, key);
-  if (id != NO_ID) {
-    state_total_merge(&totals->list.items[id], one);
-    return SQLITE_OK;
-  }
-  TRY(array_push(&totals->list, one));
-  return map_put(&totals->by_thread_and_name, key, totals->list.count - 1);
+  state_total_merge(&totals->list.items[*id], (StateTotal){utid, name, 1, dur, dur, start});
+  return SQLITE_OK;
 }
 
-static inline void state_totals_free(StateTotals *totals) {
-  array_free(&totals->list);
-  map_free(&totals->by_thread_and_name);
-}
+void state_totals_free(StateTotals *totals);

@@ -147,15 +147,16 @@ int tracker_switch_out(StateTracker *tracker, Moment at, uint32_t utid, uint16_t
   return SQLITE_OK;
 }
 
-int tracker_switch_in(StateTracker *tracker, Moment at, uint32_t utid, int64_t priority) {
+int tracker_switch_in(StateTracker *tracker, Moment at, uint32_t utid, int16_t priority) {
   ThreadTrack *track;
   TRY(track_of(tracker, utid, &track));
   TRY(displace(tracker, at));
   if (is_in(track, STATE_RUNNING)) TRY(lose_stay(tracker, track));
   TRY(drop_if_suspect(tracker, track));
-  int16_t known_priority = priority > INT16_MIN && priority <= INT16_MAX ? (int16_t)priority : INT16_MIN;
   uint32_t stay;
-  TRY(ledger_begin_stay(&tracker->ledger, (Stay){{at.ts, NO_VALUE}, at.cpu, NO_STATE, known_priority, utid}, &stay));
+  TRY(ledger_begin_stay(&tracker->ledger, &stay));
+  Stay *row = ledger_stay(&tracker->ledger, stay);
+  if (row) *row = (Stay){{at.ts, NO_VALUE}, at.cpu, NO_STATE, priority, utid};
   if (at.cpu != NO_CPU) {
     while (tracker->cpus.count <= at.cpu) TRY(array_push(&tracker->cpus, NOBODY));
     tracker->cpus.items[at.cpu] = (Occupant){stay, utid};

@@ -52,7 +52,8 @@ typedef struct {
 
 /* `utid` may be NO_ID for whoever is on that CPU. */
 int tracker_switch_out(StateTracker *tracker, Moment at, uint32_t utid, uint16_t state);
-int tracker_switch_in(StateTracker *tracker, Moment at, uint32_t utid, int64_t priority);
+/* `priority` is INT16_MIN if it is not known. */
+int tracker_switch_in(StateTracker *tracker, Moment at, uint32_t utid, int16_t priority);
 
 /* The start of a wake-up (sched_waking), and its end (sched_wakeup). */
 int tracker_wake(StateTracker *tracker, Moment at, uint32_t utid, Wakeup wakeup);

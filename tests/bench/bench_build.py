@@ -15,10 +15,11 @@ def recording(folder: Path) -> Path:
     if path.exists():
         return path
     sources = sorted((ROOT / "vtab").rglob("*.c"))[:SOURCE_FILES]
-    build = ["xargs", "-0", "-P", "4", "-n", "1", "cc", "-O2", "-w", "-D_GNU_SOURCE", f"-I{ROOT}", "-c", "-o", "/dev/null"]
+    compiler = ["cc", "-O2", "-w", "-D_GNU_SOURCE", f"-I{ROOT}", "-c", "-o", "/dev/null"]
     unfinished = path.with_suffix(".part")
-    subprocess.run(["perf", "record", "-q", "-N", "-m", "8192", "-e", "cpu-clock", "-F", "3000", "--call-graph", "dwarf",
-                    "-o", unfinished, "--", *build], input="\0".join(map(str, sources)), text=True, check=True)
+    subprocess.run(["perf", "record", "-q", "-N", "-m", "8192", "-e", "cpu-clock", "-F", "3000",
+                    "--call-graph", "dwarf", "-o", unfinished, "--", "xargs", "-0", "-P", "4", "-n", "1", *compiler],
+                   input="\0".join(map(str, sources)), text=True, check=True)
     return unfinished.rename(path)
 
 

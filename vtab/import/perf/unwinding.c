@@ -6,7 +6,7 @@
 enum { SMALLEST_PAGE = 4096, NEARLY_A_FULL_RECORD = 60000 };
 
 void unwinding_init(Unwinding *unwinding, RecordReader *reader, StackStore *stacks, const SymbolSources *sources) {
-  *unwinding = (Unwinding){reader, stacks, sources};
+  *unwinding = (Unwinding){.reader = reader, stacks, sources};
   SymbolSources own = *sources;
   own.strings = &unwinding->strings;
   own.notes = &unwinding->notes;

@@ -31,6 +31,7 @@ typedef struct {
 } UnwindingTray;
 
 typedef struct {
+  UnwindingTray trays[MAX_THREADS];
   RecordReader *reader;
   StackStore *stacks;
   const SymbolSources *sources;
@@ -38,7 +39,6 @@ typedef struct {
   UnwindStore binaries;
   Strings strings; /* these two are the store's own, since any thread may open a binary */
   FileNotes notes;
-  UnwindingTray trays[MAX_THREADS];
 
   /* Of the file at hand. */
   const Survey *survey;

@@ -24,8 +24,8 @@ def recording(tmp_path_factory):
         (folder / f"{name}.debug").write_text("no ELF file")
         run("objcopy", "--strip-all", "--keep-section=.debug_frame", f"--add-gnu-debuglink={program}.debug", program)
     script = "".join(f"{folder / name} 200 & " for name in PROGRAMS) + "wait;"
-    return perftool.record(folder / "perf.data", ["sh", "-c", script * ROUNDS], "-e", "cpu-clock", "-F", "4000", "-m", "2048",
-                           "--call-graph", "dwarf,16384")
+    return perftool.record(folder / "perf.data", ["sh", "-c", script * ROUNDS], "-e", "cpu-clock", "-F", "4000",
+                           "-m", "2048", "--call-graph", "dwarf,16384")
 
 
 def test_the_number_of_threads_changes_no_result(recording, serve):
@@ -52,8 +52,8 @@ def attach(recording, threads):
 @pytest.mark.parametrize("threads", [2, 3, 16])
 def test_under_tsan(recording, tsan_extension, build_host, threads):
     """The interrupter serves as the host, so that loads also end while the threads are at work."""
-    polls = run("setarch", "-R", build_host("interrupter", "-fsanitize=thread"), tsan_extension, attach(recording, threads),
-                "SELECT sum(callsite_id) FROM perf_sample", "", sweeps.size(10, quick=1))
+    polls = run("setarch", "-R", build_host("interrupter", "-fsanitize=thread"), tsan_extension,
+                attach(recording, threads), "SELECT sum(callsite_id) FROM perf_sample", "", sweeps.size(10, quick=1))
     assert int(polls) > 0
 
 

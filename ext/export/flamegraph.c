@@ -162,6 +162,7 @@ static int draw(Graph *graph, const char *title, Buffer *out) {
 
 static int finish(Call *call, bool is_diff) {
   StackTree *tree = call->state;
+  TRY(stack_tree_settle(tree));
   Graph graph = {tree->nodes.items, tree->nodes.count, is_diff, items_new(tree->nodes.count, sizeof(Box))};
   Buffer svg = {0};
   int rc = graph.boxes ? draw(&graph, tree->label ? tree->label : "Flame graph", &svg) : SQLITE_NOMEM;

@@ -131,6 +131,7 @@ static int gzip(const Buffer *in, Buffer *out) {
 }
 
 static int pprof_finish(Call *call) {
+  TRY(stack_tree_settle(call->state));
   Encoder encoder = {0};
   Buffer packed = {0};
   int rc = encode(&encoder, call->state, &call->job);

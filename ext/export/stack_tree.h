@@ -14,16 +14,29 @@ typedef struct {
 } StackNode;
 
 typedef struct {
-  Key path;
+  Key path, name_key;
   const char *name;
   size_t size;
 } PathStep;
 
+/* A row that is not in the tree yet. Rows wait for each other so that their cache misses overlap. */
 typedef struct {
+  Weight weights[MAX_WEIGHTS];
+  Key stack;
+  uint32_t text_end; /* in StackTree.texts */
+  uint32_t node;
+} WaitingRow;
+
+typedef struct {
+  ARRAY(WaitingRow) waiting;
+  Buffer texts;           /* of the waiting rows */
   ARRAY(StackNode) nodes; /* empty, or TREE_ROOT first */
   Map by_stack, by_path;  /* from the hash of a stack's text, and from that of its names one after another */
   ARRAY(PathStep) path;   /* of the stack at hand */
+  Map by_name;            /* from the hash of a name as given, to its valid text in `names` */
+  ARRAY(const char *) names;
   Strings strings;
+  int weight_count;
   const char *label; /* the first title or unit that was not NULL */
 } StackTree;
 
@@ -32,4 +45,7 @@ int stack_tree_add(Call *call, int weight_count);
 
 /* The same for one weight. */
 int stack_tree_step(Call *call);
+
+/* Adds the rows that still wait. Call it before reading the nodes. */
+int stack_tree_settle(StackTree *tree);
 void stack_tree_clear(void *state);

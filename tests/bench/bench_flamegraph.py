@@ -11,4 +11,4 @@ def run(reference: Reference) -> bool:
     script = measure(["perf", "script", "--no-inline", "-i", reference.recording], 1).cpu_seconds
     for label, seconds in ("floor", floor), ("perfsql, flame graph", ours), ("perf script", script):
         print_row(f"{label}, ms", f"{seconds * 1e3:.0f}")
-    return all([check("CPU time / floor", ours / floor, 15), check("SVG, MB", svg.stat().st_size / 1e6, 5)])
+    return all([check("CPU time / floor", ours / floor, 5), check("SVG, MB", svg.stat().st_size / 1e6, 5)])

@@ -5,7 +5,9 @@
 
 enum {
   MOST_KEPT_BYTES = 64 << 20,
-  BYTES_WORTH_A_CALLSITE = 512, /* spelling this much costs what hash_all spends on each callsite */
+  BYTES_WORTH_A_CALLSITE = 128, /* spelling this much costs what stack_hash_all spends on each callsite */
+  CACHE_LINE = 64,
+  PREFETCHED_BYTES = 5 * CACHE_LINE, /* the processor fetches the rest of a longer text by itself */
 };
 
 /* Stands for the text of a callsite that was asked for once. */
@@ -19,21 +21,52 @@ static int widen(Buffer *room, size_t used, size_t more) {
   return SQLITE_OK;
 }
 
-static int spell(Buffer *room, const Stacks *stacks, uint32_t callsite, StackText *text) {
-  static const char mark[] = KERNEL_MARK;
-  const size_t mark_size = sizeof mark - 1;
+static inline int prepend(Buffer *room, size_t *used, const char *text, size_t size) {
+  if (size > room->capacity - *used) TRY(widen(room, *used, size));
+  *used += size;
+  if (size) memcpy(room->items + room->capacity - *used, text, size);
+  return SQLITE_OK;
+}
+
+static int prepend_frame(Buffer *room, size_t *used, const Stacks *stacks, uint32_t frame) {
+  StackWalk walk = stack_walk_at(stacks, frame);
+  do {
+    if (stack_walk_in_kernel(&walk)) TRY(prepend(room, used, KERNEL_MARK, strlen(KERNEL_MARK)));
+    TRY(prepend(room, used, stack_walk_label(&walk)->text, stack_walk_label(&walk)->size));
+    if (stack_walk_is_inlined(&walk)) TRY(prepend(room, used, ";", 1));
+  } while (stack_walk_next(&walk));
+  return SQLITE_OK;
+}
+
+/* Walks only as far as the first callsite that a kept text passes through. */
+static int spell(StackSpeller *speller, const Stacks *stacks, uint32_t callsite, StackText *text) {
+  const Callsite *callsites = stacks->model->callsites.items;
+  Buffer *room = &speller->room;
   size_t used = 0;
-  for (StackWalk walk = stack_walk_from(stacks, callsite); stack_walk_next(&walk);) {
-    const FunctionLabel *label = stack_walk_label(&walk);
-    size_t most = label->size + mark_size + 1;
-    if (most > room->capacity - used) TRY(widen(room, used, most));
-    uint8_t *end = room->items + room->capacity, *at = end - used;
-    if (stack_walk_in_kernel(&walk)) memcpy(at -= mark_size, mark, mark_size);
-    memcpy(at -= label->size, label->text, label->size);
-    *--at = ';';
-    used = (size_t)(end - at);
+  speller->spelt.count = 0;
+  for (; callsite != NO_ID; callsite = callsites[callsite].parent) {
+    StackPrefix prefix = speller->prefixes ? speller->prefixes[callsite] : (StackPrefix){0};
+    if (prefix.chars) {
+      TRY(prepend(room, &used, prefix.chars, prefix.size));
+      break;
+    }
+    TRY(array_push(&speller->spelt, (SpeltCallsite){callsite, (uint32_t)used}));
+    TRY(prepend_frame(room, &used, stacks, callsites[callsite].frame));
+    if (callsites[callsite].parent != NO_ID) TRY(prepend(room, &used, ";", 1));
   }
-  *text = (StackText){(const char *)room->items + room->capacity - used + 1, (uint32_t)used - 1};
+  *text = (StackText){used ? (const char *)room->items + room->capacity - used : "", (uint32_t)used};
+  return SQLITE_OK;
+}
+
+/* Keeps the text that was just spelt. */
+static int keep(StackSpeller *speller, const Stacks *stacks, StackText text, const char **kept) {
+  if (!speller->prefixes) speller->prefixes = items_new_filled(stacks->model->callsites.count, sizeof(StackPrefix), 0);
+  if (!speller->prefixes || !(*kept = arena_copy(&speller->kept, text.chars, text.size))) return SQLITE_NOMEM;
+  speller->kept_size += text.size;
+  for (uint32_t i = 0; i < speller->spelt.count; i++) {
+    SpeltCallsite spelt = speller->spelt.items[i];
+    speller->prefixes[spelt.callsite] = (StackPrefix){*kept, text.size - spelt.bytes_below};
+  }
   return SQLITE_OK;
 }
 
@@ -45,13 +78,24 @@ int stack_text(StackSpeller *speller, const Stacks *stacks, uint32_t callsite, S
     *text = (StackText){*known, .is_kept = true};
     return SQLITE_OK;
   }
-  TRY(spell(&speller->room, stacks, callsite, text));
-  if (!*known || speller->kept_size + text->size > MOST_KEPT_BYTES) {
+  TRY(spell(speller, stacks, callsite, text));
+  if ((!*known && !speller->expects_repeats) || speller->kept_size + text->size > MOST_KEPT_BYTES) {
     *known = seen_once;
     return SQLITE_OK;
   }
-  speller->kept_size += text->size;
-  return (*known = arena_copy(&speller->kept, text->chars, text->size)) ? SQLITE_OK : SQLITE_NOMEM;
+  TRY(keep(speller, stacks, *text, known));
+  *text = (StackText){*known, .is_kept = true};
+  return SQLITE_OK;
+}
+
+/* A text's address must have arrived before the text can be asked for, so that happens some calls later. */
+void stack_text_prefetch(StackSpeller *speller, uint32_t callsite) {
+  if (!speller->texts) return;
+  __builtin_prefetch(&speller->texts[callsite]);
+  uint32_t *oldest = &speller->coming[speller->prefetches++ % TEXTS_AHEAD];
+  uintptr_t text = (uintptr_t)speller->texts[*oldest];
+  for (size_t at = 0; text && at < PREFETCHED_BYTES; at += CACHE_LINE) __builtin_prefetch((const void *)(text + at));
+  *oldest = callsite;
 }
 
 /* A hash that has read a stack's text so far. It is kept as bytes, since SQLite's allocator cannot align it. */
@@ -103,7 +147,7 @@ static int hash_tree(TreeHasher *hasher, uint64_t *hashes) {
   }
   XXH3_state_t state = {0};
   XXH3_64bits_reset(&state);
-  TRY(enter_level(hasher, count, &state));
+  if (count) TRY(enter_level(hasher, count, &state));
   while (hasher->levels.count) {
     HashLevel *level = array_last(&hasher->levels);
     uint32_t id = level->next_child;
@@ -119,7 +163,7 @@ static int hash_tree(TreeHasher *hasher, uint64_t *hashes) {
 }
 
 /* Spelling every stack takes time by the square of the depth, so each goes on from its parent's unfinished hash. */
-static int hash_all(const Stacks *stacks, uint64_t *hashes) {
+int stack_hash_all(const Stacks *stacks, uint64_t *hashes) {
   TreeHasher hasher = {stacks, items_new_filled(stacks->model->callsites.count + 1, sizeof(Relatives), FILL_NO_ID)};
   int rc = hasher.relatives ? hash_tree(&hasher, hashes) : SQLITE_NOMEM;
   sqlite3_free(hasher.relatives);
@@ -132,10 +176,10 @@ int stack_hash(StackSpeller *speller, const Stacks *stacks, uint32_t callsite, u
   if (!speller->hashes) speller->hashes = items_new_filled(stacks->model->callsites.count, sizeof(uint64_t), 0);
   if (!speller->hashes) return SQLITE_NOMEM;
   if (!speller->hashes[callsite] && speller->hashed_size / BYTES_WORTH_A_CALLSITE > stacks->model->callsites.count)
-    TRY(hash_all(stacks, speller->hashes));
+    TRY(stack_hash_all(stacks, speller->hashes));
   if (!speller->hashes[callsite]) {
     StackText text;
-    TRY(spell(&speller->room, stacks, callsite, &text));
+    TRY(spell(speller, stacks, callsite, &text));
     speller->hashes[callsite] = hash_of_bytes(text.chars, text.size);
     speller->hashed_size += text.size;
   }
@@ -146,6 +190,8 @@ int stack_hash(StackSpeller *speller, const Stacks *stacks, uint32_t callsite, u
 void stack_speller_free(StackSpeller *speller) {
   sqlite3_free(speller->hashes);
   sqlite3_free(speller->texts);
+  sqlite3_free(speller->prefixes);
+  array_free(&speller->spelt);
   arena_free(&speller->kept);
   array_free(&speller->room);
 }

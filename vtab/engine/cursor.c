@@ -179,5 +179,8 @@ int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int numbe
     int rc = rows_prepare(rows, column->needs, &job);
     if (rc) return job_end_table(&job, rc, base->pVtab);
   }
+  int64_t ahead = cursor->position + PREFETCH_DISTANCE;
+  if (column->prefetch && cursor->step > 0 && ahead < cursor->stop)
+    rows_prefetch_cell(rows, column, range_row(&cursor->range, (uint32_t)ahead));
   return cell_return(rows_cell(rows, column, cursor_row(cursor)), context);
 }

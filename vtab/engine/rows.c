@@ -8,6 +8,12 @@ int table_column_count(const Table *table) {
   return count;
 }
 
+const Column *table_column_named(const Table *table, const char *name) {
+  const Column *column = table->columns;
+  while (strcmp(column->name, name) != 0) column++;
+  return column;
+}
+
 int rows_open(Rows *rows, sqlite3_value **arguments, Job *job) {
   TRY(rows_prepare(rows, rows->table->needs, job));
   if (rows->table->state_size && !(rows->state = items_new_filled(1, rows->table->state_size, 0))) return SQLITE_NOMEM;

@@ -9,6 +9,9 @@ void rows_close(Rows *rows);
 
 int table_column_count(const Table *table);
 
+/* The table must have it. */
+const Column *table_column_named(const Table *table, const char *name);
+
 static inline int rows_prepare(Rows *rows, unsigned needs, Job *job) {
   if (!(needs & ~rows->met)) return SQLITE_OK;
   TRY(rows->dataset.kind->prepare(rows->dataset.data, needs, job));
@@ -20,6 +23,9 @@ static inline int rows_prepare(Rows *rows, unsigned needs, Job *job) {
 static inline Cell rows_cell(Rows *rows, const Column *column, uint32_t row) {
   At at = {rows, rows->dataset.data, column, row};
   if (column->via && (at.row = column->via(&at)) == NO_ID) return cell_null();
+  /* The commonest getters are worth a test, since a call through a pointer is often mispredicted. */
+  if (column->get == get_row_id) return cell_integer(at.row);
+  if (column->get == get_field_id) return cell_id(*(const uint32_t *)((const char *)at_item(&at) + column->parameter));
   return column->get(&at);
 }
 
@@ -28,6 +34,12 @@ enum { PREFETCH_DISTANCE = 24 };
 
 __attribute__((always_inline)) static inline void rows_prefetch(const Rows *rows, uint32_t row) {
   if (rows->item_size && row < rows->count) __builtin_prefetch(rows_item(rows, row));
+}
+
+/* The same for what one cell reads, if its column says what that is. */
+static inline void rows_prefetch_cell(Rows *rows, const Column *column, uint32_t row) {
+  At at = {rows, rows->dataset.data, column, row};
+  if (column->prefetch && (!column->via || (at.row = column->via(&at)) != NO_ID)) column->prefetch(&at);
 }
 
 /* The rows at the positions from `first` up to but not including `end` of a list, or of the table itself. */

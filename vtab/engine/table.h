@@ -104,7 +104,8 @@ struct Column {
   size_t parameter; /* for `get`: the offset of a field, or whatever else it needs */
   unsigned flags;
   unsigned needs;
-  uint32_t (*via)(const At *at); /* leads to the row of another table for which `get` is written, or to NO_ID */
+  uint32_t (*via)(const At *at);  /* leads to the row of another table for which `get` is written, or to NO_ID */
+  void (*prefetch)(const At *at); /* asks for the memory that `get` will read for a row that a scan is nearing */
   const TextSearch *search;
   uint32_t rows_per_key;   /* for the planner, until it can look at the rows */
   bool has_range_index;    /* for bounds on unsorted integers: an index in their order, */

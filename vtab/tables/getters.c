@@ -27,6 +27,9 @@ Cell get_thread_tid(const At *at) { return cell_integer(thread_of(at)->tid); }
 Cell get_thread_upid(const At *at) { return cell_id(thread_of(at)->upid); }
 Cell get_thread_is_idle(const At *at) { return cell_integer(thread_of(at)->is_idle); }
 
+void prefetch_callsite(const At *at) { __builtin_prefetch(&model_at(at)->callsites.items[at->row]); }
+void prefetch_callsite_stack(const At *at) { stack_text_prefetch(at->rows->state, at->row); }
+
 static uint32_t innermost_frame(const At *at) { return model_at(at)->callsites.items[at->row].frame; }
 
 static const Function *innermost(const At *at) {

@@ -27,6 +27,8 @@ Cell get_thread_tid(const At *at);
 Cell get_thread_upid(const At *at);
 Cell get_thread_is_idle(const At *at);
 
+void prefetch_callsite(const At *at);
+
 /* These need STAGE_USER_STACKS. */
 Cell get_callsite_module(const At *at);
 Cell get_callsite_user_function(const At *at);
@@ -37,6 +39,7 @@ Cell get_callsite_function(const At *at);
 /* So do these, and the table's state must be a StackSpeller. */
 Cell get_callsite_stack(const At *at);
 Cell get_callsite_stack_hash(const At *at);
+void prefetch_callsite_stack(const At *at);
 void clear_speller(void *state);
 
 /* These need STAGE_LINES. */

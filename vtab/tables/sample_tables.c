@@ -24,6 +24,11 @@ static Cell get_ip(const At *at) {
   return cell_integer((int64_t)frame_address(model, model->callsites.items[to_callsite(at)].frame));
 }
 
+static void prefetch_ip(const At *at) {
+  uint32_t callsite = to_callsite(at);
+  if (callsite != NO_ID) __builtin_prefetch(&model_at(at)->callsites.items[callsite]);
+}
+
 static Cell get_process_pid(const At *at) { return cell_integer(model_at(at)->processes.items[at->row].pid); }
 static Cell get_process_name(const At *at) { return cell_text(model_at(at)->processes.items[at->row].name); }
 
@@ -44,7 +49,7 @@ static const Column sample_columns[] = {
     {"sample_id", "INTEGER", get_row_id, .flags = ROW_ID},
     {"event_id", "INTEGER", get_row_id, .flags = COMMON, .via = to_event},
     {"period", "INTEGER", get_sample_field, FIELD_PERIOD, COMMON},
-    {"ip", "INTEGER", get_ip},
+    {"ip", "INTEGER", get_ip, .prefetch = prefetch_ip},
     {"addr", "INTEGER", get_sample_field, FIELD_ADDR},
     {"mem_weight", "INTEGER", get_sample_field, FIELD_WEIGHT, COMMON},
     {"cgroup_id", "INTEGER", get_sample_field, FIELD_CGROUP, COMMON},
@@ -100,6 +105,7 @@ static Cell get_fields(const At *at) {
 
 static int open_script(Rows *rows) {
   const Shown *shown = &rows_profile(rows)->shown;
+  ((StackSpeller *)rows->state)->expects_repeats = true;
   rows->count = shown->counters ? shown->readings.count : shown->model->samples.count;
   return SQLITE_OK;
 }
@@ -118,12 +124,17 @@ static const Column script_columns[] = {
     {"event_id", "INTEGER", get_row_id, .flags = COMMON, .via = shown_event},
     {"group_id", "INTEGER", get_event_group, .flags = COMMON, .via = shown_event},
     {"period", "INTEGER", get_shown_period, .flags = COMMON},
-    {"function", "TEXT", get_callsite_function, .needs = STAGE_STACKS, .via = shown_callsite},
-    {"module", "TEXT", get_callsite_module, .flags = COMMON, .needs = STAGE_USER_STACKS, .via = shown_callsite},
-    {"user_function", "TEXT", get_callsite_user_function, .needs = STAGE_USER_STACKS, .via = shown_callsite},
-    {"source_file", "TEXT", get_callsite_source_file, .needs = STAGE_LINES, .via = shown_callsite},
-    {"line", "INTEGER", get_callsite_line, .needs = STAGE_LINES, .via = shown_callsite},
-    {"stack", "TEXT", get_callsite_stack, .needs = STAGE_STACKS, .via = shown_callsite},
+    {"function", "TEXT", get_callsite_function, .needs = STAGE_STACKS, .via = shown_callsite,
+     .prefetch = prefetch_callsite},
+    {"module", "TEXT", get_callsite_module, .flags = COMMON, .needs = STAGE_USER_STACKS, .via = shown_callsite,
+     .prefetch = prefetch_callsite},
+    {"user_function", "TEXT", get_callsite_user_function, .needs = STAGE_USER_STACKS, .via = shown_callsite,
+     .prefetch = prefetch_callsite},
+    {"source_file", "TEXT", get_callsite_source_file, .needs = STAGE_LINES, .via = shown_callsite,
+     .prefetch = prefetch_callsite},
+    {"line", "INTEGER", get_callsite_line, .needs = STAGE_LINES, .via = shown_callsite, .prefetch = prefetch_callsite},
+    {"stack", "TEXT", get_callsite_stack, .needs = STAGE_STACKS, .via = shown_callsite,
+     .prefetch = prefetch_callsite_stack},
     {"stack_hash", "INTEGER", get_callsite_stack_hash, .needs = STAGE_STACKS, .via = shown_callsite},
     {"cgroup", "TEXT", get_cgroup_path, .flags = COMMON, .via = shown_sample},
     {"fields", "TEXT", get_fields, .flags = UNINDEXED},

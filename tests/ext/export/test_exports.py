@@ -38,6 +38,15 @@ def test_layout(db):
         ("parse (40, 40.00%)", 3, 40, 40), ("reply (20, 20.00%)", 3, 80, 20), ("parse (25, 25.00%)", 4, 15, 25)]
 
 
+@pytest.mark.parametrize("count, name_size", [(63, 1), (64, 1), (65, 1), (1000, 1), (100, 30000)])
+def test_rows_count_alike_however_they_are_batched(db, count, name_size):
+    rows = [(f"main;{str(row % 7) * name_size}", row + 1) for row in range(count)]
+    one_by_one = aggregate(db, "perf_flamegraph(stack, weight)", rows)
+    assert f"all ({count * (count + 1) // 2}, " in one_by_one
+    assert one_by_one == db.value("SELECT perf_flamegraph(stack, total) FROM "
+                                  "(SELECT stack, sum(weight) AS total FROM folded GROUP BY stack)")
+
+
 def test_a_diff_is_coloured_by_change(db):
     svg = aggregate(db, "perf_flamegraph_diff(stack, weight, other)", [("a", 10, 30), ("b", 20, 20), ("c", 20, None)])
     assert [(details, width, (fill[1:3] > fill[5:]) - (fill[1:3] < fill[5:]))

@@ -19,7 +19,7 @@ INSERT INTO _step SELECT * FROM live_step;
 -- stack's frames by index, with no row stored for each.
 CREATE TABLE _callsite(
   id INTEGER PRIMARY KEY, frame_id INTEGER, depth INTEGER, run INTEGER, user_frame_id INTEGER, stack_hash INTEGER);
-INSERT INTO _callsite SELECT c.*, s.stack_hash FROM live_callsite c CROSS JOIN live_perf_stack s ON s.callsite_id = c.id;
+INSERT INTO _callsite SELECT * FROM live_callsite;
 
 -- The stacks in `run` pass through `above`, as far as its callsite `last`.
 CREATE TABLE _run(run INTEGER, above INTEGER, last INTEGER, PRIMARY KEY (run, above)) WITHOUT ROWID;
@@ -29,7 +29,7 @@ INSERT INTO _run SELECT * FROM live_run;
 CREATE TABLE _shown(
   sample_id INTEGER, id INTEGER, event_id INTEGER, period INTEGER, comm TEXT, fields TEXT,
   PRIMARY KEY (sample_id, id)) WITHOUT ROWID;
-INSERT INTO _shown SELECT sample_id, rowid, event_id, period, comm, fields FROM live_perf_script;
+INSERT INTO _shown SELECT sample_id, id, event_id, period, comm, fields FROM live_shown;
 
 CREATE TABLE _branch(
   sample_id INTEGER, position INTEGER, from_frame_id INTEGER, to_frame_id INTEGER, cycles INTEGER,
@@ -44,7 +44,7 @@ CREATE TABLE _stream(
   cycles REAL, PRIMARY KEY (event_id, rank)) WITHOUT ROWID;
 INSERT INTO _stream SELECT * FROM live_stream;
 
--- Format 1 lacks the tables from here to the indexes, and perf_file and _sample too. save.c makes _sample, which has
+-- Format 1 lacks the tables from here to the indexes, and perf_file and _sample too. contents.c makes _sample, which has
 -- the columns of perf_sample_field that were recorded and that perf_sample lacks, and the `file_id` of merged files.
 
 -- `run` is NULL for a file that could not be read. The two clocks are one moment, or 0.
@@ -74,6 +74,7 @@ INSERT INTO _namespace SELECT * FROM live_namespace;
 CREATE TABLE _creation(id INTEGER PRIMARY KEY);
 INSERT INTO _creation SELECT id FROM live_state WHERE is_creation;
 
+-- contents.c builds the largest of these indexes in a quicker way, with the same result.
 CREATE INDEX perf_sample_by_ts ON perf_sample(ts);
 CREATE INDEX perf_sample_by_thread ON perf_sample(utid);
 CREATE INDEX perf_sample_by_callsite ON perf_sample(callsite_id);
@@ -97,11 +98,7 @@ CREATE INDEX _run_by_above ON _run(above);
 
 -- Only the stacks of samples are spelt out. All the others would take space by the square of their depth.
 CREATE TABLE _stack(id INTEGER PRIMARY KEY, stack_hash INTEGER, stack TEXT);
-INSERT INTO _stack(stack_hash, stack)
-SELECT sampled.stack_hash, stack FROM (
-  SELECT stack_hash, min(id) AS id FROM _callsite c WHERE EXISTS (SELECT 1 FROM perf_sample WHERE callsite_id = c.id)
-  GROUP BY stack_hash
-) sampled CROSS JOIN live_perf_stack ON callsite_id = sampled.id;
+INSERT INTO _stack(stack_hash, stack) SELECT * FROM live_stack;
 CREATE UNIQUE INDEX _stack_by_hash ON _stack(stack_hash);
 
 CREATE VIEW _frame AS

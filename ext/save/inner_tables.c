@@ -1,6 +1,7 @@
 #include "ext/save/inner_tables.h"
 
 #include "ext/save/placement_tables.h"
+#include "ext/save/tree_layout.h"
 #include "vtab/tables/catalog.h"
 #include "vtab/tables/getters.h"
 
@@ -83,53 +84,9 @@ static const Column step_columns[] = {
     {0},
 };
 
-typedef struct {
-  uint32_t frame, depth, run, user_frame;
-  bool ends_run;
-} CallsiteRow;
-
-typedef struct {
-  uint32_t size, heaviest_child;
-} Subtree;
-
-/* NULL when out of memory. */
-static Subtree *weigh_subtrees(const Model *model) {
-  Subtree *trees = items_new_filled(model->callsites.count, sizeof *trees, 0);
-  for (uint32_t id = trees ? model->callsites.count : 0; id-- > 0;) {
-    uint32_t parent = model->callsites.items[id].parent;
-    trees[id].size++;
-    if (parent == NO_ID) continue;
-    if (!trees[parent].size || trees[id].size >= trees[trees[parent].heaviest_child].size)
-      trees[parent].heaviest_child = id;
-    trees[parent].size += trees[id].size;
-  }
-  return trees;
-}
-
-/* NULL when out of memory. */
-static CallsiteRow *describe_callsites(const Profile *profile) {
-  Subtree *trees = weigh_subtrees(&profile->model);
-  CallsiteRow *rows = trees ? items_new(profile->model.callsites.count, sizeof *rows) : NULL;
-  for (uint32_t id = 0; rows && id < profile->model.callsites.count; id++) {
-    const Callsite *callsite = &profile->model.callsites.items[id];
-    CallsiteRow parent = callsite->parent == NO_ID ? (CallsiteRow){.depth = NO_ID, id, NO_ID} : rows[callsite->parent];
-    bool continues_run = callsite->parent != NO_ID && trees[callsite->parent].heaviest_child == id;
-    StackWalk walk = stack_walk_at(&profile->stacks, callsite->frame);
-    rows[id] = (CallsiteRow){callsite->frame, parent.depth + 1, continues_run ? parent.run : id,
-                             stack_walk_in_kernel(&walk) ? parent.user_frame : callsite->frame, trees[id].size == 1};
-    while (stack_walk_next(&walk)) rows[id].depth++;
-  }
-  sqlite3_free(trees);
-  return rows;
-}
-
-static int open_callsites(Rows *rows) {
-  rows->items = describe_callsites(rows_profile(rows));
-  rows->owns_items = true;
-  rows->count = rows_model(rows)->callsites.count;
-  rows->item_size = sizeof(CallsiteRow);
-  return rows->items ? SQLITE_OK : SQLITE_NOMEM;
-}
+static const TreeLayout *layout_of(const Rows *rows) { return rows->host; }
+static int open_callsites(Rows *rows) { return rows_use_array(rows, &layout_of(rows)->callsites); }
+static Cell get_stack_hash(const At *at) { return cell_integer((int64_t)layout_of(at->rows)->hashes[at->row]); }
 
 static const Column callsite_columns[] = {
     {"id", "INTEGER", get_row_id},
@@ -137,32 +94,29 @@ static const Column callsite_columns[] = {
     {"depth", "INTEGER", FIELD(CallsiteRow, depth)},
     {"run", "INTEGER", FIELD(CallsiteRow, run)},
     {"user_frame_id", "INTEGER", FIELD(CallsiteRow, user_frame)},
+    {"stack_hash", "INTEGER", get_stack_hash},
     {0},
 };
 
-typedef struct {
-  uint32_t run, above, last;
-} RunRow;
-
-static int open_runs(Rows *rows) {
-  const Profile *profile = rows_profile(rows);
-  CallsiteRow *callsites = describe_callsites(profile);
-  ARRAY(RunRow) runs = {0};
-  int rc = callsites ? SQLITE_OK : SQLITE_NOMEM;
-  for (uint32_t end = 0; !rc && end < profile->model.callsites.count; end++) {
-    if (!callsites[end].ends_run) continue;
-    for (uint32_t last = end; !rc && last != NO_ID; last = profile->model.callsites.items[callsites[last].run].parent)
-      rc = array_push(&runs, (RunRow){callsites[end].run, callsites[last].run, last});
-  }
-  sqlite3_free(callsites);
-  (void)rows_take_array(rows, &runs);
-  return rc;
-}
+static int open_runs(Rows *rows) { return rows_use_array(rows, &layout_of(rows)->runs); }
 
 static const Column run_columns[] = {
     {"run", "INTEGER", FIELD(RunRow, run)},
     {"above", "INTEGER", FIELD(RunRow, above)},
     {"last", "INTEGER", FIELD(RunRow, last)},
+    {0},
+};
+
+static int open_stacks(Rows *rows) {
+  ((StackSpeller *)rows->state)->expects_repeats = true; /* not of whole texts, but of their starts */
+  return rows_use_array(rows, &layout_of(rows)->sampled);
+}
+
+static uint32_t stack_to_callsite(const At *at) { return *(const uint32_t *)at_item(at); }
+
+static const Column stack_columns[] = {
+    {"stack_hash", "INTEGER", get_stack_hash, .via = stack_to_callsite},
+    {"stack", "TEXT", get_callsite_stack, .via = stack_to_callsite, .prefetch = prefetch_callsite},
     {0},
 };
 
@@ -240,6 +194,9 @@ static const Column sample_columns[] = {
     SAMPLE_FIELDS(SAMPLE_FIELD_COLUMN){0},
 };
 
+const Table inner_callsite_table = {"callsite", callsite_columns, .open = open_callsites};
+const Table inner_run_table = {"run", run_columns, .open = open_runs};
+
 const Table *const inner_tables[] = {
     &socket_table,
     &namespace_table,
@@ -251,8 +208,9 @@ const Table *const inner_tables[] = {
     &(const Table){"event", event_columns, .open = open_events},
     &(const Table){"function", function_columns, .open = open_functions},
     &(const Table){"step", step_columns, .open = open_steps},
-    &(const Table){"callsite", callsite_columns, .open = open_callsites},
-    &(const Table){"run", run_columns, .open = open_runs},
+    &inner_callsite_table,
+    &inner_run_table,
+    &(const Table){"stack", stack_columns, .open = open_stacks, sizeof(StackSpeller), clear_speller},
     &(const Table){"branch", branch_columns, .open = open_branches, sizeof(BranchRows), clear_branches},
     &(const Table){"stream", stream_columns, .open = open_streams, sizeof(Streams), clear_streams},
     NULL,

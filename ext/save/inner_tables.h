@@ -3,5 +3,6 @@
 
 #include "vtab/engine/table.h"
 
-/* Ends with NULL. */
+/* Ends with NULL. Their host is the profile's TreeLayout. */
 extern const Table *const inner_tables[];
+extern const Table inner_callsite_table, inner_run_table;

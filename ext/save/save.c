@@ -6,81 +6,12 @@
 #include <unistd.h>
 
 #include "ext/core/profiles.h"
-#include "ext/save/inner_tables.h"
+#include "ext/save/contents.h"
 #include "vtab/base/file.h"
 #include "vtab/base/shortage.h"
-#include "vtab/import/saved/format.h"
 #include "vtab/tables/catalog.h"
 
-extern const char format_sql[];
-
 enum { STEPS_BETWEEN_POLLS = 100000, MOST_COUNTERS = 1987 };
-
-static const char *const saved_as_views[] = {"perf_script", "perf_frame",  "perf_stack",
-                                             "perf_branch", "perf_stream", NULL};
-
-/* These cannot be read over unrelated runs, and are saved empty. */
-static const char *const of_one_run[] = {"sched", "thread_state", "perf_thread_report", NULL};
-
-static int copy_table(Job *writer, const char *name, bool has_rows) {
-  char *columns;
-  TRY(job_query(writer, &columns,
-                "SELECT group_concat(format('\"%%w\" %%s%%s', name, type, iif(cid = 0 AND name = 'id', ' PRIMARY KEY', "
-                "'')), ', ') "
-                "FROM pragma_table_info('live_%s')",
-                name));
-  int rc = job_exec(writer, "CREATE TABLE %s(%s); INSERT INTO %s SELECT * FROM live_%s WHERE %d", name, columns, name,
-                    name, has_rows);
-  sqlite3_free(columns);
-  return rc;
-}
-
-static int register_live(sqlite3 *db, const Table *const *tables, Profile *profile) {
-  for (; *tables; tables++) {
-    char name[64];
-    TRY(table_module_register(db, sqlite3_snprintf(sizeof name, name, "live_%s", (*tables)->name),
-                              (TableModule){*tables, profile_dataset(profile)}));
-  }
-  return SQLITE_OK;
-}
-
-static int copy_further_fields(Job *writer, const Model *model) {
-  FieldSet fields = 0;
-  for (uint32_t i = 0; i < model->samplers.count; i++) fields |= model->samplers.items[i].fields;
-  sqlite3_str *list = sqlite3_str_new(NULL);
-  sqlite3_str_appendall(list, model->files.count > 1 ? "id, file_id" : "id");
-  while (fields) {
-    const char *name = sample_fields[field_set_take(&fields)].name;
-    if (!schema_has_column(writer->db, "main", "perf_sample", name)) sqlite3_str_appendf(list, ", %s", name);
-  }
-  char *columns = sqlite3_str_finish(list);
-  int rc =
-      !columns ? SQLITE_NOMEM
-      : strcmp(columns, "id") != 0
-          ? job_exec(writer,
-                     "CREATE TABLE _sample(id INTEGER PRIMARY KEY%s); INSERT INTO _sample SELECT %s FROM live_sample",
-                     columns + strlen("id"), columns)
-          : SQLITE_OK;
-  sqlite3_free(columns);
-  return rc;
-}
-
-/* No journal is needed, since a file that is not finished is deleted. */
-static int write_tables(Job *writer, Profile *profile) {
-  TRY(register_live(writer->db, catalog, profile));
-  TRY(register_live(writer->db, inner_tables, profile));
-  TRY(job_exec(writer,
-               "PRAGMA journal_mode = OFF; BEGIN;"
-               "PRAGMA application_id = %d; PRAGMA user_version = %d",
-               SAVED_APPLICATION_ID, SAVED_FORMAT));
-  for (const Table *const *table = catalog; *table; table++) {
-    if (!(*table)->required_arguments && !text_is_one_of((*table)->name, saved_as_views))
-      TRY(copy_table(writer, (*table)->name,
-                     profile->model.runs.count == 1 || !text_is_one_of((*table)->name, of_one_run)));
-  }
-  TRY(copy_further_fields(writer, &profile->model));
-  return job_exec(writer, "%s COMMIT", format_sql);
-}
 
 static int poll_caller(void *job) { return job_poll(job); }
 
@@ -94,7 +25,7 @@ static int write_file(Profile *profile, const char *draft, const char *path, Job
   int rc =
       sqlite3_open_v2(draft, &writer.db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_PRIVATECACHE | SQLITE_OPEN_NOMUTEX, NULL);
   if (!rc) sqlite3_progress_handler(writer.db, STEPS_BETWEEN_POLLS, poll_caller, job);
-  if (!rc) rc = write_tables(&writer, profile);
+  if (!rc) rc = contents_write(profile, &writer, job);
   int error = rc == SQLITE_CANTOPEN ? sqlite3_system_errno(writer.db) : 0;
   sqlite3_close(writer.db);
   const char *cause = writer.message ? job_cause(&writer) : sqlite3_errstr(rc);
@@ -138,7 +69,7 @@ static int save(Profile *profile, const char *path, const char *draft, Job *job)
   if (fd < 0) return fail_to_save(job, path, errno_text(errno));
   file_close(&fd);
   /* Built here, because only the caller's job sees an interrupt. */
-  int rc = profile_need(profile, STAGE_HEALTH | STAGE_LINES | STAGE_COUNTERS, job);
+  int rc = profile_need(profile, STAGE_HEALTH | STAGE_STACKS | STAGE_LINES | STAGE_COUNTERS, job);
   if (!rc) rc = write_file(profile, draft, path, job);
   if (!rc) rc = job_poll(job);
   if (!rc && !rename_unless_taken(draft, path)) rc = fail_to_save(job, path, errno_text(errno));

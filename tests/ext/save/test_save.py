@@ -2,6 +2,8 @@
 import contextlib
 import lzma
 import os
+import random
+import re
 import resource
 import shutil
 import signal
@@ -12,8 +14,11 @@ import pytest
 
 from support import RECORDINGS, steps
 from support.database import EXTENSION, leaky_host_environment
+from support.perfabi import Field
 from support.perfdata import Recording
+from support.perfevent import BASIC_FIELDS, Event
 
+FORMAT = RECORDINGS.parents[1] / "ext/save/format.sql"
 TREE = """INCLUDE PERFETTO MODULE linux.perf.samples;
           SELECT * FROM _perf_callsites_for_samples!(_profile!(perf_sample))
           UNION ALL SELECT id, parent_id, name, cumulative_count FROM linux_perf_samples_summary_tree
@@ -50,6 +55,22 @@ def test_branches(load, tmp_path):
     for count, history in enumerate(["ab cd", "ab ab ab ef", "gh"], start=1):
         steps.add_history(recording, binary, history, count, cycles=count)
     check_copy(load(recording), tmp_path / "saved.db")
+
+
+@pytest.mark.parametrize("fields", [BASIC_FIELDS, BASIC_FIELDS & ~(Field.TIME | Field.IP | Field.CALLCHAIN)])
+def test_indexes_of_many_pages_stay_right_when_rows_change(load, tmp_path, fields):
+    """Only the last sample has another period and CPU, and without those fields two indexed columns are NULL."""
+    recording, choose = Recording(Event("cycles", fields=fields)), random.Random(1)
+    for _ in range(3000):
+        recording.sample([0x1000 + choose.randrange(9) for _ in range(5)], tid=choose.randrange(1, 99), period=7, cpu=0)
+    recording.sample([0x1000], period=8, cpu=1)
+    check_copy(load(recording), tmp_path / "saved.db")
+    with contextlib.closing(sqlite3.connect(tmp_path / "saved.db")) as plain:
+        definitions = {f"{sql};" for sql, in plain.execute("SELECT sql FROM sqlite_schema WHERE type = 'index'")}
+        assert definitions == set(re.findall(r"CREATE (?:UNIQUE )?INDEX .*;", FORMAT.read_text()))
+        plain.executescript("UPDATE perf_sample SET ts = NULL, utid = NULL, callsite_id = -id WHERE id % 3;"
+                            "DELETE FROM _run WHERE run % 2; DELETE FROM _callsite WHERE id % 2")
+        assert plain.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
 def test_an_empty_recording(load, tmp_path):

@@ -1,6 +1,8 @@
 #include "vtab/analysis/report.h"
 
 #include "vtab/analysis/frame_groups.h"
+#include "vtab/analysis/report_order.h"
+#include "vtab/analysis/whole_report.h"
 
 /* One step of the stack at hand, with the samples at or below it so far. */
 typedef struct {
@@ -199,29 +201,6 @@ static int add_stacks(Folder *folder, Keyed *order, Job *job) {
   return SQLITE_OK;
 }
 
-static int compare_functions(const Function *a, const Function *b) {
-  if (a == b) return 0;
-  int order = strcmp(function_name(a), function_name(b));
-  return order ? order : COMPARE(a, b);
-}
-
-static int compare_sources(const SourceLine *a, const SourceLine *b) {
-  if (!a || !b) return COMPARE(!b, !a);
-  int order = strcmp(a->file ? a->file : "", b->file ? b->file : "");
-  return order ? order : COMPARE(a->line, b->line);
-}
-
-static int compare_rows(const void *left, const void *right) {
-  const ReportRow *a = left, *b = right;
-  int order = COMPARE(a->event, b->event);
-  if (!order) order = COMPARE(b->self.period, a->self.period);
-  if (!order) order = COMPARE(b->total.period, a->total.period);
-  if (!order) order = COMPARE(a->sample_group, b->sample_group);
-  if (!order) order = compare_functions(a->caller, b->caller);
-  if (!order) order = compare_functions(a->function, b->function);
-  return order ? order : compare_sources(a->source, b->source);
-}
-
 static int fold(Folder *folder, Job *job) {
   Keyed *order = items_new(folder->tallies->stacks.count, sizeof *order);
   int rc = order ? add_stacks(folder, order, job) : SQLITE_NOMEM;
@@ -231,12 +210,24 @@ static int fold(Folder *folder, Job *job) {
   map_free(&folder->row_of_call);
   array_free(&folder->path);
   array_free(&folder->levels);
-  if (!rc) array_sort(folder->rows, compare_rows);
-  return rc;
+  return rc ? rc : report_sort(folder->rows, job);
 }
 
 int report_build(const Stacks *stacks, const StackTallies *tallies, ReportKind kind, ReportRows *rows, Job *job) {
   return fold(&(Folder){stacks->model, tallies, NULL, {stacks, {1U << KEY_SYMBOL}}, kind, rows}, job);
+}
+
+int report_build_selected(const Shown *shown, const Stacks *stacks, const Selection *selection, ReportKind kind,
+                          ReportRows *rows, Job *job) {
+  if (!selection && kind == BY_FUNCTION && whole_report_is_possible(shown)) {
+    TRY(whole_report_build(shown, stacks, rows, job));
+    return report_sort(rows, job);
+  }
+  StackTallies tallies = {0};
+  int rc = stacks_tally(shown, selection, BY_EVENT, &tallies, job);
+  if (!rc) rc = report_build(stacks, &tallies, kind, rows, job);
+  stack_tallies_free(&tallies);
+  return rc;
 }
 
 int report_build_grouped(const Shown *shown, const Stacks *stacks, const Selection *selection, SampleGroups *groups,

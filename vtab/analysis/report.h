@@ -20,6 +20,10 @@ typedef enum { BY_FUNCTION, BY_CALL } ReportKind;
 /* Rows are ordered by event, then heaviest first. The caller zeroes them, and frees them whatever happens. */
 int report_build(const Stacks *stacks, const StackTallies *tallies, ReportKind kind, ReportRows *rows, Job *job);
 
+/* The same from samples, for a caller that needs no `squares`. A NULL selection is all samples. */
+int report_build_selected(const Shown *shown, const Stacks *stacks, const Selection *selection, ReportKind kind,
+                          ReportRows *rows, Job *job);
+
 /* The same by the keys of `groups`, which it fills. The stacks and lines need be built only if a key is of them. */
 int report_build_grouped(const Shown *shown, const Stacks *stacks, const Selection *selection, SampleGroups *groups,
                          ReportRows *rows, Job *job);

@@ -9,11 +9,9 @@ static int open_rows(Rows *rows, ReportKind kind) {
   Selection storage, *selection;
   TRY(selection_decode(rows->arguments[0], rows_model(rows)->samples.count, rows->table->name, &storage, &selection,
                        job));
-  StackTallies tallies = {0};
   ReportRows report = {0};
-  int rc = stacks_tally(&rows_profile(rows)->shown, selection, BY_EVENT, &tallies, job);
-  if (!rc) rc = report_build(&rows_profile(rows)->stacks, &tallies, kind, &report, job);
-  stack_tallies_free(&tallies);
+  int rc =
+      report_build_selected(&rows_profile(rows)->shown, &rows_profile(rows)->stacks, selection, kind, &report, job);
   (void)rows_take_array(rows, &report);
   return rc;
 }

@@ -55,7 +55,7 @@ def check(db, keys, selection=SELECTIONS[0], bucket=1):
     assert rows
     assert Counter((row[:-6], (*row[-6:-4], *row[-3:-1])) for row in rows) == Counter(
         in_plain_sql(db, keys, where, weight, bucket).items()), keys
-    assert rows == sorted(rows, key=lambda row: (row[1], -row[-5]))
+    assert rows == sorted(rows, key=lambda row: (row[1], -row[-5], -row[-2]))
     whole = dict(db.rows(f"SELECT event_id, sum({weight}) FROM perf_script WHERE {where} GROUP BY 1"))
     assert [(row[-4], row[-1]) for row in rows] == [
         pytest.approx((100 * row[-5] / whole[row[1]], 100 * row[-2] / whole[row[1]])) for row in rows]
@@ -68,6 +68,11 @@ def libraries(tmp_path_factory):
             for index, own in enumerate(["walk", "emit"])]
     made[1].base = BASE + (1 << 32)
     return made
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    return compile_binary(tmp_path_factory.mktemp("app") / "app", WORKLOADS / "frames.c", "-O2", "-g")
 
 
 def busy_machine(libraries, seed=0, **options):
@@ -146,6 +151,36 @@ def test_symbols_are_the_rows_of_perf_report(bundled):
     by_file = "SELECT event, file, sum(self_period) FROM {} GROUP BY 1, 2 HAVING sum(self_samples)"
     assert db.rows(by_file.format("perf_report_by('file')")) == db.rows(by_file.format("perf_report"))
     assert db.value("SELECT count(DISTINCT file) FROM perf_report_by('file')") > 0
+
+
+@pytest.mark.usefixtures("either_source")
+@pytest.mark.parametrize("inlines", [0, 1])
+def test_lines_and_inlined_functions_equal_plain_sql(load, app, inlines):
+    recording, chance = Recording(), random.Random(3)
+    app.map(recording)
+    for _ in range(100):
+        recording.sample([app["checksum"] + chance.randrange(1, 40) for _ in range(3)], cpu=chance.randrange(2))
+    db = load(recording, inlines=inlines)
+    assert (db.value("SELECT max(depth) FROM perf_frame") > 2) == inlines
+    for keys in ["function"], ["line"], ["cpu", "function", "source_file"]:
+        for selection in SELECTIONS:
+            check(db, keys, selection)
+
+
+@pytest.mark.parametrize("events, period", [(1, 5), (4, 5), (5, 5), (1, 2**63)])
+def test_a_report_of_all_samples_equals_that_of_their_selection(load, libraries, events, period):
+    """The first has a way of its own, for few events and sums that fit 63 bits."""
+    chance = random.Random(events)
+    fields = [BASIC_FIELDS] * (events - 1) + [BASIC_FIELDS & ~Field.CALLCHAIN]
+    recording = Recording(*(Event(f"e{index}", config=index, fields=each) for index, each in enumerate(fields)))
+    libraries[0].map(recording)
+    addresses = [0x5000, *(libraries[0][name] + 1 for name in ("main", "parse", "walk"))]
+    for _ in range(200):
+        recording.sample(chance.choices(addresses, k=chance.randrange(6)), event=chance.choice(recording.events),
+                         period=period)
+    db = load(recording)
+    everything = "(SELECT perf_selection(id) FROM perf_sample)"
+    assert db.rows("SELECT * FROM perf_report") == db.rows(f"SELECT * FROM perf_report({everything})") != []
 
 
 def test_samples_with_nothing_but_a_period_are_one_group(load):
@@ -233,9 +268,8 @@ def test_bad_keys_get_a_remedy(pipeline):
             pipeline.rows("SELECT * FROM perf_report_by(?)", keys)
 
 
-def test_keys_agree_with_perf(serve, tmp_path):
+def test_keys_agree_with_perf(serve, app, tmp_path):
     require("perf")
-    app = compile_binary(tmp_path / "app", WORKLOADS / "frames.c", "-O2", "-g")
     recording = Recording(Event(fields=BASIC_FIELDS | Field.CGROUP))
     recording.topology(0, 1, 0, 1)
     chance = random.Random(2)

@@ -6,22 +6,26 @@ import pytest
 from support import jit, sweeps
 from support.binaries import BASE, compile_binary
 from support.database import EXTENSION, PRELOAD, host_environment
-from support.lines import instructions
+from support.lines import LINES, instructions, recording_of
 from support.perfdata import KERNEL_TEXT, Recording
 from support.perffile import file_bytes
-from support.programs import run
+from support.programs import require, run
 
 UNITS, LIBRARIES, RUNTIMES = 6, 18, 4
 OPTIONS = "symfs=.&kallsyms=kallsyms&inlines=1"
 CHECK = "SELECT * FROM stack_profile_symbol; SELECT * FROM perf_report; SELECT * FROM perf_health"
+CODE = """static inline __attribute__((always_inline)) int inner(volatile int *p) {{ return *p * *p; }}
+          static __attribute__((noinline)) int twin(volatile int *p) {{ return inner(p) + 1; }}
+          int outer{0}(volatile int *p) {{ return twin(p) + inner(p); }}"""
 
 
-def unit_source(unit):
-    """The constants make the DWARF large enough for its units to be shared out."""
-    return (f"enum {{ {', '.join(f'c{unit}_{n} = {n}' for n in range(8000))} }} constant{unit};\n"
-            "static inline __attribute__((always_inline)) int inner(volatile int *p) { return *p * *p; }\n"
-            "static __attribute__((noinline)) int twin(volatile int *p) { return inner(p) + 1; }\n"
-            f"int outer{unit}(volatile int *p) {{ return twin(p) + inner(p); }}\n")
+def write_units(folder):
+    """Random constants make the DWARF large enough for its units to be shared out, also once it is compressed."""
+    chance, paths = random.Random(2), [folder / f"unit{unit}.c" for unit in range(UNITS)]
+    for unit, path in enumerate(paths):
+        constants = ", ".join(f"c{n} = {chance.getrandbits(63)}" for n in range(6000))
+        path.write_text(f"enum {{ {constants} }} constant{unit};\n{CODE.format(unit)}")
+    return paths
 
 
 def add_samples(recording, chance, addresses, pid):
@@ -34,9 +38,7 @@ def add_samples(recording, chance, addresses, pid):
 def folder(tmp_path_factory):
     """One large binary, many small ones of which some are damaged, perf maps and a kernel, in two runs."""
     folder, chance = tmp_path_factory.mktemp("threads"), random.Random(1)
-    for unit in range(UNITS):
-        (folder / f"unit{unit}.c").write_text(unit_source(unit))
-    large = compile_binary(folder / "large.so", "-O1", "-g", "-shared", "-fPIC", *sorted(folder.glob("unit*.c")))
+    large = compile_binary(folder / "large.so", "-O1", "-g", "-shared", "-fPIC", *write_units(folder))
     (folder / "small.c").write_text("void first(void) {}\nvoid _ZN1a6secondEv(void) {}\n")
     small = compile_binary(folder / "small.so", "-g", "-gz", "-shared", "-fPIC", folder / "small.c")
     in_large = [BASE + address for address in instructions(large, r"twin|outer\d")]
@@ -79,6 +81,19 @@ def test_no_table_depends_on_the_number_of_threads(folder, serve, path, options)
             continue
         expected = one.rows(f"SELECT * FROM {table}")
         assert all(other.rows(f"SELECT * FROM {table}") == expected for other in others), table
+
+
+@pytest.mark.parametrize("tool", ["objcopy --compress-debug-sections=zlib", "dwz -m {0}/shared.debug {0}/other.so"],
+                         ids=["zlib", "dwz"])
+def test_threads_share_debug_data_that_is_packed_or_in_two_files(load, tmp_path, tool):
+    binary = compile_binary(tmp_path / "large.so", "-O1", "-g", "-shared", "-fPIC", *write_units(tmp_path))
+    recording = recording_of(binary, instructions(binary, r"twin|outer\d"))
+    expected = load(recording, threads=1).rows(LINES)
+    assert {row[1] for row in expected} >= {"inner", "twin", f"outer{UNITS - 1}"}
+    compile_binary(tmp_path / "other.so", "-O1", "-g", "-shared", "-fPIC", tmp_path / "unit0.c")
+    require(tool.split()[0])
+    run(*tool.format(tmp_path).split(), binary.path)
+    assert load(recording, threads=4).rows(LINES) == expected
 
 
 @pytest.mark.skipif(bool(PRELOAD), reason="a sanitizer starts threads")

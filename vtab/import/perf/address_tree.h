@@ -13,20 +13,32 @@ typedef ARRAY(Step) Steps; /* leaf first */
 typedef struct __attribute__((packed, aligned(4))) {
   uint64_t address;
   uint32_t parent;
-  uint32_t callsite;    /* what the node last stood for, or NO_ID */
-  uint32_t layout : 29; /* in which it did */
+  uint32_t callsite;        /* what the node last stood for, or NO_ID */
+  uint32_t layout : 28;     /* in which it did */
+  uint32_t is_unmapped : 1; /* it or a caller was outside all mappings then */
   uint32_t mode : 3;
 } AddressNode;
+
+_Static_assert(MAX_SAMPLES < 1 << 28, "each sample may have a layout of its own");
+
+/* A stack that waits to be added, while its places in the tree's map are on their way from memory. */
+typedef struct {
+  Steps steps;
+  ARRAY(Key) paths; /* for each step, of the stack down to there */
+} PlannedStack;
 
 /* Zero-initialise. A stack is named by the node of its leaf, and the empty one by NO_ID. */
 typedef struct {
   CHUNKED(AddressNode) nodes;
   Map by_path;
-  ARRAY(Key) paths; /* of the stack that is being added */
   IdArray unplaced; /* of the stack that is being placed */
 } AddressTree;
 
-int address_tree_add(AddressTree *tree, const Steps *steps, uint32_t *node);
+/* A stack is added in three calls, of which the second only fetches memory and may be left out. The caller sets
+ * `steps`, and should do other work between the calls. */
+int address_tree_plan(const AddressTree *tree, PlannedStack *stack);
+void address_tree_prefetch(const AddressTree *tree, const PlannedStack *stack);
+int address_tree_add(AddressTree *tree, const PlannedStack *stack, uint32_t *node);
 
 /* Replaces `steps`. */
 int address_tree_steps(const AddressTree *tree, uint32_t node, Steps *steps);
@@ -35,7 +47,7 @@ int address_tree_steps(const AddressTree *tree, uint32_t node, Steps *steps);
 int address_tree_place(AddressTree *tree, Builder *builder, uint32_t node, const Context *context, uint32_t layout,
                        uint32_t *callsite);
 
-/* Frees what only adding needs. Stacks that are added later no longer share nodes with earlier ones. */
+/* Frees what only adding needs. No stack may be added afterwards. */
 void address_tree_trim(AddressTree *tree);
 
 void address_tree_free(AddressTree *tree);

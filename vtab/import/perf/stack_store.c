@@ -13,46 +13,65 @@ Key key_of_raw_stack(const RawStack *stack, int32_t tid) {
   return (Key){hash_of_bytes(stack->chain.at, stack->chain.left) ^ start, form ^ (uint32_t)(start >> 32)};
 }
 
-/* Adds to *flaws. */
-static int decode(StackStore *store, const RawStack *stack, uint32_t *node, StackFlaws *flaws) {
-  TRY(raw_stack_decode(store->builder->model, stack, &store->steps, flaws));
-  return address_tree_add(&store->tree, &store->steps, node);
+static int add_spare(StackStore *store, uint32_t *node) {
+  TRY(address_tree_plan(&store->tree, &store->spare));
+  return address_tree_add(&store->tree, &store->spare, node);
 }
 
 static int keep_raw(StackStore *store, const RawStack *stack, int32_t tid) {
   StoredRawStack raw = {*stack, .tid = tid};
-  store->steps.count = 0;
-  for (Bytes chain = stack->chain; chain.left;) TRY(array_push(&store->steps, (Step){bytes_u64(&chain)}));
-  TRY(address_tree_add(&store->tree, &store->steps, &raw.node));
+  store->spare.steps.count = 0;
+  for (Bytes chain = stack->chain; chain.left;) TRY(array_push(&store->spare.steps, (Step){bytes_u64(&chain)}));
+  TRY(add_spare(store, &raw.node));
   return chunked_push(&store->raw_stacks, raw);
 }
 
 /* The chain is valid until the next call. */
 static int restore_raw(StackStore *store, const StoredRawStack *raw, RawStack *stack) {
   *stack = raw->form;
-  TRY(address_tree_steps(&store->tree, raw->node, &store->steps));
+  TRY(address_tree_steps(&store->tree, raw->node, &store->spare.steps));
   store->chain.count = 0;
-  for (uint32_t i = 0; i < store->steps.count; i++)
-    TRY(chain_append(&store->chain, store->steps.items[i].address, false));
+  for (uint32_t i = 0; i < store->spare.steps.count; i++)
+    TRY(chain_append(&store->chain, store->spare.steps.items[i].address, false));
   stack->chain = (Bytes){store->chain.items, store->chain.count};
   return SQLITE_OK;
 }
 
 static StackFlaws flaws_of_length(const RawStack *stack) { return raw_stack_is_at_limit(stack) ? FLAW_DEPTH_LIMIT : 0; }
 
+static PlannedStack *place_of(StackStore *store, uint32_t number) { return &store->waiting[number % WAITING_STACKS]; }
+
+/* Adds waiting stacks to the tree until at most `left` remain. */
+static int drain(StackStore *store, uint32_t left) {
+  for (; store->stacks.count - store->first_waiting > left; store->first_waiting++) {
+    uint32_t number = store->first_waiting, coming = number + WAITING_STACKS / 2;
+    if (coming < store->stacks.count) address_tree_prefetch(&store->tree, place_of(store, coming));
+    StoredStack *stored = chunked_at(&store->stacks, number);
+    if (!stored->is_raw) TRY(address_tree_add(&store->tree, place_of(store, number), &stored->node));
+  }
+  return SQLITE_OK;
+}
+
 int stack_store_add(StackStore *store, const RawStack *stack, int32_t tid, Key key, uint32_t *number) {
   if ((*number = stack_store_find(store, key)) != NO_ID) return SQLITE_OK;
+  TRY(drain(store, WAITING_STACKS - 1));
   StoredStack stored = {store->raw_stacks.count, NO_ID, NO_ID, flaws_of_length(stack),
                         chain_is_deferred(stack->chain) || raw_stack_needs_context(stack)};
-  TRY(stored.is_raw ? keep_raw(store, stack, tid) : decode(store, stack, &stored.node, &stored.flaws));
+  PlannedStack *planned = place_of(store, store->stacks.count);
+  planned->steps.count = 0;
+  TRY(stored.is_raw ? keep_raw(store, stack, tid)
+                    : raw_stack_decode(store->builder->model, stack, &planned->steps, &stored.flaws));
+  TRY(address_tree_plan(&store->tree, planned));
   TRY(chunked_push(&store->stacks, stored));
   return map_put(&store->by_key, key, *number = store->stacks.count - 1);
 }
 
-void stack_store_trim(StackStore *store) {
-  if (store->raw_stacks.count) return;
+int stack_store_trim(StackStore *store) {
+  TRY(drain(store, 0));
+  if (store->raw_stacks.count) return SQLITE_OK;
   map_free(&store->by_key);
   address_tree_trim(&store->tree);
+  return SQLITE_OK;
 }
 
 static int find_layout(StackStore *store, uint32_t context_id) {
@@ -82,6 +101,7 @@ static int join_and_find(StackStore *store, RawStack *stack, int32_t tid, Settin
   StackFlaws flaws = 0;
   TRY(chain_join_deferred(setting.survey, run, tid, &stack->chain, &store->joined, &flaws));
   TRY(stack_store_add(store, stack, tid, key_of_raw_stack(stack, tid), &number));
+  TRY(drain(store, 0));
   TRY(find_meaning(store, number, setting, meaning));
   meaning->flaws |= flaws;
   return SQLITE_OK;
@@ -100,7 +120,8 @@ static int work_out_meaning(StackStore *store, StoredStack stored, Setting setti
     stack.context = setting.context;
     meaning->flaws = flaws_of_length(&stack);
     if (stack.linkage) TRY(link_mender_mend(&store->links, &stack, &meaning->flaws, store->builder->job));
-    TRY(decode(store, &stack, &stored.node, &meaning->flaws));
+    TRY(raw_stack_decode(store->builder->model, &stack, &store->spare.steps, &meaning->flaws));
+    TRY(add_spare(store, &stored.node));
   }
   return address_tree_place(&store->tree, store->builder, stored.node, setting.context, setting.layout,
                             &meaning->callsite);
@@ -142,6 +163,7 @@ static inline int settle_sample(StackStore *store, const Survey *survey, uint32_
 int stack_store_settle(StackStore *store, const Survey *survey, uint32_t first_row, uint32_t end_row) {
   const Model *model = store->builder->model;
   Job *job = store->builder->job;
+  TRY(drain(store, 0));
   TRY(chunked_extend(&store->layout_of_context, model->contexts.count, FILL_NO_ID));
   for (uint32_t row = first_row; row < end_row; row++) {
     TRY(job_poll_at(job, row));
@@ -154,6 +176,11 @@ int stack_store_settle(StackStore *store, const Survey *survey, uint32_t first_r
   return SQLITE_OK;
 }
 
+static void planned_stack_free(PlannedStack *stack) {
+  array_free(&stack->steps);
+  array_free(&stack->paths);
+}
+
 void stack_store_free(StackStore *store) {
   link_mender_free(&store->links);
   address_tree_free(&store->tree);
@@ -164,7 +191,8 @@ void stack_store_free(StackStore *store) {
   chunked_free(&store->layout_of_context);
   map_free(&store->by_layout);
   chunked_free(&store->meanings);
-  array_free(&store->steps);
+  for (int i = 0; i < WAITING_STACKS; i++) planned_stack_free(&store->waiting[i]);
+  planned_stack_free(&store->spare);
   array_free(&store->chain);
   array_free(&store->joined);
 }

@@ -5,6 +5,8 @@
 #include "vtab/import/perf/link_register.h"
 #include "vtab/import/perf/survey.h"
 
+enum { WAITING_STACKS = 8 };
+
 /* What a stack means in one layout, which is a number for a context's mappings. */
 typedef struct {
   uint32_t callsite;
@@ -40,7 +42,11 @@ typedef struct {
   Map by_layout;              /* a stack's meanings after its first */
   CHUNKED(Meaning) meanings;
 
-  Steps steps;
+  /* The last stacks are not in the tree yet. Each waits in the place of its number. */
+  PlannedStack waiting[WAITING_STACKS];
+  uint32_t first_waiting;
+
+  PlannedStack spare;
   Buffer chain, joined;
 } StackStore;
 
@@ -54,7 +60,7 @@ static inline uint32_t stack_store_find(const StackStore *store, Key key) { retu
 int stack_store_add(StackStore *store, const RawStack *stack, int32_t tid, Key key, uint32_t *number);
 
 /* Frees what only adding needs, unless settling will need it too. */
-void stack_store_trim(StackStore *store);
+int stack_store_trim(StackStore *store);
 
 /* Replaces the stack's number in each of these samples with its callsite. They must have their contexts. */
 int stack_store_settle(StackStore *store, const Survey *survey, uint32_t first_row, uint32_t end_row);

@@ -146,6 +146,10 @@ int builder_find_frame(Builder *builder, uint32_t mapping, uint64_t address, uin
 /* Replaces *callsite, which is NO_ID above the roots, with its child at that frame. */
 int builder_find_callsite(Builder *builder, uint32_t frame, uint32_t *callsite);
 
+/* The same, for a child that is known to be new. This is faster, but the child can be found only once it is indexed. */
+int builder_add_callsite(Builder *builder, uint32_t frame, uint32_t *callsite);
+int builder_index_callsite(Builder *builder, uint32_t callsite);
+
 /* ---- Samples (samples.c) */
 
 int builder_find_sampler(Builder *builder, Sampler sampler, uint16_t *id);

@@ -20,6 +20,6 @@ def run(reference: Reference) -> bool:
     for option, repeats in ("--no-children", 3), ("--children", 1):
         show(f"perf report {option}",
              measure(["perf", "report", "-i", reference.recording, "--stdio", "-q", "-g", "none", option], repeats))
-    return all([check("CPU time / floor", ours.cpu_seconds / floor.cpu_seconds, 3),
-                check("wall time / floor", ours.wall_seconds / floor.wall_seconds, 2),
+    return all([check("CPU time / floor", ours.cpu_seconds / floor.cpu_seconds, 2.2),
+                check("wall time / floor", ours.wall_seconds / floor.wall_seconds, 1.4),
                 check("peak memory / file size", ours.peak_bytes / reference.recording.stat().st_size, 1 / 4)])

@@ -52,16 +52,23 @@ static void read_profile(const char *path, const char *more_options) {
   Job job = {shared_db};
   Profile *profile = profile_new();
   sqlite3_stmt *path_arguments;
-  require(!job_prepare(&job, &path_arguments, "SELECT 1, 0, -1") && sqlite3_step(path_arguments) == SQLITE_ROW,
-          "SQL runs");
+  require(
+      !job_prepare(&job, &path_arguments, "SELECT 1, 0, -1, 'ts/1us,socket,pid,cgroup,cgroup_namespace,file,line'") &&
+          sqlite3_step(path_arguments) == SQLITE_ROW,
+      "SQL runs");
   sqlite3_value *arguments[MAX_ARGUMENTS] = {0}, *none[MAX_ARGUMENTS] = {0};
+  sqlite3_value *keys[MAX_ARGUMENTS] = {sqlite3_column_value(path_arguments, 3)};
   for (int i = 0; i < 3; i++) arguments[i] = sqlite3_column_value(path_arguments, i);
   require(!options_parse(&profile->options, "symfs=symfs&kallsyms=kallsyms.txt&threads=1", &job) &&
               !options_parse(&profile->options, more_options, &job),
           "the options are good");
   if (!sources_add(&profile->sources, path, &profile->options, &job) && !profile_need(profile, STAGE_STACKS, &job)) {
     for (const Table *const *table = catalog; *table; table++)
-      read_table(*table, profile, (*table)->required_arguments ? arguments : none, &job);
+      read_table(*table, profile,
+                 *table == &report_by_table     ? keys
+                 : (*table)->required_arguments ? arguments
+                                                : none,
+                 &job);
   }
   sqlite3_finalize(path_arguments);
   profile_release(profile);
@@ -185,6 +192,7 @@ static void fuzz_values(Bytes input) {
                                         "SELECT * FROM _tree_totals(?)",
                                         "SELECT * FROM interval_intersect(?, ?)",
                                         "SELECT * FROM perf_report(?)",
+                                        "SELECT * FROM perf_report_by(CAST(? AS TEXT))",
                                         "SELECT * FROM perf_stream(?)",
                                         "SELECT * FROM perf_diff('perf', 'perf', ?, ?)",
                                         "SELECT length(perf_flamegraph(?1, 1, ?2)), length(perf_pprof(?1, 1, ?2))"};

@@ -171,7 +171,7 @@ def test_lines_and_inlined_functions_equal_plain_sql(load, app, inlines):
 def test_a_report_of_all_samples_equals_that_of_their_selection(load, libraries, events, period):
     """The first has a way of its own, for few events and sums that fit 63 bits."""
     chance = random.Random(events)
-    fields = [BASIC_FIELDS] * (events - 1) + [BASIC_FIELDS & ~Field.CALLCHAIN]
+    fields = [BASIC_FIELDS, BASIC_FIELDS & ~Field.CALLCHAIN & ~Field.IP, *[BASIC_FIELDS] * 3][:events]
     recording = Recording(*(Event(f"e{index}", config=index, fields=each) for index, each in enumerate(fields)))
     libraries[0].map(recording)
     addresses = [0x5000, *(libraries[0][name] + 1 for name in ("main", "parse", "walk"))]

@@ -93,8 +93,8 @@ void stack_text_prefetch(StackSpeller *speller, uint32_t callsite) {
   if (!speller->texts) return;
   __builtin_prefetch(&speller->texts[callsite]);
   uint32_t *oldest = &speller->coming[speller->prefetches++ % TEXTS_AHEAD];
-  uintptr_t text = (uintptr_t)speller->texts[*oldest];
-  for (size_t at = 0; text && at < PREFETCHED_BYTES; at += CACHE_LINE) __builtin_prefetch((const void *)(text + at));
+  const char *text = speller->texts[*oldest];
+  for (size_t at = 0; text && at < PREFETCHED_BYTES; at += CACHE_LINE) __builtin_prefetch(text + at);
   *oldest = callsite;
 }
 

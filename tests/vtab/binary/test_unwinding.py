@@ -11,6 +11,7 @@ from support.binaries import Binary, compile_binary
 from support.perfabi import Field
 from support.perfdata import Recording
 from support.perfevent import BASIC_FIELDS, Event
+from support.perffile import file_bytes
 from support.programs import TIMEOUT, require, run
 
 OPTIONS = ["-e", "cpu-clock", "-F", "4000", "--call-graph"]
@@ -123,3 +124,24 @@ def test_aarch64(load, tmp_path, flags):
     assert all(re.fullmatch(r"_start;.*;main;outer;spin", stack) for stack, _ in stacks[:10])
     assert all(re.fullmatch(r"_start;.*;main;outer;(raise|gsignal);.+;on_signal;spin", stack)
                for stack, _ in stacks[10:])
+
+
+@pytest.mark.parametrize("order", ["chains,copies", "copies,chains"])
+def test_chains_and_unwound_stacks_share_callsites(serve, tmp_path, order):
+    """Each chain has a leaf below one of the roots, and each copy ends at a root, since the binary is missing."""
+    roots = range(0x401000, 0x401500, 0x100)
+    for number, kind in enumerate(order.split(",")):
+        copied = Field.REGS_USER | Field.STACK_USER if kind == "copies" else 0
+        recording = Recording(Event(fields=BASIC_FIELDS | Field.CALLCHAIN | copied, regs_user_mask=2**33 - 1,
+                                    stack_user_size=8))
+        recording.describe(arch="aarch64" if copied else "x86_64", hostname="same")
+        recording.time = number * 10**12
+        recording.mmap("/missing/app", 0x400000, 0x10000, build_id=bytes(range(20)))
+        for root in roots:
+            if copied:
+                recording.sample([], ip=root, regs_user=[0] * 31 + [0x7000, root], stack_user=bytes(8))
+            else:
+                recording.sample([0x402000, root + 1])
+        (tmp_path / f"{number}.data").write_bytes(file_bytes(recording))
+    db = serve(tmp_path / "*.data", merge=1)
+    assert db.rows("SELECT depth, count(*) FROM stack_profile_callsite GROUP BY 1") == [(0, 5), (1, 5)]

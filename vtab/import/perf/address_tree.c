@@ -68,7 +68,7 @@ int address_tree_steps(const AddressTree *tree, uint32_t node, Steps *steps) {
 
 /* Sets the node's `callsite`, whose parent is given. Mappings tell the modes apart, so a stack that is wholly mapped
  * can come from this node alone, and its first callsite needs no search. */
-static int place_node(Builder *builder, AddressNode *node, uint32_t parent, uint32_t mapping, bool is_unmapped) {
+static int place_node(Builder *builder, AddressNode *node, uint32_t parent, uint32_t mapping, bool may_exist) {
   const Model *model = builder->model;
   uint32_t frame, callsite = parent;
   if (node->callsite != NO_ID) {
@@ -77,8 +77,8 @@ static int place_node(Builder *builder, AddressNode *node, uint32_t parent, uint
     TRY(builder_index_callsite(builder, node->callsite));
   }
   TRY(builder_find_frame(builder, mapping, node->address, &frame));
-  TRY((node->callsite == NO_ID && !is_unmapped ? builder_add_callsite : builder_find_callsite)(builder, frame,
-                                                                                               &callsite));
+  TRY((node->callsite == NO_ID && !may_exist ? builder_add_callsite : builder_find_callsite)(builder, frame,
+                                                                                             &callsite));
   node->callsite = callsite;
   return SQLITE_OK;
 }
@@ -107,11 +107,21 @@ int address_tree_place(AddressTree *tree, Builder *builder, uint32_t node, const
       TRY(builder_locate(builder, context, region_mode = at->mode, at->address, &region));
       is_unmapped |= model->binaries.items[model->mappings.items[region.mapping].binary].kind == BINARY_NONE;
     }
-    TRY(place_node(builder, at, *callsite, region.mapping, is_unmapped));
+    TRY(place_node(builder, at, *callsite, region.mapping, is_unmapped || tree->is_shared));
     at->layout = layout;
     at->is_unmapped = is_unmapped;
     *callsite = at->callsite;
   }
+  return SQLITE_OK;
+}
+
+int address_tree_share_callsites(AddressTree *tree, Builder *builder) {
+  for (uint32_t node = 0; !tree->is_shared && node < tree->nodes.count; node++) {
+    uint32_t callsite = chunked_at(&tree->nodes, node)->callsite;
+    TRY(job_poll_at(builder->job, node));
+    if (callsite != NO_ID) TRY(builder_index_callsite(builder, callsite));
+  }
+  tree->is_shared = true;
   return SQLITE_OK;
 }
 

@@ -32,6 +32,7 @@ typedef struct {
   CHUNKED(AddressNode) nodes;
   Map by_path;
   IdArray unplaced; /* of the stack that is being placed */
+  bool is_shared;   /* see address_tree_share_callsites */
 } AddressTree;
 
 /* A stack is added in three calls, of which the second only fetches memory and may be left out. The caller sets
@@ -46,6 +47,10 @@ int address_tree_steps(const AddressTree *tree, uint32_t node, Steps *steps);
 /* Finds what the stack means in that context. `layout` is a number that only contexts with equal mappings share. */
 int address_tree_place(AddressTree *tree, Builder *builder, uint32_t node, const Context *context, uint32_t layout,
                        uint32_t *callsite);
+
+/* Call this before anything else makes callsites that the tree's stacks may have too. Placing is slower from then on.
+ */
+int address_tree_share_callsites(AddressTree *tree, Builder *builder);
 
 /* Frees what only adding needs. No stack may be added afterwards. */
 void address_tree_trim(AddressTree *tree);

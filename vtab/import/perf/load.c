@@ -93,7 +93,7 @@ static int load_family(Loader *loader, Recording **family, uint32_t count, bool 
   TRY(read_family(loader, family, count));
   loader->anomalies.samples += samples->count - first_row;
   if (is_last) intake_trim(&loader->intake); /* before the peak */
-  if (is_last && !needs_unwinding(survey)) TRY(stack_store_trim(&loader->stacks));
+  if (is_last) TRY(stack_store_trim(&loader->stacks));
   for (uint32_t first = 0, size; first < count; first += size) {
     size = run_size(&survey->files.items[first], count - first);
     TRY(timeline_replay(survey, &survey->files.items[first], size, &loader->order));

@@ -76,13 +76,11 @@ static int unwind_sample(Unwinding *unwinding, UnwindingTray *tray, Unwound *unw
   TRY(append_unwound(recording, attr, &sample, tray, unwound));
   if (tray->chains.count == start + kernel_size && sample.chain.left)
     TRY(buffer_append(&tray->chains, sample.chain.at + kernel_size, sample.chain.left - kernel_size));
-  size_t size = tray->chains.count - start;
-  unwound->stack = (RawStack){.mode = sample.mode,
+  unwound->stack = (RawStack){.context = sample_context(tray->code.model, unwound->row),
+                              .mode = sample.mode,
                               .has_ip = attr->sample_type & SAMPLE_IP,
                               .ip = sample.ip,
-                              .chain = {size ? tray->chains.items + start : NULL, size, recording->swap}};
-  unwound->tid = sample.origin.tid;
-  unwound->key = key_of_raw_stack(&unwound->stack, unwound->tid);
+                              .chain = {NULL, tray->chains.count - start, recording->swap}};
   return SQLITE_OK;
 }
 
@@ -96,22 +94,31 @@ static int unwind_batch(void *context, const Chore *chore) {
   return SQLITE_OK;
 }
 
+static int keep_unwound(Unwinding *unwinding, Unwound *unwound) {
+  Builder *builder = unwinding->stacks->builder;
+  uint32_t callsite;
+  TRY(stack_placer_place(&unwinding->placer, builder, &unwound->stack, &callsite, &unwound->flaws));
+  builder_set_callsite(builder, unwound->row, callsite);
+  TRY(builder_add_stack_flaws(builder, unwound->row, unwound->flaws));
+  return unwound->error ? builder_set_unwind_error(builder, unwound->row, unwound->error) : SQLITE_OK;
+}
+
+/* The samples between the unwound ones have their stacks in the store. */
 static int keep_batch(void *context, const Chore *chore) {
   Unwinding *unwinding = context;
   const UnwindingTray *tray = &unwinding->trays[chore->thread];
-  Builder *builder = unwinding->stacks->builder;
-  builder->job = chore->job;
-  for (uint32_t i = 0, offset = 0, number; i < tray->samples.count;
-       offset += tray->samples.items[i++].stack.chain.left) {
+  uint32_t row = tray->first_row, offset = 0;
+  unwinding->stacks->builder->job = chore->job;
+  for (uint32_t i = 0; i < tray->samples.count; i++) {
     Unwound *unwound = &tray->samples.items[i];
-    RawStack *stack = &unwound->stack;
-    if (stack->chain.left) stack->chain.at = tray->chains.items + offset;
-    TRY(stack_store_add(unwinding->stacks, stack, unwound->tid, unwound->key, &number));
-    builder_set_callsite(builder, unwound->row, number);
-    TRY(builder_add_stack_flaws(builder, unwound->row, unwound->flaws));
-    if (unwound->error) TRY(builder_set_unwind_error(builder, unwound->row, unwound->error));
+    Bytes *chain = &unwound->stack.chain;
+    if (chain->left) chain->at = tray->chains.items + offset;
+    offset += chain->left;
+    if (row < unwound->row) TRY(stack_store_settle(unwinding->stacks, unwinding->survey, row, unwound->row));
+    TRY(keep_unwound(unwinding, unwound));
+    row = unwound->row + 1;
   }
-  return stack_store_settle(unwinding->stacks, unwinding->survey, tray->first_row, tray->end_row);
+  return stack_store_settle(unwinding->stacks, unwinding->survey, row, tray->end_row);
 }
 
 static int compare_notes(const void *first, const void *second) {
@@ -136,6 +143,7 @@ static uint32_t most_threads(const Unwinding *unwinding) {
 int unwinding_file(Unwinding *unwinding, const Survey *survey, const SurveyedFile *file) {
   Builder *builder = unwinding->stacks->builder;
   Job *job = builder->job;
+  TRY(address_tree_share_callsites(&unwinding->stacks->tree, builder));
   TRY(code_view_update(&unwinding->view, builder->model));
   unwinding->survey = survey;
   unwinding->recording = file->recording;
@@ -157,6 +165,7 @@ void unwinding_free(Unwinding *unwinding) {
     array_free(&tray->hiperf_chain);
     unwinder_free(&tray->unwinder);
   }
+  stack_placer_free(&unwinding->placer);
   code_view_free(&unwinding->view);
   unwind_store_free(&unwinding->binaries);
   file_notes_free(&unwinding->notes);

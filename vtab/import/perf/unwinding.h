@@ -5,6 +5,7 @@
 #include "vtab/base/pool.h"
 #include "vtab/binary/unwind/unwinder.h"
 #include "vtab/import/perf/format/records.h"
+#include "vtab/import/perf/stack_placer.h"
 #include "vtab/import/perf/stack_store.h"
 #include "vtab/import/perf/user_code.h"
 
@@ -12,9 +13,7 @@
 typedef struct {
   const Record *record;
   uint32_t row;
-  RawStack stack; /* its chain's `at` is found again for keeping, since the chains may move */
-  Key key;
-  int32_t tid;
+  RawStack stack; /* its chain's `at` is not set, since the chains may move */
   StackFlaws flaws;
   uint8_t error; /* an UnwindError */
 } Unwound;
@@ -35,6 +34,7 @@ typedef struct {
   RecordReader *reader;
   StackStore *stacks;
   const SymbolSources *sources;
+  StackPlacer placer;
   Model view; /* for all that runs beside the settling */
   UnwindStore binaries;
   Strings strings; /* these two are the store's own, since any thread may open a binary */

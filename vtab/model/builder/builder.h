@@ -143,6 +143,9 @@ int builder_locate(Builder *builder, const Context *context, CpuMode mode, uint6
 
 int builder_find_frame(Builder *builder, uint32_t mapping, uint64_t address, uint32_t *frame);
 
+/* Starts to fetch from memory what builder_find_frame will need. */
+void builder_prefetch_frame(const Builder *builder, uint32_t mapping, uint64_t address);
+
 /* Replaces *callsite, which is NO_ID above the roots, with its child at that frame. */
 int builder_find_callsite(Builder *builder, uint32_t frame, uint32_t *callsite);
 

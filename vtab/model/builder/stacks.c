@@ -1,9 +1,17 @@
 #include "vtab/model/builder/builder.h"
 
+static Key key_of_frame(const Model *model, uint32_t mapping_id, uint64_t address) {
+  const Mapping *mapping = &model->mappings.items[mapping_id];
+  return (Key){address - mapping->start + mapping->offset, mapping_id};
+}
+
+void builder_prefetch_frame(const Builder *builder, uint32_t mapping_id, uint64_t address) {
+  map_prefetch(&builder->frames, key_of_frame(builder->model, mapping_id, address));
+}
+
 int builder_find_frame(Builder *builder, uint32_t mapping_id, uint64_t address, uint32_t *frame) {
   Model *model = builder->model;
-  const Mapping *mapping = &model->mappings.items[mapping_id];
-  Key key = {address - mapping->start + mapping->offset, mapping_id};
+  Key key = key_of_frame(model, mapping_id, address);
   return map_intern(&builder->frames, key, &model->frames, frame, (Frame){key.wide, mapping_id, NO_ID, NO_ID});
 }
 

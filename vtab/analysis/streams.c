@@ -155,6 +155,25 @@ static int add_sample(StreamTally *tally, const SampleWalk *walk) {
   return SQLITE_OK;
 }
 
+/* The key in `by_key` of a later sample that counts for its own event by its stack. Any other gives a harmless miss. */
+static inline Key likely_key(const StreamTally *tally, const Model *model, uint32_t sample) {
+  uint32_t callsite = sample_callsite(model, sample);
+  return key_join(callsite == NO_ID ? (Key){0} : tally->callsite_keys[callsite], (Key){sample_event(model, sample)});
+}
+
+/* A sample reads its callsite's key, then the map, then its stream. Each is asked for a few samples after the last. */
+__attribute__((always_inline)) static inline void prefetch_streams(const StreamTally *tally, const SampleWalk *walk) {
+  enum { GAP = 6 };
+  if (walk->selection || walk->sample + 3 * GAP >= walk->end) return;
+  uint32_t callsite = sample_callsite(walk->model, walk->sample + 3 * GAP);
+  if (callsite != NO_ID) __builtin_prefetch(&tally->callsite_keys[callsite]);
+  map_prefetch(&tally->by_key, likely_key(tally, walk->model, walk->sample + 2 * GAP));
+  uint32_t id = map_get(&tally->by_key, likely_key(tally, walk->model, walk->sample + GAP));
+  if (id == NO_ID) return;
+  __builtin_prefetch(&tally->streams->list.items[id].tally);
+  __builtin_prefetch(&tally->streams->list.items[id].cycles);
+}
+
 /* Ties go by the key, so that two recordings rank them alike. */
 static int compare_streams(const void *left, const void *right) {
   const Stream *a = left, *b = right;
@@ -171,6 +190,7 @@ static int build(StreamTally *tally, const Selection *selection, Job *job) {
   SampleWalk walk = sample_walk(streams->shown, selection, BY_EVENT);
   for (uint32_t step = 0; sample_walk_next(&walk); step++) {
     TRY(job_poll_at(job, step));
+    prefetch_streams(tally, &walk);
     TRY(add_sample(tally, &walk));
   }
   array_sort(&streams->list, compare_streams);

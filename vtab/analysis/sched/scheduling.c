@@ -56,10 +56,10 @@ static int apply_wakeup(EventReader *reader, Moment at, Role role, const SchedEv
   Wakeup wakeup = {.waker = event->current, .in_interrupt = event->in_interrupt};
   wakeup.is_creation = role == SCHED_WAKEUP_NEW;
   if (wakeup.is_creation) wakeup.in_interrupt = 0;
-  if (role != SCHED_WAKEUP) return tracker_wake(&reader->tracker, at, event->target, wakeup);
+  if (role != SCHED_WAKEUP) return tracker_wake(&reader->tracker, at, event->target, &wakeup);
   /* sched_wakeup may fire on the woken thread's CPU, so it names the waker only for want of sched_waking. */
   if (reader->decoding.samplers_in_role[SCHED_WAKING]) wakeup = (Wakeup){.waker = NO_ID, .in_interrupt = -1};
-  return tracker_finish_waking(&reader->tracker, at, event->target, wakeup);
+  return tracker_finish_waking(&reader->tracker, at, event->target, &wakeup);
 }
 
 static int apply_sample(EventReader *reader, uint32_t sample) {
@@ -120,6 +120,15 @@ static int apply_record(EventReader *reader, const SwitchRecord *record) {
                        : apply_switch(reader, at, utid, name, next, INT16_MIN);
 }
 
+/* The processor does not look ahead past the end of a page by itself. */
+__attribute__((always_inline)) static inline void prefetch_sample(const Samples *samples, uint32_t sample) {
+  if (sample >= samples->payloads.values.count) return;
+  __builtin_prefetch(chunked_at(&samples->ts, sample));
+  __builtin_prefetch(chunked_at(&samples->payloads.values, sample));
+  __builtin_prefetch(chunked_at(&samples->sampler, sample));
+  __builtin_prefetch(chunked_at(&samples->cpu, sample));
+}
+
 static int merge(EventReader *reader, KeyedColumn *order, Job *job) {
   const Model *model = reader->model;
   uint32_t count = model->switches.count, sample = 0;
@@ -134,6 +143,7 @@ static int merge(EventReader *reader, KeyedColumn *order, Job *job) {
     int64_t until = !record ? INT64_MAX : record->time - (record->kind == SWITCH_LOST);
     for (; sample < model->samples.count && sample_ts(model, sample) <= until; sample++) {
       TRY(job_poll_at(job, sample));
+      if (sample % 8 == 0) prefetch_sample(&model->samples, sample + 256);
       TRY(apply_sample(reader, sample));
     }
     TRY(job_poll_at(job, i));

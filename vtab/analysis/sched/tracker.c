@@ -49,7 +49,8 @@ static inline void enter_state(const StateTracker *tracker, ThreadTrack *track, 
 }
 
 /* The new state's row, if it has one, has no waker. */
-static inline int begin_state(StateTracker *tracker, ThreadTrack *track, Moment at, uint16_t name) {
+__attribute__((always_inline)) static inline int begin_state(StateTracker *tracker, ThreadTrack *track, Moment at,
+                                                             uint16_t name) {
   uint32_t id;
   if (track->cut_sleep.id != NO_ID) TRY(end_cut_sleep(tracker, track));
   if (track->state.id != NO_ID) TRY(ledger_end_state(&tracker->ledger, track->utid, track->state, at.ts));
@@ -181,29 +182,29 @@ static bool disproves_wait(const ThreadTrack *waiting, const Wakeup *wakeup) {
   return waiting->state.name == NAME_RUNNABLE && !is_echo;
 }
 
-int tracker_wake(StateTracker *tracker, Moment at, uint32_t utid, Wakeup wakeup) {
+int tracker_wake(StateTracker *tracker, Moment at, uint32_t utid, Wakeup *wakeup) {
   ThreadTrack *track;
   if (utid == IDLE_TASK) return SQLITE_OK;
   TRY(track_of(tracker, utid, &track));
-  const ThreadTrack *waker = wakeup.waker < tracker->threads.count ? &tracker->threads.items[wakeup.waker] : NULL;
-  wakeup.ts = at.ts;
-  wakeup.waker_state = waker && is_in(waker, STATE_RUNNING) ? waker->state.id : NO_ID;
-  if (wakeup.is_creation)
+  const ThreadTrack *waker = wakeup->waker < tracker->threads.count ? &tracker->threads.items[wakeup->waker] : NULL;
+  wakeup->ts = at.ts;
+  wakeup->waker_state = waker && is_in(waker, STATE_RUNNING) ? waker->state.id : NO_ID;
+  if (wakeup->is_creation)
     TRY(lose_stay(tracker, track)); /* without a FORK record, the tid's last owner has this utid */
   TRY(drop_if_suspect(tracker, track));
   if (track->cut_sleep.id != NO_ID) reopen_sleep(tracker, track);
   if (is_in(track, STATE_RUNNING)) {
-    if (wakeup.waker != utid) track->early = wakeup; /* from its own CPU it cannot race */
+    if (wakeup->waker != utid) track->early = *wakeup; /* from its own CPU it cannot race */
     return SQLITE_OK;
   }
   if (is_in(track, STATE_RUNNABLE)) {
-    if (!disproves_wait(track, &wakeup)) return SQLITE_OK;
+    if (!disproves_wait(track, wakeup)) return SQLITE_OK;
     TRY(lose_state(tracker, track));
   }
-  return begin_woken(tracker, track, at.ts, &wakeup);
+  return begin_woken(tracker, track, at.ts, wakeup);
 }
 
-int tracker_finish_waking(StateTracker *tracker, Moment at, uint32_t utid, Wakeup wakeup) {
+int tracker_finish_waking(StateTracker *tracker, Moment at, uint32_t utid, Wakeup *wakeup) {
   ThreadTrack *track;
   TRY(track_of(tracker, utid, &track));
   track->early.ts = NO_VALUE;

@@ -55,9 +55,9 @@ int tracker_switch_out(StateTracker *tracker, Moment at, uint32_t utid, uint16_t
 /* `priority` is INT16_MIN if it is not known. */
 int tracker_switch_in(StateTracker *tracker, Moment at, uint32_t utid, int16_t priority);
 
-/* The start of a wake-up (sched_waking), and its end (sched_wakeup). */
-int tracker_wake(StateTracker *tracker, Moment at, uint32_t utid, Wakeup wakeup);
-int tracker_finish_waking(StateTracker *tracker, Moment at, uint32_t utid, Wakeup wakeup);
+/* The start of a wake-up (sched_waking), and its end (sched_wakeup). These set its `ts` and `waker_state`. */
+int tracker_wake(StateTracker *tracker, Moment at, uint32_t utid, Wakeup *wakeup);
+int tracker_finish_waking(StateTracker *tracker, Moment at, uint32_t utid, Wakeup *wakeup);
 
 int tracker_lose(StateTracker *tracker, uint16_t cpu);
 int tracker_follow(StateTracker *tracker, uint32_t utid);

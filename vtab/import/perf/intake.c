@@ -20,8 +20,8 @@ static int plan_events(Intake *intake) {
     RawStack form = {.linkage = sampler.stack_limit ? linkage_of_event(recording, event) : LINKAGE_NONE,
                      sampler.has_ip,
                      sampler.stack_limit};
-    bool has_details = sampler.fields & ~(1U << FIELD_PERIOD) || event->is_off_cpu ||
-                       type & (SAMPLE_READ | SAMPLE_RAW | SAMPLE_BRANCH_STACK);
+    bool has_details =
+        sampler.fields & ~(1U << FIELD_PERIOD) || event->is_off_cpu || type & (SAMPLE_READ | SAMPLE_BRANCH_STACK);
     bool rewrites_chain = recording->is_hiperf || event_keeps_calls(&event->attr) || type & SAMPLE_STACK_USER;
     TRY(array_push(&intake->plans, (SamplePlan){event, form, sampler.fields, has_details, rewrites_chain}));
     TRY(builder_add_fields(intake->stacks->builder, sampler.fields));
@@ -29,13 +29,12 @@ static int plan_events(Intake *intake) {
   return SQLITE_OK;
 }
 
-static inline RawStack stack_of(const SamplePlan *plan, const Sample *sample) {
-  RawStack stack = plan->form;
-  stack.mode = sample->mode;
-  stack.ip = sample->ip;
-  stack.chain = sample->chain;
-  if (stack.linkage == LINKAGE_ARM) link_register_take(&plan->event->attr, sample, &stack);
-  return stack;
+static inline void take_stack(const SamplePlan *plan, const Sample *sample, RawStack *stack) {
+  *stack = plan->form;
+  stack->mode = sample->mode;
+  stack->ip = sample->ip;
+  stack->chain = sample->chain;
+  if (stack->linkage == LINKAGE_ARM) link_register_take(&plan->event->attr, sample, stack);
 }
 
 static int read_batch(void *context, const Chore *chore) {
@@ -56,9 +55,12 @@ static int scan_batch(void *context, const Chore *chore) {
     scanned->stack = (Key){0};
     if ((scanned->result = sample_parse(intake->recording, record, &sample)) != PARSED) continue;
     const SamplePlan *plan = &intake->plans.items[record->event];
-    RawStack stack = stack_of(plan, &sample);
+    RawStack stack;
+    take_stack(plan, &sample, &stack);
     if (!plan->rewrites_chain) scanned->stack = key_of_raw_stack(&stack, sample.origin.tid);
     if (plan->fields >> FIELD_PERIOD & 1) scanned->period = sample_field_value(&sample, FIELD_PERIOD);
+    scanned->raw = sample.raw.at;
+    scanned->raw_size = plan->event->attr.type == TYPE_TRACEPOINT ? (uint32_t)sample.raw.left : 0;
     scanned->origin = sample.origin;
     scanned->mode = sample.mode;
     scanned->is_sum = sample.is_sum;
@@ -79,7 +81,6 @@ static int keep_details(Intake *intake, const SamplePlan *plan, const Record *re
     builder_set_field(builder, row, field, sample_field_value(&sample, field));
   }
   if (plan->event->is_off_cpu) intake->survey->anomalies->cut_off_cpu_stacks += off_cpu_stack_is_cut(&sample);
-  if (attr->type == TYPE_TRACEPOINT) TRY(builder_set_payload(builder, row, sample.raw));
   if (sample.readings.left) TRY(counters_read(intake->counters, intake->recording, &sample, row));
   return attr->sample_type & SAMPLE_BRANCH_STACK ? branches_read(&intake->branches, builder, row, sample.branches)
                                                  : SQLITE_OK;
@@ -102,19 +103,26 @@ static int keep_stack(Intake *intake, const SamplePlan *plan, const Record *reco
     TRY(chain_add_open_calls(recording, &sample, &intake->open_calls, &flaws));
     TRY(builder_add_stack_flaws(intake->stacks->builder, row, flaws));
   }
-  RawStack stack = stack_of(plan, &sample);
+  RawStack stack;
+  take_stack(plan, &sample, &stack);
   if (plan->rewrites_chain) key = key_of_raw_stack(&stack, sample.origin.tid);
   return stack_store_add(intake->stacks, &stack, sample.origin.tid, key, number);
 }
+
+typedef struct {
+  const Origin *origin; /* or NULL */
+  uint32_t sampled;
+} RecentTask;
+
+enum { RECENT_TASKS = 64 };
 
 /* The appending of one batch. */
 typedef struct {
   Intake *intake;
   Builder *builder;
   SurveyedFile *file;
-  const Origin *previous; /* or NULL */
-  uint32_t sampled;       /* of that */
   uint32_t row;
+  RecentTask recent[RECENT_TASKS];
 } Keeper;
 
 static inline bool is_same_task(const Origin *a, const Origin *b) {
@@ -128,17 +136,20 @@ static inline int keep_sample(Keeper *keeper, const ScannedSample *scanned, cons
   const Origin *origin = &scanned->origin;
   const SamplePlan *plan = &intake->plans.items[origin->event];
   uint32_t row = keeper->row++;
-  if (!keeper->previous || !is_same_task(keeper->previous, origin))
-    TRY(survey_find_sampled(intake->survey, origin, &keeper->sampled));
-  keeper->previous = origin;
+  RecentTask *recent = &keeper->recent[((uint32_t)origin->tid + 17 * origin->event) % RECENT_TASKS];
+  if (!recent->origin || !is_same_task(recent->origin, origin)) {
+    TRY(survey_find_sampled(intake->survey, origin, &recent->sampled));
+    recent->origin = origin;
+  }
   if (origin->time != NO_VALUE) file->first_ts = MIN(file->first_ts, origin->time);
   file->last_ts = MAX(file->last_ts, origin->time);
   file->has_kernel_samples |= scanned->mode == MODE_KERNEL;
   /* A sum comes after every change, so that it has the final names and mappings. */
   builder_set_moment(builder, row, scanned->is_sum ? INT64_MAX : survey_order_of(intake->survey, origin->time),
-                     keeper->sampled);
+                     recent->sampled);
   builder_set_source(builder, row, (uint16_t)origin->event, origin->cpu, scanned->mode);
   if (plan->fields >> FIELD_PERIOD & 1) builder_set_field(builder, row, FIELD_PERIOD, scanned->period);
+  if (scanned->raw_size) TRY(builder_set_payload(builder, row, scanned->raw, scanned->raw_size));
   if (plan->has_details) TRY(keep_details(intake, plan, record, row));
   uint32_t number = plan->rewrites_chain ? NO_ID : stack_store_find(intake->stacks, scanned->stack);
   if (number == NO_ID) TRY(keep_stack(intake, plan, record, row, scanned->stack, &number));
@@ -176,7 +187,7 @@ static int give_samplers(const Recording *recording, Builder *builder, uint32_t 
   for (uint32_t row = first_row; is_needed && row < samples->count; row++) {
     const RecordedEvent *event = &recording->events.items[*chunked_at(&samples->sampler, row)];
     builder_set_sampler(builder, row, event->sampler);
-    if (!event->has_format) TRY(builder_set_payload(builder, row, (Bytes){0}));
+    if (!event->has_format) TRY(builder_set_payload(builder, row, NULL, 0));
   }
   return SQLITE_OK;
 }

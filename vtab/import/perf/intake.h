@@ -24,7 +24,9 @@ typedef struct {
 typedef struct {
   Origin origin;
   uint64_t period;
+  const uint8_t *raw;
   Key stack; /* unless the plan rewrites it */
+  uint32_t raw_size;
   uint8_t result, mode;
   bool is_sum;
 } ScannedSample;

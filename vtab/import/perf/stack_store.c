@@ -10,7 +10,8 @@ Key key_of_raw_stack(const RawStack *stack, int32_t tid) {
                   stack->chain.swap;
   uint64_t start = hash_mix(stack->ip) + stack->link;
   if (chain_is_deferred(stack->chain)) start += (uint64_t)tid << 32;
-  return (Key){hash_of_bytes(stack->chain.at, stack->chain.left) ^ start, form ^ (uint32_t)(start >> 32)};
+  uint64_t chain = stack->chain.left ? hash_of_bytes(stack->chain.at, stack->chain.left) : 0;
+  return (Key){chain ^ start, form ^ (uint32_t)(start >> 32)};
 }
 
 static int add_spare(StackStore *store, uint32_t *node) {

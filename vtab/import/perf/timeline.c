@@ -164,7 +164,7 @@ static int replay(Timeline *timeline) {
     } else {
       *stretch = timeline->heap.items[--timeline->heap.count];
     }
-    sift_down(timeline->heap.items, timeline->heap.count, 0);
+    if (timeline->heap.count > 1) sift_down(timeline->heap.items, timeline->heap.count, 0);
   }
   return apply_changes(timeline, INT64_MAX, NO_ID);
 }

@@ -99,8 +99,8 @@ static int restore_shown(SampleScan *scan, uint32_t number) {
     if (fields) {
       scan->scratch.count = 0;
       TRY(utf8_append(&scan->scratch, fields, strlen(fields)));
-      TRY(builder_set_payload(restorer->builder, restorer->samples.first + number,
-                              (Bytes){scan->scratch.items, scan->scratch.count}));
+      TRY(builder_set_payload(restorer->builder, restorer->samples.first + number, scan->scratch.items,
+                              scan->scratch.count));
     }
     TRY(scan_next(row));
   }

@@ -83,18 +83,18 @@ static int put_payload(const Builder *builder, Payloads *payloads, uint32_t samp
 }
 
 /* Many payloads repeat, above all the scheduler's, so one that equals a recent one shares its bytes. */
-int builder_set_payload(Builder *builder, uint32_t sample, Bytes payload) {
+int builder_set_payload(Builder *builder, uint32_t sample, const uint8_t *bytes, uint32_t size) {
   Payloads *payloads = &builder->model->samples.payloads;
-  if (!payload.left) return put_payload(builder, payloads, sample, NULL, 0);
+  if (!size) return put_payload(builder, payloads, sample, NULL, 0);
   if (!builder->recent_payloads &&
       !(builder->recent_payloads = items_new_filled(RECENT_PAYLOADS, sizeof(RecentPayload), 0)))
     return SQLITE_NOMEM;
-  uint64_t hash = hash_of_bytes(payload.at, payload.left);
+  uint64_t hash = hash_of_bytes(bytes, size);
   RecentPayload *recent = &builder->recent_payloads[hash % RECENT_PAYLOADS];
-  if (recent->hash == hash && recent->value && load_u32(recent->value, false) == payload.left &&
-      !memcmp(recent->value + sizeof(uint32_t), payload.at, payload.left))
+  if (recent->hash == hash && recent->value && load_u32(recent->value, false) == size &&
+      !memcmp(recent->value + sizeof(uint32_t), bytes, size))
     return put_value(builder, payloads, sample, recent->value);
-  TRY(put_payload(builder, payloads, sample, payload.at, (uint32_t)payload.left));
+  TRY(put_payload(builder, payloads, sample, bytes, size));
   *recent = (RecentPayload){hash, *chunked_at(&payloads->values, sample)};
   return SQLITE_OK;
 }

@@ -208,19 +208,23 @@ static int cut_stored(Pass *pass, Window window) {
   Recording *recording = pass->recording;
   RecordBatch *batch = pass->batch;
   uint64_t start = reader->offset;
-  Record record;
   Cut cut;
-  while ((cut = window_cut(&window, recording->swap, &record)) == CUT_RECORD) {
-    uint64_t end = start + window.next, trailing = trailing_size(recording, &record);
-    record.offset = reader->offset;
+  for (;;) {
+    /* A record is cut in its place, since copying a struct that was just filled stalls the processor. */
+    TRY(array_reserve(&batch->records, batch->records.count + 1));
+    Record *record = &batch->records.items[batch->records.count];
+    if ((cut = window_cut(&window, recording->swap, record)) != CUT_RECORD) break;
+    uint64_t end = start + window.next, trailing = trailing_size(recording, record);
+    record->offset = reader->offset;
     if (trailing > pass->part->end - end)
-      return batch->records.count ? SQLITE_OK : stop_as_truncated(pass, record.offset);
-    if ((record.type == RECORD_COMPRESSED || record.type == RECORD_COMPRESSED2) && !reader->leaves_compressed) {
-      TRY(unpack(pass, &record));
+      return batch->records.count ? SQLITE_OK : stop_as_truncated(pass, record->offset);
+    if ((record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2) && !reader->leaves_compressed) {
+      Record packed = *record;
+      TRY(unpack(pass, &packed));
       if (reader->unpacking.is_begun) return SQLITE_OK;
     } else {
-      TRY(record_find_event(recording, &record));
-      TRY(array_push(&batch->records, record));
+      TRY(record_find_event(recording, record));
+      batch->records.count++;
     }
     reader->offset = end + trailing;
     if (reader->offset >= pass->part->end || trailing > window_left(&window)) return SQLITE_OK;

@@ -65,7 +65,7 @@ static long try_interrupting(Case *test, long n) {
   int rc = digest_rows(db, test->sql, digests);
   long count = n - until_interrupt;
   until_interrupt = 0;
-  if (n) {
+  if (n && count >= n) { /* with several threads, the number of polls varies from run to run */
     require_at(n, rc == SQLITE_INTERRUPT, "the interrupt is lost, or is another error", test->sql);
     rc = digest_rows(db, test->sql, digests);
   }

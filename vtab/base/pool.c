@@ -21,12 +21,12 @@ struct Pool {
   Chores chores;
   struct Shortage *shortage;
   pthread_mutex_t lock;
-  pthread_cond_t changed;
+  pthread_cond_t for_caller, for_workers;
   Hand hands[MAX_THREADS];
-  uint32_t size, busy_workers;
+  uint32_t size, slots, busy_workers;
   uint32_t next_taken, next_kept;
   uint32_t end; /* no chore from here on is wanted */
-  bool is_taking;
+  bool is_taking, is_worked[MAX_SLOTS];
   int rc;
   char *message;
 };
@@ -45,21 +45,22 @@ static void fail(Pool *pool, uint32_t number, int rc, Job *job) {
   for (uint32_t i = 1; i < pool->size; i++) {
     if (pool->hands[i].chore.number >= pool->end) worker_cancel(&pool->hands[i].worker);
   }
-  pthread_cond_broadcast(&pool->changed);
+  pthread_cond_signal(&pool->for_caller);
+  pthread_cond_broadcast(&pool->for_workers);
 }
 
 /* Only the caller's thread can see an interrupt, so it keeps looking while it waits. */
 static void await_change(Hand *hand) {
   Pool *pool = hand->pool;
   if (hand->chore.thread) {
-    pthread_cond_wait(&pool->changed, &pool->lock);
+    pthread_cond_wait(&pool->for_workers, &pool->lock);
     return;
   }
   struct timespec until;
   clock_gettime(CLOCK_MONOTONIC, &until);
   until.tv_sec += (until.tv_nsec + POLL_NS) / SECOND_NS;
   until.tv_nsec = (until.tv_nsec + POLL_NS) % SECOND_NS;
-  int rc = pthread_cond_timedwait(&pool->changed, &pool->lock, &until) ? job_poll(hand->chore.job) : SQLITE_OK;
+  int rc = pthread_cond_timedwait(&pool->for_caller, &pool->lock, &until) ? job_poll(hand->chore.job) : SQLITE_OK;
   if (rc) fail(pool, 0, rc, hand->chore.job);
 }
 
@@ -72,42 +73,64 @@ static int run_step(Hand *hand, ChoreStep *step) {
   return rc;
 }
 
+static void assign(Hand *hand, uint32_t number) {
+  hand->chore.number = number;
+  hand->chore.slot = number % hand->pool->slots;
+}
+
+static bool may_take(const Pool *pool) {
+  return pool->next_taken < pool->end && !pool->is_taking &&
+         (!pool->chores.keep || pool->next_taken - pool->next_kept < pool->slots);
+}
+
 static int take_chore(Hand *hand) {
   Pool *pool = hand->pool;
-  while (pool->is_taking) await_change(hand);
-  if (pool->next_taken >= pool->end) return SQLITE_DONE;
-  hand->chore.number = pool->next_taken++;
+  assign(hand, pool->next_taken++);
   if (!pool->chores.take) return SQLITE_OK;
   pool->is_taking = true;
   int rc = run_step(hand, pool->chores.take);
   pool->is_taking = false;
   if (rc == SQLITE_DONE) pool->end = MIN(pool->end, hand->chore.number);
-  pthread_cond_broadcast(&pool->changed);
+  if (may_take(pool) || rc) pthread_cond_broadcast(&pool->for_workers);
+  pthread_cond_signal(&pool->for_caller);
   return rc;
 }
 
-static int keep_chore(Hand *hand) {
-  Pool *pool = hand->pool;
-  while (pool->next_kept < hand->chore.number && hand->chore.number < pool->end) await_change(hand);
-  if (hand->chore.number >= pool->end) return SQLITE_DONE;
-  TRY(run_step(hand, pool->chores.keep));
-  pool->next_kept++;
-  pthread_cond_broadcast(&pool->changed);
+static int work_on_chore(Hand *hand) {
+  TRY(take_chore(hand));
+  TRY(run_step(hand, hand->pool->chores.work));
+  hand->pool->is_worked[hand->chore.slot] = true;
+  if (hand->pool->chores.keep) pthread_cond_signal(&hand->pool->for_caller);
   return SQLITE_OK;
 }
 
-static int do_chore(Hand *hand) {
+static bool has_unkept(const Pool *pool) { return pool->chores.keep && pool->next_kept < pool->end; }
+
+/* Waking a thread is slow, so the workers rest until half of the slots are free. */
+static int keep_chore(Hand *hand) {
   Pool *pool = hand->pool;
-  TRY(take_chore(hand));
-  TRY(run_step(hand, pool->chores.work));
-  return pool->chores.keep ? keep_chore(hand) : SQLITE_OK;
+  assign(hand, pool->next_kept);
+  TRY(run_step(hand, pool->chores.keep));
+  pool->is_worked[hand->chore.slot] = false;
+  if (pool->next_taken - ++pool->next_kept <= pool->slots / 2) pthread_cond_broadcast(&pool->for_workers);
+  return SQLITE_OK;
 }
 
 static void do_chores(Hand *hand) {
-  int rc;
-  while (!(rc = do_chore(hand))) continue;
-  bool stops_all = rc == SQLITE_INTERRUPT && !hand->chore.thread;
-  if (rc != SQLITE_DONE) fail(hand->pool, stops_all ? 0 : hand->chore.number, rc, hand->chore.job);
+  Pool *pool = hand->pool;
+  bool is_caller = !hand->chore.thread;
+  while (pool->next_taken < pool->end || (is_caller && (pool->busy_workers || has_unkept(pool)))) {
+    int rc = SQLITE_OK;
+    if (is_caller && has_unkept(pool) && pool->is_worked[pool->next_kept % pool->slots]) {
+      rc = keep_chore(hand);
+    } else if (may_take(pool)) {
+      rc = work_on_chore(hand);
+    } else {
+      await_change(hand);
+    }
+    if (rc && rc != SQLITE_DONE)
+      fail(pool, is_caller && rc == SQLITE_INTERRUPT ? 0 : hand->chore.number, rc, hand->chore.job);
+  }
 }
 
 static int run_worker(void *context, Job *job) {
@@ -118,7 +141,8 @@ static int run_worker(void *context, Job *job) {
   pthread_mutex_lock(&pool->lock);
   do_chores(hand);
   pool->busy_workers--;
-  pthread_cond_broadcast(&pool->changed);
+  pthread_cond_broadcast(&pool->for_workers);
+  pthread_cond_signal(&pool->for_caller);
   pthread_mutex_unlock(&pool->lock);
   return SQLITE_OK;
 }
@@ -127,7 +151,7 @@ static int run_worker(void *context, Job *job) {
 static void start_workers(Pool *pool, uint32_t size) {
   for (pool->size = 1; pool->size < size; pool->size++, pool->busy_workers++) {
     Hand *hand = &pool->hands[pool->size];
-    *hand = (Hand){pool, .chore = {.thread = pool->size, &hand->worker.job}};
+    *hand = (Hand){pool, .chore = {.thread = pool->size, .job = &hand->worker.job}};
     if (!worker_start(&hand->worker, run_worker, hand)) return;
   }
 }
@@ -143,16 +167,18 @@ static void init_condition(pthread_cond_t *condition) {
 int pool_run(Chores chores, Job *job) {
   uint32_t threads = job->threads;
   Pool pool = {chores, job->shortage, PTHREAD_MUTEX_INITIALIZER, .end = chores.count};
-  init_condition(&pool.changed);
+  init_condition(&pool.for_caller);
+  init_condition(&pool.for_workers);
   pool.hands[0] = (Hand){&pool, .chore.job = job};
   job->threads = 1; /* for a chore that has chores of its own */
   pthread_mutex_lock(&pool.lock);
   start_workers(&pool, MIN(MIN(threads, chores.count), chores.most_threads ? chores.most_threads : MAX_THREADS));
+  pool.slots = pool.size > 1 ? pool.size * SLOTS_PER_THREAD : 1;
   do_chores(pool.hands);
-  while (pool.busy_workers) await_change(pool.hands);
   pthread_mutex_unlock(&pool.lock);
   for (uint32_t i = 1; i < pool.size; i++) worker_finish(&pool.hands[i].worker);
-  pthread_cond_destroy(&pool.changed);
+  pthread_cond_destroy(&pool.for_caller);
+  pthread_cond_destroy(&pool.for_workers);
   pthread_mutex_destroy(&pool.lock);
   job->threads = threads;
   if (!pool.rc) return SQLITE_OK;

@@ -5,7 +5,7 @@
 #include "vtab/import/perf/hiperf_chains.h"
 #include "vtab/import/perf/off_cpu.h"
 
-/* With more threads than this, the others would only wait for their turn. */
+/* With more threads than this, the batches would only wait to be appended. */
 enum { MOST_READERS = 4 };
 
 /* How many samples ahead a stack's place in the store is fetched from memory. */
@@ -39,12 +39,12 @@ static inline void take_stack(const SamplePlan *plan, const Sample *sample, RawS
 
 static int read_batch(void *context, const Chore *chore) {
   Intake *intake = context;
-  return records_next(intake->reader, &intake->trays[chore->thread].batch, chore->job);
+  return records_next(intake->reader, &intake->trays[chore->slot].batch, chore->job);
 }
 
 static int scan_batch(void *context, const Chore *chore) {
   Intake *intake = context;
-  Tray *tray = &intake->trays[chore->thread];
+  Tray *tray = &intake->trays[chore->slot];
   const Record *records = tray->batch.records.items;
   uint32_t record_count = tray->batch.records.count, count = 0, parsed = 0;
   TRY(array_reserve(&tray->samples, record_count));
@@ -159,9 +159,9 @@ static inline int keep_sample(Keeper *keeper, const ScannedSample *scanned, cons
 
 static int keep_batch(void *context, const Chore *chore) {
   Intake *intake = context;
-  const Tray *tray = &intake->trays[chore->thread];
+  const Tray *tray = &intake->trays[chore->slot];
   Keeper keeper = {intake, intake->stacks->builder, survey_file_at_hand(intake->survey)};
-  TRY(builder_add_samples(keeper.builder, tray->parsed, intake->recording->input->path, &keeper.row, chore->job));
+  TRY(builder_add_samples(keeper.builder, tray->parsed, intake->recording->input->path, &keeper.row));
   const ScannedSample *scanned = tray->samples.items, *end = scanned + tray->samples.count;
   for (const Record *record = tray->batch.records.items; record <= array_last(&tray->batch.records); record++) {
     if (record->type != RECORD_SAMPLE) {
@@ -206,7 +206,7 @@ int intake_file(Intake *intake, Recording *recording) {
 }
 
 void intake_trim(Intake *intake) {
-  for (Tray *tray = intake->trays; tray < intake->trays + MAX_THREADS; tray++) {
+  for (Tray *tray = intake->trays; tray < intake->trays + MAX_SLOTS; tray++) {
     record_batch_free(&tray->batch);
     array_free(&tray->samples);
   }

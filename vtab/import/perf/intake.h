@@ -1,5 +1,5 @@
-/* The one pass over a file's records. Several threads read and parse batches of them, and then take turns, in file
- * order, to append the samples to the model and to give the other records to the survey.
+/* The one pass over a file's records. Several threads read and parse batches of them. The calling thread takes those
+ * in file order, appends the samples to the model and gives the other records to the survey.
  *
  * The samples are not finished yet. Until timeline_replay, `context` is a place in the survey's `sampled`, and `ts` is
  * the time that orders the sample. Until stack_store_settle, `callsite` is a number in the store, or NO_ID for a stack
@@ -31,7 +31,7 @@ typedef struct {
   bool is_sum;
 } ScannedSample;
 
-/* One thread's batch. */
+/* A batch on its way to the model. */
 typedef struct {
   RecordBatch batch;
   ARRAY(ScannedSample) samples; /* for each record of that type */
@@ -46,7 +46,7 @@ typedef struct {
   CounterReader *counters;
   BranchReader branches;
   Buffer hiperf_chain, open_calls;
-  Tray trays[MAX_THREADS];
+  Tray trays[MAX_SLOTS];
 
   /* Of the file at hand. */
   Recording *recording;

@@ -11,16 +11,16 @@ void unwinding_init(Unwinding *unwinding, RecordReader *reader, StackStore *stac
   own.strings = &unwinding->strings;
   own.notes = &unwinding->notes;
   unwind_store_init(&unwinding->binaries, &own);
-  for (UnwindingTray *tray = unwinding->trays; tray < unwinding->trays + MAX_THREADS; tray++) {
-    tray->code.model = &unwinding->view;
-    tray->unwinder.book.files = (UnwindFiles){user_code_locate, &tray->code, &unwinding->binaries};
+  for (UnwindingThread *thread = unwinding->threads; thread < unwinding->threads + MAX_THREADS; thread++) {
+    thread->code.model = &unwinding->view;
+    thread->unwinder.book.files = (UnwindFiles){user_code_locate, &thread->code, &unwinding->binaries};
   }
 }
 
 /* Finds the rows of the batch's samples, which are in the same order as in the first pass. */
 static int read_batch(void *context, const Chore *chore) {
   Unwinding *unwinding = context;
-  UnwindingTray *tray = &unwinding->trays[chore->thread];
+  UnwindingTray *tray = &unwinding->trays[chore->slot];
   TRY(records_next(unwinding->reader, &tray->batch, chore->job));
   tray->samples.count = 0;
   tray->first_row = unwinding->next_row;
@@ -46,37 +46,38 @@ static StackFlaws flaws_of_cut_stack(const Sample *sample, const UnwindOutcome *
 
 /* Appends the user frames as the kernel would have written them. A marker says that the address after it is no return
  * address. */
-static int append_unwound(const Recording *recording, const Attr *attr, const Sample *sample, UnwindingTray *tray,
-                          Unwound *unwound) {
+static int append_unwound(const Recording *recording, const Attr *attr, const Sample *sample, UnwindingThread *thread,
+                          Buffer *chains, Unwound *unwound) {
   StackCopy copy = {recording->facts.arch, attr->sample_regs_user, sample->register_abi == REGISTERS_OF_64_BITS,
                     sample->registers, sample->stack};
   UnwindOutcome outcome;
-  user_code_enter(&tray->code, sample_context(tray->code.model, unwound->row));
-  TRY(unwind(&tray->unwinder, &copy, &outcome));
+  user_code_enter(&thread->code, sample_context(thread->code.model, unwound->row));
+  TRY(unwind(&thread->unwinder, &copy, &outcome));
   unwound->error = outcome.error;
   if (outcome.may_skip_caller) unwound->flaws |= FLAW_CALLER_IN_DOUBT;
   if (outcome.error == UNWIND_STACK_CUT) unwound->flaws |= flaws_of_cut_stack(sample, &outcome);
-  for (uint32_t i = 0; i < tray->unwinder.frames.count; i++) {
-    UnwoundFrame frame = tray->unwinder.frames.items[i];
-    if (frame.is_exact) TRY(chain_append(&tray->chains, (uint64_t)CONTEXT_USER, recording->swap));
-    TRY(chain_append(&tray->chains, frame.pc, recording->swap));
+  for (uint32_t i = 0; i < thread->unwinder.frames.count; i++) {
+    UnwoundFrame frame = thread->unwinder.frames.items[i];
+    if (frame.is_exact) TRY(chain_append(chains, (uint64_t)CONTEXT_USER, recording->swap));
+    TRY(chain_append(chains, frame.pc, recording->swap));
   }
   return SQLITE_OK;
 }
 
-static int unwind_sample(Unwinding *unwinding, UnwindingTray *tray, Unwound *unwound, Job *job) {
+static int unwind_sample(Unwinding *unwinding, UnwindingThread *thread, UnwindingTray *tray, Unwound *unwound,
+                         Job *job) {
   const Recording *recording = unwinding->recording;
   const Attr *attr = &recording->events.items[unwound->record->event].attr;
   Sample sample;
   if (sample_parse(recording, unwound->record, &sample) != PARSED) return SQLITE_INTERNAL;
-  if (recording->is_hiperf) TRY(hiperf_restore_chain(recording, &sample, &tray->hiperf_chain, &(Anomalies){0}));
+  if (recording->is_hiperf) TRY(hiperf_restore_chain(recording, &sample, &thread->hiperf_chain, &(Anomalies){0}));
   if (user_frames_of(attr, &sample) != USER_FRAMES_IN_COPY) return input_fail_as_changed(recording->input, job);
   size_t start = tray->chains.count, kernel_size = chain_kernel_size(sample.chain);
   TRY(buffer_append(&tray->chains, sample.chain.at, kernel_size));
-  TRY(append_unwound(recording, attr, &sample, tray, unwound));
+  TRY(append_unwound(recording, attr, &sample, thread, &tray->chains, unwound));
   if (tray->chains.count == start + kernel_size && sample.chain.left)
     TRY(buffer_append(&tray->chains, sample.chain.at + kernel_size, sample.chain.left - kernel_size));
-  unwound->stack = (RawStack){.context = sample_context(tray->code.model, unwound->row),
+  unwound->stack = (RawStack){.context = sample_context(thread->code.model, unwound->row),
                               .mode = sample.mode,
                               .has_ip = attr->sample_type & SAMPLE_IP,
                               .ip = sample.ip,
@@ -86,11 +87,12 @@ static int unwind_sample(Unwinding *unwinding, UnwindingTray *tray, Unwound *unw
 
 static int unwind_batch(void *context, const Chore *chore) {
   Unwinding *unwinding = context;
-  UnwindingTray *tray = &unwinding->trays[chore->thread];
+  UnwindingTray *tray = &unwinding->trays[chore->slot];
+  UnwindingThread *thread = &unwinding->threads[chore->thread];
   tray->chains.count = 0;
-  tray->unwinder.book.files.job = chore->job;
+  thread->unwinder.book.files.job = chore->job;
   for (uint32_t i = 0; i < tray->samples.count; i++)
-    TRY(unwind_sample(unwinding, tray, &tray->samples.items[i], chore->job));
+    TRY(unwind_sample(unwinding, thread, tray, &tray->samples.items[i], chore->job));
   return SQLITE_OK;
 }
 
@@ -106,9 +108,8 @@ static int keep_unwound(Unwinding *unwinding, Unwound *unwound) {
 /* The samples between the unwound ones have their stacks in the store. */
 static int keep_batch(void *context, const Chore *chore) {
   Unwinding *unwinding = context;
-  const UnwindingTray *tray = &unwinding->trays[chore->thread];
+  const UnwindingTray *tray = &unwinding->trays[chore->slot];
   uint32_t row = tray->first_row, offset = 0;
-  unwinding->stacks->builder->job = chore->job;
   for (uint32_t i = 0; i < tray->samples.count; i++) {
     Unwound *unwound = &tray->samples.items[i];
     Bytes *chain = &unwound->stack.chain;
@@ -150,20 +151,20 @@ int unwinding_file(Unwinding *unwinding, const Survey *survey, const SurveyedFil
   unwinding->next_row = file->start.samples;
   unwinding->end_row = file->end.samples;
   records_enter(unwinding->reader, file->recording);
-  int rc = pool_run((Chores){unwinding, NO_ID, read_batch, unwind_batch, keep_batch, most_threads(unwinding)}, job);
-  builder->job = job; /* it has had that of each thread in turn */
-  TRY(rc);
+  TRY(pool_run((Chores){unwinding, NO_ID, read_batch, unwind_batch, keep_batch, most_threads(unwinding)}, job));
   TRY(hand_over_notes(&unwinding->notes, unwinding->sources));
   return unwinding->next_row < unwinding->end_row ? input_fail_as_changed(file->recording->input, job) : SQLITE_OK;
 }
 
 void unwinding_free(Unwinding *unwinding) {
-  for (UnwindingTray *tray = unwinding->trays; tray < unwinding->trays + MAX_THREADS; tray++) {
+  for (UnwindingTray *tray = unwinding->trays; tray < unwinding->trays + MAX_SLOTS; tray++) {
     record_batch_free(&tray->batch);
     array_free(&tray->samples);
     array_free(&tray->chains);
-    array_free(&tray->hiperf_chain);
-    unwinder_free(&tray->unwinder);
+  }
+  for (UnwindingThread *thread = unwinding->threads; thread < unwinding->threads + MAX_THREADS; thread++) {
+    array_free(&thread->hiperf_chain);
+    unwinder_free(&thread->unwinder);
   }
   stack_placer_free(&unwinding->placer);
   code_view_free(&unwinding->view);

@@ -18,19 +18,24 @@ typedef struct {
   uint8_t error; /* an UnwindError */
 } Unwound;
 
-/* One thread's batch, and what that thread has learnt of the code. No two share a line of the CPU's cache. */
+/* A batch on its way to the model. No two share a line of the CPU's cache. */
 typedef struct {
   _Alignas(64) RecordBatch batch;
   uint32_t first_row, end_row; /* of all its samples */
   ARRAY(Unwound) samples;
   Buffer chains; /* theirs, one after another */
-  Buffer hiperf_chain;
-  UserCode code;
-  Unwinder unwinder;
 } UnwindingTray;
 
+/* What one thread has learnt of the code. */
 typedef struct {
-  UnwindingTray trays[MAX_THREADS];
+  _Alignas(64) Unwinder unwinder;
+  UserCode code;
+  Buffer hiperf_chain;
+} UnwindingThread;
+
+typedef struct {
+  UnwindingTray trays[MAX_SLOTS];
+  UnwindingThread threads[MAX_THREADS];
   RecordReader *reader;
   StackStore *stacks;
   const SymbolSources *sources;

@@ -204,7 +204,7 @@ int samples_restore(Restorer *restorer, const char *path) {
   const Model *model = restorer->builder->model;
   int64_t count;
   TRY(scan_one(restorer, "SELECT count(*) FROM @perf_sample", &count));
-  TRY(builder_add_samples(restorer->builder, (uint64_t)count, path, &restorer->samples.first, restorer->builder->job));
+  TRY(builder_add_samples(restorer->builder, (uint64_t)count, path, &restorer->samples.first));
   restorer->samples.count = (uint32_t)count;
   SampleScan scan = {restorer, .samplers = items_new_filled(model->events.count, sizeof(RecentSampler), 0),
                      .contexts = items_new_filled(restorer->threads.count + 1, sizeof(uint32_t), FILL_NO_ID),

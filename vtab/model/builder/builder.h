@@ -161,8 +161,8 @@ int builder_find_sampler(Builder *builder, Sampler sampler, uint16_t *id);
 int builder_add_fields(Builder *builder, FieldSet fields);
 
 /* Makes room for samples, in any order of time, whose ids start at *first. Each must then be given its moment, its
- * source, its callsite and the fields of its sampler. `path` and `job` are for the message. */
-int builder_add_samples(Builder *builder, uint64_t count, const char *path, uint32_t *first, Job *job);
+ * source, its callsite and the fields of its sampler. `path` is for the message. */
+int builder_add_samples(Builder *builder, uint64_t count, const char *path, uint32_t *first);
 
 static inline void builder_set_moment(Builder *builder, uint32_t sample, int64_t ts, uint32_t context) {
   *chunked_at(&builder->model->samples.ts, sample) = ts;

@@ -30,11 +30,11 @@ int builder_find_sampler(Builder *builder, Sampler sampler, uint16_t *id) {
   return builder_add_fields(builder, sampler.fields);
 }
 
-int builder_add_samples(Builder *builder, uint64_t count, const char *path, uint32_t *first, Job *job) {
+int builder_add_samples(Builder *builder, uint64_t count, const char *path, uint32_t *first) {
   Samples *samples = &builder->model->samples;
   *first = samples->count;
   if (count > MAX_SAMPLES - *first) {
-    return job_fail(job,
+    return job_fail(builder->job,
                     "with '%s' the profile has more than %d samples, which is the limit; record with --switch-output "
                     "to get smaller files, and merge fewer",
                     path, MAX_SAMPLES);

@@ -45,7 +45,7 @@ def test_every_prefix(db, small_world, tmp_path, name):
     content, path = (small_world / name).read_bytes(), tmp_path / "cut.data"
     options = dict(kallsyms=small_world / "kallsyms.txt")
     whole, counts = samples_or_none(db, path, content, **options), set()
-    for size in sweeps.some(range(len(content)), 150):
+    for size in sweeps.some(range(len(content)), 400):
         strict = samples_or_none(db, path, content[:size], **options)
         salvaged = samples_or_none(db, path, content[:size], salvage=1, **options) or []
         assert salvaged == whole[:len(salvaged)]

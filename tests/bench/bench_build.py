@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 from bench_report import TOP_20
-from harness import ROOT, Command, check, measure_in_turns, perfsql, print_row
+from harness import ROOT, Command, check, measure_in_turns, perfsql, print_row, print_second_core
 from reference import Reference
 
 SOURCE_FILES = 100
@@ -41,6 +41,7 @@ def run(reference: Reference) -> bool:
     if samply := find_samply(folder):
         commands["samply import"] = [samply, "import", "--save-only", "-o", folder / "samply.json", path]
     costs = measure_in_turns(*commands.values())
+    print_second_core([reference.floor, reference.recording])
     print_row("", "CPU s", "wall s", "peak MB")
     for label, cost in zip(commands, costs):
         print_row(label, f"{cost.cpu_seconds:.3f}", f"{cost.wall_seconds:.3f}", f"{cost.peak_bytes / 1e6:.0f}")

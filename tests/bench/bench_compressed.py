@@ -2,7 +2,7 @@
 import subprocess
 
 from bench_report import TOP_20
-from harness import check, measure_in_turns, perfsql, print_row
+from harness import check, measure_in_turns, perfsql, print_row, print_second_core
 from reference import Reference, compressed
 
 
@@ -12,6 +12,7 @@ def run(reference: Reference) -> bool:
     print(f"{samples:,} samples, {path.stat().st_size / 1e6:.0f} MB")
     ours, theirs = measure_in_turns(perfsql(path, TOP_20),
                                     ["perf", "report", "-i", path, "--stdio", "-q", "-g", "none", "--no-children"])
+    print_second_core([reference.floor, reference.recording])
     print_row("", "CPU s", "wall s")
     for label, cost in ("perfsql, top 20 of perf_report", ours), ("perf report --no-children", theirs):
         print_row(label, f"{cost.cpu_seconds:.3f}", f"{cost.wall_seconds:.3f}")

@@ -1,5 +1,5 @@
 """A whole process that attaches the recording and reads its hottest functions, beside perf and the floor."""
-from harness import Cost, check, measure, measure_in_turns, perfsql, print_row
+from harness import Cost, check, measure, measure_in_turns, perfsql, print_row, print_second_core
 from reference import Reference
 
 TOP_20 = "SELECT event, function, self_pct, total_pct FROM perf_report LIMIT 20"
@@ -13,6 +13,7 @@ def run(reference: Reference) -> bool:
         print_row(label, f"{cost.cpu_seconds:.3f}", f"{cost.wall_seconds:.3f}", f"{cost.peak_bytes / 1e6:.0f}",
                   f"{cost.cpu_seconds / floor.cpu_seconds:.1f}")
 
+    print_second_core([reference.floor, reference.recording])
     print_row("", "CPU s", "wall s", "peak MB", "x floor")
     show("floor", floor)
     show("perfsql, top 20 of perf_report", ours)

@@ -42,6 +42,12 @@ def measure_in_turns(*commands: Command, repeats: int = REPEATS) -> list[Cost]:
     return [Cost._make(min(figures) for figures in zip(*costs)) for costs in zip(*rounds)]
 
 
+def print_second_core(command: Command) -> None:
+    """A virtual machine's cores may share one of the host's, and then no wall time can gain from threads."""
+    one, two = measure_in_turns(["sh", "-c", '"$@"', "sh", *command], ["sh", "-c", '"$@" & "$@"; wait', "sh", *command])
+    print(f"Two processes do {2 * one.wall_seconds / two.wall_seconds:.2f} times the work of one here and now.")
+
+
 def perfsql(recording: Path, query: str, options: str = "") -> Command:
     """A sqlite3 process that attaches the recording and runs the query."""
     return ["sqlite3", "-bail", "-cmd", f".load '{EXTENSION}'",

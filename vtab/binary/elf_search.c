@@ -115,16 +115,26 @@ static int try_recorded_path(Search *search, const char *root) {
   return try_path(search, sqlite3_mprintf("%s/%.*s", root, size - folder_size, base));
 }
 
+/* Where perf looks. */
+static int try_vmlinux(Search *search, const char *root) {
+  static const char *const by_release[] = {"%s/boot/vmlinux-%s", "%s/usr/lib/debug/boot/vmlinux-%s",
+                                           "%s/lib/modules/%s/build/vmlinux", "%s/usr/lib/debug/lib/modules/%s/vmlinux",
+                                           "%s/usr/lib/debug/boot/vmlinux-%s.debug"};
+  const char *release = search->binary->host->release;
+  TRY(try_path(search, sqlite3_mprintf("%s/vmlinux", *root ? root : ".")));
+  TRY(try_path(search, sqlite3_mprintf("%s/boot/vmlinux", root)));
+  for (size_t i = 0; release && i < COUNT_OF(by_release); i++)
+    TRY(try_path(search, sqlite3_mprintf(by_release[i], root, release)));
+  return SQLITE_OK;
+}
+
 /* `root` is symfs, or "" for this machine. */
 static int try_root(Search *search, const char *root) {
-  const char *release = search->binary->host->release;
   if (*search->build_id || !search->link.name) TRY(try_recorded_path(search, root));
   TRY(try_link(search, root, search->binary->path));
   if (*root) TRY(try_link(search, root, "/"));
   TRY(try_build_id(search, root));
-  if (search->binary->kind != BINARY_KERNEL || !release || !*search->build_id) return SQLITE_OK;
-  TRY(try_path(search, sqlite3_mprintf("%s/usr/lib/debug/boot/vmlinux-%s", root, release)));
-  return try_path(search, sqlite3_mprintf("%s/usr/lib/debug/lib/modules/%s/vmlinux", root, release));
+  return search->binary->kind == BINARY_KERNEL && *search->build_id ? try_vmlinux(search, root) : SQLITE_OK;
 }
 
 /* The vdso has no file, but every process on one kernel has the same. */

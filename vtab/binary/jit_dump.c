@@ -26,6 +26,7 @@ enum { V8_LINE_BIAS = 64 };
 typedef struct {
   const char *name;
   const JitDetails *details;
+  uint64_t offset, size; /* of the code in the file */
 } Loaded;
 
 typedef struct {
@@ -157,8 +158,16 @@ static int take_details(Dump *dump, JitCode *code) {
   return (code->details = arena_keep(dump->arena, &details, sizeof details)) ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-static int visit_code(Dump *dump, uint32_t kind, uint64_t time, Bytes *body) {
-  JitCode code = {time, dump->counts_cycles, (int32_t)bytes_u32(body)};
+/* The code follows the name, which `rest` starts with. */
+static uint64_t offset_of_code(const Dump *dump, Bytes rest, uint64_t size, uint64_t entry_end) {
+  const uint8_t *name_end = memchr(rest.at, '\0', rest.left);
+  if (!name_end) return 0;
+  uint64_t offset = dump->window_start + (uint64_t)(name_end + 1 - dump->window.items);
+  return size <= entry_end - offset ? offset : 0;
+}
+
+static int visit_code(Dump *dump, uint32_t kind, uint64_t time, Bytes *body, uint64_t entry_end) {
+  JitCode code = {time, dump->counts_cycles, (int32_t)bytes_u32(body), .machine = dump->machine, dump->swap};
   bytes_skip(body, kind == CODE_MOVE ? 20 : 12); /* tid, vma, and the old address */
   code.start = bytes_u64(body);
   code.size = bytes_u64(body);
@@ -167,13 +176,15 @@ static int visit_code(Dump *dump, uint32_t kind, uint64_t time, Bytes *body) {
   if (kind == CODE_LOAD) {
     TRY(strings_intern(dump->sources->strings, (const char *)body->at, body->left, &code.name));
     TRY(take_details(dump, &code));
-    TRY(array_push(&dump->loaded, (Loaded){code.name, code.details}));
+    uint64_t offset = offset_of_code(dump, *body, code.size, entry_end);
+    TRY(array_push(&dump->loaded, (Loaded){code.name, code.details, offset, code.size}));
     TRY(map_put(&dump->loaded_by_index, index, dump->loaded.count - 1));
   }
   uint32_t id = map_get(&dump->loaded_by_index, index);
   if (id == NO_ID) return SQLITE_OK;
   code.name = dump->loaded.items[id].name;
   code.details = dump->loaded.items[id].details;
+  code.offset = code.size <= dump->loaded.items[id].size ? dump->loaded.items[id].offset : 0;
   return *code.name ? dump->visit(dump->context, &code) : SQLITE_OK;
 }
 
@@ -183,7 +194,7 @@ static int read_entry(Dump *dump, uint32_t kind, uint64_t time, uint64_t offset,
   Bytes body;
   TRY(read_at(dump, offset, is_code ? MIN(size, LONGEST_LOAD) : size, &body));
   if (kind == CODE_LINES) return read_lines(dump, body);
-  TRY(is_code ? visit_code(dump, kind, time, &body) : read_unwinding(dump, &body));
+  TRY(is_code ? visit_code(dump, kind, time, &body, offset + size) : read_unwinding(dump, &body));
   dump->is_damaged |= body.failed;
   return SQLITE_OK;
 }

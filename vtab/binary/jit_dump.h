@@ -15,6 +15,9 @@ typedef struct {
   uint64_t start, size;
   const char *name;          /* pooled */
   const JitDetails *details; /* or NULL */
+  uint64_t offset;           /* of its bytes in the file; 0 if they are not all there */
+  uint16_t machine;          /* ELF's number for it */
+  bool swap;                 /* the file has the other byte order */
 } JitCode;
 
 typedef int JitCodeVisitor(void *context, const JitCode *code);

@@ -1,14 +1,13 @@
 /* The instructions of a function that has frames. */
 #pragma once
 
+#include "vtab/binary/code/decoder.h"
 #include "vtab/binary/elf_search.h"
-
-typedef enum { INSTRUCTION_OTHER, INSTRUCTION_CALL, INSTRUCTION_JUMP } InstructionKind;
 
 typedef struct {
   uint64_t address;
   uint64_t target;  /* of a direct call or jump */
-  const char *text; /* valid UTF-8, with the target named; "(bad)" for bytes that do not decode */
+  const char *text; /* valid UTF-8, with the target named; bytes that do not decode have one too */
   uint32_t size;
   uint8_t kind;
   bool has_target;

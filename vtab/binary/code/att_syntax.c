@@ -1,0 +1,140 @@
+#include "vtab/binary/code/att_syntax.h"
+
+#include <stdlib.h>
+
+enum { INDIRECT_OPCODE = 0xff, MNEMONIC_SIZE = 32 };
+
+typedef struct {
+  const char *prefixes; /* "" or words that each end with a space */
+  int prefixes_size;
+  char mnemonic[MNEMONIC_SIZE];
+  char *operands;
+} Parts;
+
+typedef struct {
+  const char *intel, *att;
+} Spelling;
+
+static bool starts_with_prefix(const char *text) {
+  static const char *const prefixes[] = {"lock ", "rep ",     "repe ",     "repne ",
+                                         "bnd ",  "notrack ", "xacquire ", "xrelease "};
+  for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+    if (text_starts_with(text, prefixes[i])) return true;
+  }
+  return false;
+}
+
+static void remove_spaces(char *text) {
+  char *out = text;
+  for (; *text; text++) {
+    if (*text != ' ') *out++ = *text;
+  }
+  *out = '\0';
+}
+
+static Parts split(char *text) {
+  Parts parts = {text};
+  while (starts_with_prefix(text)) text = strchr(text, ' ') + 1;
+  parts.prefixes_size = (int)(text - parts.prefixes);
+  size_t size = strcspn(text, " ");
+  memcpy(parts.mnemonic, text, MIN(size, MNEMONIC_SIZE - 1));
+  remove_spaces(parts.operands = text + size);
+  return parts;
+}
+
+/* Replaces what follows the first `kept` letters of the mnemonic. */
+static void respell(Parts *parts, size_t kept, const char *ending) {
+  sqlite3_snprintf((int)(MNEMONIC_SIZE - kept), parts->mnemonic + kept, "%s", ending);
+}
+
+static bool respell_by_table(Parts *parts, size_t kept, const Spelling *table) {
+  while (table->intel && strcmp(parts->mnemonic + kept, table->intel) != 0) table++;
+  if (table->intel) respell(parts, kept, table->att);
+  return table->intel;
+}
+
+static void respell_condition(Parts *parts, const char *stem) {
+  static const Spelling conditions[] = {{"z", "e"},   {"nz", "ne"}, {"nb", "ae"}, {"nbe", "a"},
+                                        {"nl", "ge"}, {"nle", "g"}, {0}};
+  if (!text_starts_with(parts->mnemonic, stem)) return;
+  size_t kept = strlen(stem);
+  if (respell_by_table(parts, kept, conditions)) return;
+  /* Zydis may have added the size of a memory operand, which these never need. */
+  Parts shorter = *parts;
+  shorter.mnemonic[strlen(shorter.mnemonic) - 1] = '\0';
+  if (strchr(parts->operands, '(') && *stem == 's' && text_ends_with(parts->mnemonic, "b") && shorter.mnemonic[kept]) {
+    respell_by_table(&shorter, kept, conditions);
+    *parts = shorter;
+  }
+}
+
+static char size_letter(unsigned bits) { return bits == 8 ? 'b' : bits == 16 ? 'w' : bits == 32 ? 'l' : 'q'; }
+
+/* The lowest bit of the opcode tells a byte from a word. */
+static void respell_extension(const X86Text *x86, Parts *parts) {
+  if (!text_starts_with(parts->mnemonic, "movzx") && !text_starts_with(parts->mnemonic, "movsx")) return;
+  if (x86->is_plain && x86->operand_bits != 64) return;
+  char from = (char)(x86->is_plain ? 'l' : x86->opcode & 1 ? 'w' : 'b');
+  respell(parts, strlen("movz"), (char[]){from, size_letter(x86->operand_bits), '\0'});
+}
+
+/* A long nop has a register in its encoding, which means nothing. */
+static void respell_nop(const X86Text *x86, Parts *parts) {
+  char *comma = strchr(parts->operands, ',');
+  if (!text_starts_with(parts->mnemonic, "nop") || !strchr(parts->operands, '(')) return;
+  if (comma && *parts->operands == '%' && comma < strpbrk(parts->operands, ":(")) parts->operands = comma + 1;
+  respell(parts, strlen("nop"), (char[]){size_letter(x86->operand_bits), '\0'});
+}
+
+/* Only an immediate of 64 bits makes a mov this long. */
+static void respell_long_move(const X86Text *x86, Parts *parts, uint32_t size) {
+  if (x86->is_plain && (x86->opcode & 0xf8) == 0xb8 && size >= 10) respell(parts, 0, "movabs");
+}
+
+static void respell_mnemonic(const X86Text *x86, Parts *parts, uint32_t size) {
+  static const Spelling names[] = {
+      {"cbw", "cbtw"}, {"cwde", "cwtl"}, {"cdqe", "cltq"}, {"cwd", "cwtd"}, {"cdq", "cltd"}, {"cqo", "cqto"}, {0}};
+  static const Spelling strings[] = {{"movsd", "movsl"}, {"stosd", "stosl"}, {"lodsd", "lodsl"},
+                                     {"scasd", "scasl"}, {"cmpsd", "cmpsl"}, {0}};
+  if (!*parts->operands && !respell_by_table(parts, 0, names)) respell_by_table(parts, 0, strings);
+  respell_condition(parts, "j");
+  respell_condition(parts, "set");
+  respell_condition(parts, "cmov");
+  respell_extension(x86, parts);
+  respell_nop(x86, parts);
+  respell_long_move(x86, parts, size);
+}
+
+static InstructionKind kind_of(const char *mnemonic) {
+  if (text_starts_with(mnemonic, "call")) return INSTRUCTION_CALL;
+  bool jumps = *mnemonic == 'j' || text_starts_with(mnemonic, "loop") || !strcmp(mnemonic, "xbegin");
+  return jumps ? INSTRUCTION_JUMP : INSTRUCTION_OTHER;
+}
+
+/* Gives what goes before the operand. */
+static const char *find_target(const X86Text *x86, Parts *parts, Decoded *decoded) {
+  char *end;
+  parts->operands += *parts->operands == '*';
+  uint64_t number = strtoull(parts->operands, &end, 16);
+  if (x86->is_plain && x86->opcode == INDIRECT_OPCODE) {
+    respell(parts, 0, decoded->kind == INSTRUCTION_CALL ? "call" : "jmp");
+    decoded->has_slot = !strcmp(end, "(%rip)");
+    decoded->target = x86->next_address + number;
+    return " *";
+  }
+  if (end > parts->operands && !*end) {
+    decoded->has_target = true;
+    decoded->target = number;
+    parts->operands = end;
+  }
+  return " ";
+}
+
+void att_rewrite(const X86Text *x86, Decoded *decoded) {
+  Parts parts = split(x86->text);
+  respell_mnemonic(x86, &parts, decoded->size);
+  decoded->kind = kind_of(parts.mnemonic);
+  const char *gap = decoded->kind ? find_target(x86, &parts, decoded) : *parts.operands ? " " : "";
+  sqlite3_snprintf(sizeof decoded->text, decoded->text, "%.*s%s%s%s", parts.prefixes_size, parts.prefixes,
+                   parts.mnemonic, gap, parts.operands);
+}

@@ -1,0 +1,76 @@
+#include "vtab/binary/code/disassembler.h"
+
+#include <dlfcn.h>
+#include <elf.h>
+#include <stdlib.h>
+
+static int try_library(Disassembler *disassembler, const char *name) {
+  void *library = dlopen(name, RTLD_NOW | RTLD_NODELETE);
+  if (!library) return SQLITE_OK;
+  int rc = disassembler->decoder->open(library, disassembler->machine, &disassembler->state);
+  if (disassembler->state) {
+    disassembler->library = library;
+  } else {
+    dlclose(library);
+  }
+  return rc;
+}
+
+static int load(Disassembler *disassembler) {
+  const char *given = secure_getenv(disassembler->decoder->variable);
+  if (given && *given) return try_library(disassembler, given);
+  for (const char *const *name = disassembler->decoder->libraries; *name && !disassembler->state; name++)
+    TRY(try_library(disassembler, *name));
+  return SQLITE_OK;
+}
+
+static bool is_same_machine(Machine a, Machine b) {
+  return a.number == b.number && a.has_64_bits == b.has_64_bits && a.is_big_endian == b.is_big_endian &&
+         a.is_thumb == b.is_thumb;
+}
+
+int disassembler_open(Disassembler *disassembler, Machine machine) {
+  if (disassembler->decoder && is_same_machine(disassembler->machine, machine)) return SQLITE_OK;
+  disassembler_close(disassembler);
+  disassembler->machine = machine;
+  disassembler->decoder = zydis_decoder.knows(machine)      ? &zydis_decoder
+                          : capstone_decoder.knows(machine) ? &capstone_decoder
+                                                            : NULL;
+  int rc = disassembler->decoder ? load(disassembler) : SQLITE_OK;
+  if (rc) disassembler_close(disassembler);
+  return rc;
+}
+
+const char *disassembler_advice(const Disassembler *disassembler) {
+  return disassembler->decoder && !disassembler->state ? disassembler->decoder->advice : NULL;
+}
+
+const char *disassembler_missing(const char *architecture) {
+  static const struct {
+    const char *prefix;
+    uint16_t number;
+  } machines[] = {{"x86", EM_X86_64}, {"i386", EM_386},  {"i686", EM_386},  {"aarch64", EM_AARCH64}, {"arm", EM_ARM},
+                  {"ppc", EM_PPC64},  {"s390", EM_S390}, {"mips", EM_MIPS}, {"riscv", EM_RISCV}};
+  for (size_t i = 0; architecture && i < COUNT_OF(machines); i++) {
+    if (!text_starts_with(architecture, machines[i].prefix)) continue;
+    Disassembler disassembler = {0};
+    disassembler_open(&disassembler, (Machine){machines[i].number, true, machines[i].number == EM_S390});
+    const char *advice = disassembler_advice(&disassembler);
+    disassembler_close(&disassembler);
+    return advice;
+  }
+  return NULL;
+}
+
+void disassembler_decode(const Disassembler *disassembler, Bytes code, uint64_t address, Decoded *decoded) {
+  *decoded = (Decoded){0};
+  if (!disassembler->decoder->decode(disassembler->state, code, address, decoded) && !*decoded->text)
+    sqlite3_snprintf(sizeof decoded->text, decoded->text, "(bad)");
+  decoded->size = (uint32_t)MIN(MAX(decoded->size, 1), code.left);
+}
+
+void disassembler_close(Disassembler *disassembler) {
+  if (disassembler->state) disassembler->decoder->close(disassembler->state);
+  if (disassembler->library) dlclose(disassembler->library);
+  *disassembler = (Disassembler){0};
+}

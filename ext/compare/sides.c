@@ -21,7 +21,6 @@ static int open_side(Sides *sides, const Rows *rows, Side side, unsigned stages)
   const char *schema = (const char *)sqlite3_value_text(rows->arguments[side]);
   if (!schema) return SQLITE_NOMEM;
   TRY(find_side(schema, &sides->profiles[side], rows->job));
-  sides->comparison.stacks[side] = &sides->profiles[side]->stacks;
   sides->comparison.shown[side] = &sides->profiles[side]->shown;
   return profile_need(sides->profiles[side], stages, rows->job);
 }
@@ -33,7 +32,8 @@ int sides_open(Sides *sides, const Rows *rows, unsigned stages) {
                     "only one side of %s has inlines=1, so their functions differ; attach or save both alike",
                     rows->table->name);
   }
-  return comparison_pair(&sides->comparison);
+  const Stacks *stacks[] = {&sides->profiles[OLD]->stacks, &sides->profiles[NEW]->stacks};
+  return comparison_pair(&sides->comparison, stacks, rows->job);
 }
 
 void sides_free(Sides *sides) {

@@ -35,6 +35,13 @@ static int label_functions(Stacks *stacks, Map *by_name, Job *job) {
   return SQLITE_OK;
 }
 
+int stacks_label(Stacks *stacks, Job *job) {
+  Map by_name = {0};
+  int rc = label_functions(stacks, &by_name, job);
+  map_free(&by_name);
+  return rc;
+}
+
 static Key key_of_symbol(const char *module, const char *symbol, const char *file) {
   const char *unit = file ? path_base_name(file) : "";
   uint64_t identity[] = {(uintptr_t)module, (uintptr_t)symbol, hash_of_bytes(unit, strlen(unit))};
@@ -81,12 +88,10 @@ int stacks_build(Stacks *stacks, const Model *model, const Symbols *symbols, con
   TRY(array_reserve(&stacks->functions, symbols->functions.count));
   for (uint32_t i = 0; i < symbols->functions.count; i++)
     TRY(array_push(&stacks->functions, symbols->functions.items[i]));
-  Map by_symbol = {0}, by_name = {0};
+  Map by_symbol = {0};
   int rc = model->has_inlines ? link_lines(stacks, &by_symbol, job) : SQLITE_OK;
-  if (!rc) rc = label_functions(stacks, &by_name, job);
   map_free(&by_symbol);
-  map_free(&by_name);
-  return rc;
+  return rc ? rc : stacks_label(stacks, job);
 }
 
 void stacks_free(Stacks *stacks) {

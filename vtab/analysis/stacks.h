@@ -24,6 +24,9 @@ typedef struct {
 int stacks_build(Stacks *stacks, const Model *model, const Symbols *symbols, const Lines *lines, Job *job);
 void stacks_free(Stacks *stacks);
 
+/* The last step of stacks_build, for stacks that got their functions in another way. */
+int stacks_label(Stacks *stacks, Job *job);
+
 /* A stack is steps joined by ';' on one line, so a step holds neither. */
 void step_clean(char *text, size_t size);
 
@@ -61,6 +64,17 @@ static inline bool stack_walk_next(StackWalk *walk) {
   *walk = stack_walk_at(walk->stacks, callsite->frame);
   walk->next = callsite->parent;
   return true;
+}
+
+/* The function that holds the code of the step's frame. */
+static inline StackWalk stack_walk_outermost(StackWalk walk) {
+  while (stack_walk_is_inlined(&walk)) stack_walk_next(&walk);
+  return walk;
+}
+
+/* Goes to the function that was inlined at this step, which must not be its frame's innermost. */
+static inline void stack_walk_inwards(StackWalk *walk) {
+  walk->function = walk->stacks->function_of_line[--walk->line];
 }
 
 /* Its file and line, or NULL. The lines must be built. */

@@ -97,6 +97,37 @@ static Key key_below(const StreamTally *tally, Key parent, uint32_t frame) {
   return key_join(parent, key);
 }
 
+static bool is_one_call(const Streams *streams, const StackWalk *caller, const StackWalk *callee) {
+  return streams->folding && folding_is_one_call(streams->folding, caller, callee);
+}
+
+/* The key of the steps above a callsite's innermost, given that of its parent. */
+static Key key_of_callers(const StreamTally *tally, const Callsite *callsite) {
+  const Stacks *stacks = tally->streams->stacks;
+  StackWalk innermost = stack_walk_at(stacks, callsite->frame), step = stack_walk_outermost(innermost);
+  Key key = {0};
+  if (callsite->parent != NO_ID) {
+    StackWalk caller = stack_walk_at(stacks, stacks->model->callsites.items[callsite->parent].frame);
+    key = tally->callsite_keys[callsite->parent];
+    if (!is_one_call(tally->streams, &caller, &step)) key = key_join(key, tally->frame_keys[caller.frame]);
+  }
+  for (; step.line != innermost.line; stack_walk_inwards(&step))
+    key = key_join(key, key_of_step(tally->streams, &step));
+  return key;
+}
+
+/* A callee may take the place of its caller's step, so each callsite's own step joins its key last. */
+static int compute_folded_keys(StreamTally *tally, Job *job) {
+  const Model *model = tally->streams->stacks->model;
+  for (uint32_t i = 0; i < model->callsites.count; i++) {
+    TRY(job_poll_at(job, i));
+    tally->callsite_keys[i] = key_of_callers(tally, &model->callsites.items[i]);
+  }
+  for (uint32_t i = 0; i < model->callsites.count; i++)
+    tally->callsite_keys[i] = key_join(tally->callsite_keys[i], tally->frame_keys[model->callsites.items[i].frame]);
+  return SQLITE_OK;
+}
+
 static int compute_all_keys(StreamTally *tally, Job *job) {
   const Model *model = tally->streams->stacks->model;
   tally->frame_keys = items_new(model->frames.count, sizeof(Key));
@@ -107,6 +138,7 @@ static int compute_all_keys(StreamTally *tally, Job *job) {
     StackWalk walk = stack_walk_at(tally->streams->stacks, i);
     tally->frame_keys[i] = key_of_step(tally->streams, &walk);
   }
+  if (tally->streams->folding) return compute_folded_keys(tally, job);
   for (uint32_t i = 0; i < model->callsites.count; i++) {
     TRY(job_poll_at(job, i));
     const Callsite *callsite = &model->callsites.items[i];
@@ -252,7 +284,10 @@ int stream_text(Streams *streams, const Stream *stream, Buffer *text) {
   for (StackWalk walk = stack_walk_from(streams->stacks, sample_callsite(streams->stacks->model, stream->sample));
        !rc && stack_walk_next(&walk);)
     rc = array_push(&steps, walk);
-  for (uint32_t i = steps.count; !rc && i-- > 0;) rc = stream_append_step(streams, steps.items[i], text);
+  for (uint32_t i = steps.count; !rc && i-- > 0;) {
+    if (!i || !is_one_call(streams, &steps.items[i], &steps.items[i - 1]))
+      rc = stream_append_step(streams, steps.items[i], text);
+  }
   array_free(&steps);
   return rc || text->count ? rc : buffer_format(text, UNKNOWN_NAME);
 }

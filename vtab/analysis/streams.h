@@ -1,7 +1,7 @@
 /* Hot streams: samples added up by the path that led to them. BY_LINE needs the lines to be built. */
 #pragma once
 
-#include "vtab/analysis/stacks.h"
+#include "vtab/analysis/folding.h"
 #include "vtab/analysis/tally.h"
 #include "vtab/model/branches.h"
 
@@ -27,6 +27,7 @@ typedef struct {
   const Shown *shown;
   StreamDetail detail;
   const Map *module_numbers; /* by pooled name; if given, they stand for the modules in keys */
+  const Folding *folding;    /* if `stacks` are a folding's; there is then no selection */
   ARRAY(Stream) list;        /* by event, then rank */
   ARRAY(HistoryEntry) history;
 } Streams;

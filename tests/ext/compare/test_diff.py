@@ -44,7 +44,8 @@ def test_two_selections_equal_two_reports(pipeline):
         assert sorted(pipeline.rows(
             f"SELECT event, function, module, {side}_samples, {side}_period, {side}_pct, {side}_total_period "
             f"FROM perf_diff('perf', 'perf', {early}, {late}) WHERE {side}_total_period")) == sorted(pipeline.rows(
-                "SELECT event, function, module, self_samples, self_period, self_pct, total_period "
+                "SELECT event, replace(replace(replace(function, '.isra.0', ''), '.constprop.0', ''), '.part.0', ''), "
+                "module, self_samples, self_period, self_pct, total_period "
                 f"FROM perf_report({selection})"))
     with pytest.raises(sqlite3.Error, match="one for each side"):
         pipeline.rows(f"SELECT * FROM perf_diff('perf', 'perf', {early})")

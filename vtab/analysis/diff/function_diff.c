@@ -30,21 +30,41 @@ static Key key_of_lasting_names(const void *context, Side side, uint32_t id) {
   return key_in_module(pairs, side, function, is_rust ? function->name : symbol, is_shared ? function->file : NULL);
 }
 
+/* A clone of a global function has a file, and a static function that link-time optimisation renamed has none. */
+static Key key_across_cloning(const void *context, Side side, uint32_t id) {
+  const FunctionPairs *pairs = context;
+  const Function *function = function_at(pairs, side, id);
+  Key without_file = key_in_module(pairs, side, function, function->symbol, NULL);
+  return pairs->comparison->foldings[side].is_only_clones[id] || map_get(&pairs->promoted[!side], without_file) != NO_ID
+             ? without_file
+             : key_of_symbol_and_file(context, side, id);
+}
+
+static int note_function(FunctionPairs *pairs, Side side, uint32_t id) {
+  const char *file = function_at(pairs, side, id)->file;
+  if (!file && pairs->comparison->foldings[side].is_only_clones[id])
+    TRY(map_put(&pairs->promoted[side], key_of_symbol_and_file(pairs, side, id), id));
+  return map_put(&pairs->files[side], key_of_text(file), id);
+}
+
 int function_pairs_build(FunctionPairs *pairs, const Comparison *comparison) {
   pairs->comparison = comparison;
   const Stacks *const *stacks = comparison->stacks;
   for (Side side = OLD; side < SIDES; side++) {
-    for (uint32_t i = 0; i < stacks[side]->functions.count; i++)
-      TRY(map_put(&pairs->files[side], key_of_text(function_at(pairs, side, i)->file), i));
+    for (uint32_t i = 0; i < stacks[side]->functions.count; i++) TRY(note_function(pairs, side, i));
   }
   TRY(matching_init(&pairs->functions, stacks[OLD]->functions.count, stacks[NEW]->functions.count));
   TRY(matching_pass(&pairs->functions, key_of_symbol_and_file, pairs));
-  return matching_pass(&pairs->functions, key_of_lasting_names, pairs);
+  TRY(matching_pass(&pairs->functions, key_of_lasting_names, pairs));
+  return matching_pass(&pairs->functions, key_across_cloning, pairs);
 }
 
 void function_pairs_free(FunctionPairs *pairs) {
   matching_free(&pairs->functions);
-  for (Side side = OLD; side < SIDES; side++) map_free(&pairs->files[side]);
+  for (Side side = OLD; side < SIDES; side++) {
+    map_free(&pairs->files[side]);
+    map_free(&pairs->promoted[side]);
+  }
 }
 
 static int add_row(FunctionDiff *diff, Side side, const ReportRow *reported) {

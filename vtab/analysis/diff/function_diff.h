@@ -15,7 +15,8 @@ typedef struct {
 typedef struct {
   const Comparison *comparison;
   Matching functions;
-  Map files[SIDES]; /* the source files that each side has */
+  Map files[SIDES];    /* the source files that each side has */
+  Map promoted[SIDES]; /* its functions that are only clones without a file */
 } FunctionPairs;
 
 /* The caller zeroes the pairs, and frees them whatever happens. */

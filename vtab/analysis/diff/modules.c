@@ -19,7 +19,7 @@ static const char *library_suffix(const char *name) {
   return at;
 }
 
-/* libz.so.1.3 and libc-2.31.so without their versions, and perf-123.map without its pid. */
+/* libz.so.1.3 and libc-2.31.so without their versions. */
 static Key key_of_stem(const void *context, Side side, uint32_t module) {
   const char *name = name_of(context, side, module), *end = library_suffix(name);
   if (!end) end = strstr(name, DELETED_MARK);
@@ -104,6 +104,13 @@ static int pair_programs(Comparison *comparison) {
   return rc;
 }
 
+static void pair_jit_modules(Comparison *comparison) {
+  uint32_t numbers[SIDES];
+  for (Side side = OLD; side < SIDES; side++)
+    numbers[side] = map_get(&comparison->module_numbers[side], key_of_pointer(comparison->foldings[side].jit_module));
+  if (numbers[OLD] != NO_ID && numbers[NEW] != NO_ID) matching_join(&comparison->modules, numbers[OLD], numbers[NEW]);
+}
+
 int pair_modules(Comparison *comparison) {
   Matching *modules = &comparison->modules;
   for (Side side = OLD; side < SIDES; side++) {
@@ -115,6 +122,7 @@ int pair_modules(Comparison *comparison) {
     }
   }
   TRY(matching_init(modules, comparison->module_names[OLD].count, comparison->module_names[NEW].count));
+  pair_jit_modules(comparison);
   TRY(matching_pass(modules, key_of_name, comparison));
   TRY(pair_programs(comparison));
   TRY(matching_pass(modules, key_of_stem, comparison));

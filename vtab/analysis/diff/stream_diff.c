@@ -36,8 +36,8 @@ static int compare_pairs(const void *left, const void *right) {
 int stream_diff_build(StreamDiff *diff, const Comparison *comparison, StreamDetail detail, int64_t top, Job *job) {
   diff->comparison = comparison;
   for (Side side = OLD; side < SIDES; side++) {
-    diff->streams[side] =
-        (Streams){comparison->stacks[side], comparison->shown[side], detail, &comparison->module_numbers[side]};
+    diff->streams[side] = (Streams){comparison->stacks[side], comparison->shown[side], detail,
+                                    &comparison->module_numbers[side], &comparison->foldings[side]};
     TRY(streams_build(&diff->streams[side], NULL, job));
   }
   TRY(matching_init(&diff->matching, diff->streams[OLD].list.count, diff->streams[NEW].list.count));

@@ -14,6 +14,9 @@ extern const char format_sql[];
 /* Large pages are quicker to write, but each table and index takes at least one. */
 enum { SMALL_PAGE = 4 << 10, LARGE_PAGE = 32 << 10, MANY_SAMPLES = 100000 };
 
+/* A tree may be far larger than the stacks that it is made from. */
+static const char *const never_saved[] = {"perf_callees", "perf_callers", NULL};
+
 static const char *const saved_as_views[] = {"perf_script", "perf_frame",  "perf_stack",
                                              "perf_branch", "perf_stream", NULL};
 
@@ -145,7 +148,8 @@ static int write_tables(Job *writer, const Job *caller, Profile *profile, TreeLa
                profile->model.samples.count < MANY_SAMPLES ? SMALL_PAGE : LARGE_PAGE, SAVED_APPLICATION_ID,
                SAVED_FORMAT));
   for (const Table *const *table = catalog; *table; table++) {
-    if (!(*table)->required_arguments && !text_is_one_of((*table)->name, saved_as_views))
+    if (!(*table)->required_arguments && !text_is_one_of((*table)->name, saved_as_views) &&
+        !text_is_one_of((*table)->name, never_saved))
       TRY(copy_table(writer, caller, *table, profile,
                      profile->model.runs.count == 1 || !text_is_one_of((*table)->name, of_one_run)));
   }

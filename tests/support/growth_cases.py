@@ -76,6 +76,8 @@ FOR_EACH_REQUEST = {
     "perf_report": f"SELECT self_pct FROM request r, perf_report({EACH})",
     "perf_report_by": f"SELECT self_pct FROM request r, perf_report_by('comm,ts/1us,function,line', {EACH})",
     "perf_call": f"SELECT callee FROM request r, perf_call({EACH})",
+    "perf_callees": f"SELECT tree FROM request r, perf_callees(NULL, {EACH})",
+    "perf_callers": f"SELECT tree FROM request r, perf_callers(NULL, {EACH})",
     "perf_stream": f"SELECT stream FROM request r, perf_stream({EACH})",
     "perf_diff": f"SELECT delta_pct FROM request r, perf_diff('perf', 'perf', {EACH}, {EACH}) d",
     "perf_critical_path": "SELECT p.dur FROM request r, perf_critical_path(r.utid, r.start_ns, 2000) p",

@@ -122,6 +122,10 @@ QUERIES = {
     "report by": (attach(options="inlines=1"),
                   "SELECT * FROM perf_report_by('ts/2us,socket,cgroup_namespace,symbol,line');"
                   f"SELECT * FROM perf_report_by('comm,cgroup', {SELECTION})"),
+    "callees": (attach(options="inlines=1"),
+                f"SELECT * FROM perf_callees; SELECT * FROM perf_callees('main', {SELECTION})"),
+    "callers": (attach(), "SELECT * FROM perf_callers('main'); SELECT * FROM perf_callers(NULL, "
+                          "(SELECT perf_selection(1)))"),
     "scalars": (attach(), "SELECT perf_utid(100, ts), perf_wall_time(ts), perfsql_version(), trace_start(), "
                           "trace_end(), trace_dur(), linux_perf_counter_for_sample(id, 'cycles'), "
                           "perf_file_id(id), perf_sample_field(id, 'data_src'), "

@@ -87,6 +87,17 @@ int dwarf_file_open(const SymbolSources *sources, const Binary *binary, const El
   return begin_dwarf(sources, &file->file, &file->dwarf);
 }
 
+/* libdw refuses a file that has nothing but strings, as dwz makes for programs that share no more. It accepts any file
+ * with a .debug_frame, and never reads a supplement's, so the note that has served its purpose takes that name. */
+static void disguise_if_only_strings(const ElfFile *file) {
+  static const char disguise[] = ".debug_frame";
+  GElf_Shdr header;
+  if (elf_has_section(file, ".debug_info") || !elf_has_section(file, ".debug_str") ||
+      !elf_section_named(file, ".note.gnu.build-id", &header))
+    return;
+  memcpy((char *)elf_section_name(file, &header), disguise, sizeof disguise);
+}
+
 /* Left to itself, libdw would map whatever the link names, of whatever build. */
 int dwarf_file_add_supplement(const SymbolSources *sources, const Binary *binary, DwarfFile *file) {
   const char *path, *build_id = NULL;
@@ -95,7 +106,10 @@ int dwarf_file_add_supplement(const SymbolSources *sources, const Binary *binary
   if (!id_size) return SQLITE_OK;
   if (id_size > 0) TRY(build_id_intern(sources->strings, id, (size_t)id_size, &build_id));
   if (build_id) TRY(elf_find_supplement(sources, binary, &file->file, path, build_id, &file->supplement_file));
-  if (file->supplement_file.elf) TRY(begin_dwarf(sources, &file->supplement_file, &file->supplement));
+  if (file->supplement_file.elf) {
+    disguise_if_only_strings(&file->supplement_file);
+    TRY(begin_dwarf(sources, &file->supplement_file, &file->supplement));
+  }
   if (file->supplement) {
     dwarf_setalt(file->dwarf, file->supplement);
     return SQLITE_OK;

@@ -110,6 +110,18 @@ def test_dwz(load, program, tmp_path):
     assert db.health("symbols", "subject, advice LIKE '%dwz%'") == [("app", 1)]
 
 
+def test_a_dwz_supplement_with_nothing_but_strings(load, tmp_path):
+    (tmp_path / "app.c").write_text("int main(void) {\n  return 0;\n}\n")
+    binary = compile_binary(tmp_path / "app", "-g", tmp_path / "app.c")
+    recording = recording_of(binary, instructions(binary, "main"))
+    expected = load(recording).rows(LINES)
+    run("dwz", "-m", tmp_path / "shared.debug", binary.path, shutil.copy(binary.path, tmp_path / "twin"))
+    assert re.findall(r"\.debug_\w+", run("readelf", "-SW", tmp_path / "shared.debug")) == [".debug_str"]
+    db = load(recording)
+    assert expected and db.rows(LINES) == expected
+    assert db.health("symbols") == []
+
+
 def test_mini_debug_info(load, program, tmp_path):
     names = load(program.recording).functions()
     symbols = program.split(tmp_path / "symbols", "--strip-debug")

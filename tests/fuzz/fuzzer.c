@@ -52,12 +52,13 @@ static void read_profile(const char *path, const char *more_options) {
   Job job = {shared_db};
   Profile *profile = profile_new();
   sqlite3_stmt *path_arguments;
-  require(
-      !job_prepare(&job, &path_arguments, "SELECT 1, 0, -1, 'ts/1us,socket,pid,cgroup,cgroup_namespace,file,line'") &&
-          sqlite3_step(path_arguments) == SQLITE_ROW,
-      "SQL runs");
+  require(!job_prepare(&job, &path_arguments,
+                       "SELECT 1, 0, -1, 'ts/1us,socket,pid,cgroup,cgroup_namespace,file,line', 'main'") &&
+              sqlite3_step(path_arguments) == SQLITE_ROW,
+          "SQL runs");
   sqlite3_value *arguments[MAX_ARGUMENTS] = {0}, *none[MAX_ARGUMENTS] = {0};
   sqlite3_value *keys[MAX_ARGUMENTS] = {sqlite3_column_value(path_arguments, 3)};
+  sqlite3_value *function[MAX_ARGUMENTS] = {sqlite3_column_value(path_arguments, 4)};
   for (int i = 0; i < 3; i++) arguments[i] = sqlite3_column_value(path_arguments, i);
   require(!options_parse(&profile->options, "symfs=symfs&kallsyms=kallsyms.txt&threads=1", &job) &&
               !options_parse(&profile->options, more_options, &job),
@@ -65,9 +66,10 @@ static void read_profile(const char *path, const char *more_options) {
   if (!sources_add(&profile->sources, path, &profile->options, &job) && !profile_need(profile, STAGE_STACKS, &job)) {
     for (const Table *const *table = catalog; *table; table++)
       read_table(*table, profile,
-                 *table == &report_by_table     ? keys
-                 : (*table)->required_arguments ? arguments
-                                                : none,
+                 *table == &report_by_table                             ? keys
+                 : *table == &annotate_table || *table == &source_table ? function
+                 : (*table)->required_arguments                         ? arguments
+                                                                        : none,
                  &job);
   }
   sqlite3_finalize(path_arguments);

@@ -78,6 +78,8 @@ FOR_EACH_REQUEST = {
     "perf_call": f"SELECT callee FROM request r, perf_call({EACH})",
     "perf_callees": f"SELECT tree FROM request r, perf_callees(NULL, {EACH})",
     "perf_callers": f"SELECT tree FROM request r, perf_callers(NULL, {EACH})",
+    "perf_annotate": f"SELECT address FROM request r, perf_annotate('worker_main', {EACH})",
+    "perf_source": f"SELECT line FROM request r, perf_source('worker_main', {EACH})",
     "perf_stream": f"SELECT stream FROM request r, perf_stream({EACH})",
     "perf_diff": f"SELECT delta_pct FROM request r, perf_diff('perf', 'perf', {EACH}, {EACH}) d",
     "perf_critical_path": "SELECT p.dur FROM request r, perf_critical_path(r.utid, r.start_ns, 2000) p",

@@ -126,6 +126,8 @@ QUERIES = {
                 f"SELECT * FROM perf_callees; SELECT * FROM perf_callees('main', {SELECTION})"),
     "callers": (attach(), "SELECT * FROM perf_callers('main'); SELECT * FROM perf_callers(NULL, "
                           "(SELECT perf_selection(1)))"),
+    "annotate": (attach(options="source=."), "SELECT * FROM perf_annotate('main'); SELECT * FROM perf_annotate('hot');"
+                                             f"SELECT * FROM perf_source('checksum', {SELECTION})"),
     "scalars": (attach(), "SELECT perf_utid(100, ts), perf_wall_time(ts), perfsql_version(), trace_start(), "
                           "trace_end(), trace_dur(), linux_perf_counter_for_sample(id, 'cycles'), "
                           "perf_file_id(id), perf_sample_field(id, 'data_src'), "

@@ -31,7 +31,6 @@ typedef struct {
   uint32_t count;
   SourceLines *found;
   Resolver resolver;
-  DwarfFile file;
 } LineReading;
 
 static const Function *function_of(const LineSearch *search, uint32_t frame) {
@@ -60,13 +59,22 @@ static void name_outermost(const LineReading *reading, uint32_t frame) {
   reading->found->items[id].name = name;
 }
 
+int lines_find_in_files(const SymbolSources *sources, const Binary *binary, const ElfPair *files, Keyed *addresses,
+                        uint32_t count, SourceLines *found, uint32_t *first_source) {
+  TRY(keyed_sort(addresses, count));
+  DwarfFile file = {0};
+  int rc = dwarf_file_open(sources, binary, files, ".debug_info", &file);
+  if (!rc) rc = dwarf_file_add_supplement(sources, binary, &file);
+  if (!rc) rc = source_lines_find(sources, &file, addresses, count, found, first_source);
+  dwarf_file_close(&file);
+  return rc ? rc : go_lines_find(sources, files, addresses, count, found, first_source);
+}
+
 /* `status` is a copy, since the search updates it. */
 static int describe_frames(LineReading *reading, BinaryStatus status) {
   const Model *model = reading->search->model;
   Resolver *resolver = &reading->resolver;
   TRY(resolver_open_files(resolver, reading->binary, &status));
-  TRY(dwarf_file_open(resolver->sources, reading->binary, &resolver->files, ".debug_info", &reading->file));
-  TRY(dwarf_file_add_supplement(resolver->sources, reading->binary, &reading->file));
   Keyed *frames = reading->frames;
   uint32_t count = reading->count, *first_of_frame = reading->search->lines->first_of_frame;
   reading->count = 0;
@@ -77,9 +85,8 @@ static int describe_frames(LineReading *reading, BinaryStatus status) {
       frames[reading->count++] = (Keyed){address, frame};
   }
   count = reading->count;
-  TRY(keyed_sort(frames, count));
-  TRY(source_lines_find(resolver->sources, &reading->file, frames, count, reading->found, first_of_frame));
-  TRY(go_lines_find(resolver->sources, &resolver->files, frames, count, reading->found, first_of_frame));
+  TRY(lines_find_in_files(resolver->sources, reading->binary, &resolver->files, frames, count, reading->found,
+                          first_of_frame));
   for (uint32_t i = 0; i < count; i++) name_outermost(reading, frames[i].id);
   return SQLITE_OK;
 }
@@ -104,7 +111,6 @@ static int visit_next(void *context, const Chore *chore) {
                                    : describe_frames(&reading, search->symbols->statuses[visit->binary]);
   search->stretches[id].end = found->count;
   visit->count = reading.count;
-  dwarf_file_close(&reading.file);
   resolver_free(&reading.resolver);
   return rc;
 }

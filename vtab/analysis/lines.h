@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vtab/analysis/symbols.h"
+#include "vtab/binary/elf_search.h"
 
 typedef struct {
   SourceLines list;         /* the model's own come first, and keep their ids */
@@ -12,6 +13,10 @@ typedef struct {
 /* The sources' `notes` are left out. */
 int lines_build(Lines *lines, const Model *model, const Symbols *symbols, SymbolSources sources);
 void lines_free(Lines *lines);
+
+/* Sorts one binary's addresses, and then does as source_lines_find with whatever debug data its files have. */
+int lines_find_in_files(const SymbolSources *sources, const Binary *binary, const ElfPair *files, Keyed *addresses,
+                        uint32_t count, SourceLines *found, uint32_t *first_source);
 
 /* The innermost, or NULL. */
 static inline const SourceLine *frame_source(const Lines *lines, uint32_t frame) {

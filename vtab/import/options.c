@@ -44,6 +44,7 @@ static int set_debuginfod(Options *options, const char *name, const char *value,
 int options_set(Options *options, const char *name, const char *value, Job *job) {
   if (!strcmp(name, "symfs")) return set_path(&options->symfs, true, name, value, job);
   if (!strcmp(name, "kallsyms")) return set_path(&options->kallsyms, false, name, value, job);
+  if (!strcmp(name, "source")) return set_path(&options->source, true, name, value, job);
   if (!strcmp(name, "salvage")) return set_flag(&options->salvage, name, value, job);
   if (!strcmp(name, "inlines")) return set_flag(&options->inlines, name, value, job);
   if (!strcmp(name, "debuginfod")) return set_debuginfod(options, name, value, job);
@@ -54,7 +55,7 @@ int options_set(Options *options, const char *name, const char *value, Job *job)
   return job_fail(
       job,
       "unknown option '%s'; the options are symfs, kallsyms, salvage, inlines, debuginfod, progress, threads, "
-      "merge and readonly",
+      "source, merge and readonly",
       name);
 }
 
@@ -88,5 +89,6 @@ int options_parse(Options *options, const char *query, Job *job) {
 void options_free(Options *options) {
   sqlite3_free(options->symfs);
   sqlite3_free(options->kallsyms);
+  sqlite3_free(options->source);
   sqlite3_free(options->servers);
 }

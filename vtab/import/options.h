@@ -4,7 +4,7 @@
 #include "vtab/base/job.h"
 
 typedef struct {
-  char *symfs, *kallsyms; /* absolute and owned, or NULL */
+  char *symfs, *kallsyms, *source; /* absolute and owned, or NULL */
   bool salvage, inlines, debuginfod, progress, merge, readonly;
   uint32_t threads;           /* 0 if not given */
   struct Debuginfod *servers; /* owned; what the profile learns of them, with `debuginfod` */

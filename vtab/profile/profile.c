@@ -201,3 +201,26 @@ int profile_build(Profile *profile, unsigned wanted, Job *job) {
   job->shortage = NULL;
   return rc;
 }
+
+typedef struct {
+  int (*work)(void *context, const SymbolSources *);
+  void *context;
+  SymbolSources sources;
+} FileWork;
+
+static int do_file_work(void *context) {
+  const FileWork *task = context;
+  return task->work(task->context, &task->sources);
+}
+
+int profile_read_files(Profile *profile, int (*work)(void *context, const SymbolSources *), void *context, Job *job) {
+  FileNotes notes = {0};
+  Shortage shortage = {0};
+  job->threads = pool_size(profile->options.threads);
+  job->shortage = &shortage;
+  FileWork task = {work, context, symbol_sources(&profile->options, &profile->strings, &notes, job)};
+  int rc = shortage_settle(job, thread_stack_run_with_room(do_file_work, &task));
+  job->shortage = NULL;
+  file_notes_free(&notes);
+  return rc;
+}

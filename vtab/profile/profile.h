@@ -53,6 +53,10 @@ void profile_release(Profile *profile);
 /* `wanted` is a set of Stage bits. One that fails leaves nothing behind, so a later call starts it afresh. */
 int profile_build(Profile *profile, unsigned wanted, Job *job);
 
+/* Runs work that reads binaries and is no stage, since its result is not kept. What it notes of the files is dropped.
+ */
+int profile_read_files(Profile *profile, int (*work)(void *context, const SymbolSources *), void *context, Job *job);
+
 /* Stacks in which the kernel's functions may lack their names, since /proc/kallsyms is slow to read. */
 static inline const Stacks *profile_user_stacks(const Profile *profile) {
   return profile->ready & STAGE_STACKS ? &profile->stacks : &profile->user_stacks;

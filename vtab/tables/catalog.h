@@ -12,6 +12,7 @@ extern const Table event_table, session_table, metadata_table, bounds_table;    
 extern const Table health_table, file_table;                                              /* file_tables.c */
 extern const Table report_table, call_table, report_by_table;                             /* report_tables.c */
 extern const Table callees_table, callers_table;                                          /* tree_tables.c */
+extern const Table annotate_table, source_table;                                          /* annotate_tables.c */
 extern const Table counter_table, track_table, slice_table, cgroup_table;                 /* counter_tables.c */
 extern const Table stay_table, state_table, path_table, thread_report_table;              /* sched_tables.c */
 extern const Table branch_table, stream_table;                                            /* branch_tables.c */

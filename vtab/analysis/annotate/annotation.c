@@ -1,0 +1,69 @@
+#include "vtab/analysis/annotate/annotation.h"
+
+#include "vtab/analysis/annotate/line_listing.h"
+
+static int compare_costs(const void *left, const void *right) {
+  const Cost *a = left, *b = right;
+  return a->event != b->event                 ? COMPARE(a->event, b->event)
+         : a->self.period != b->self.period   ? COMPARE(b->self.period, a->self.period)
+         : a->total.period != b->total.period ? COMPARE(b->total.period, a->total.period)
+                                              : COMPARE(a->place, b->place);
+}
+
+/* Gives costs whose places are whole functions, in the order of the rows. Only their list can be used. */
+static int rank_functions(Reach *reach, Costs *functions, Job *job) {
+  for (uint32_t i = 0; i < reach->spots.count; i++) reach->spots.items[i].place = reach->spots.items[i].function;
+  TRY(costs_add_up(functions, reach, job));
+  array_sort(&functions->list, compare_costs);
+  return SQLITE_OK;
+}
+
+static int add_rows(Annotation *annotation, const Costs *functions, Keyed *by_function, Job *job) {
+  static const Cost nothing;
+  const Place *places = annotation->listing.places.items;
+  uint32_t count = annotation->listing.places.count;
+  for (uint32_t i = 0; i < count; i++) by_function[i] = (Keyed){places[i].function, i};
+  TRY(keyed_sort(by_function, count));
+  for (uint32_t i = 0; i < functions->list.count; i++) {
+    uint32_t event = functions->list.items[i].event, function = functions->list.items[i].place;
+    for (uint32_t at = keyed_count_below(by_function, count, function); at < count && by_function[at].key == function;
+         at++) {
+      TRY(job_poll_at(job, annotation->rows.count));
+      const Place *place = &places[by_function[at].id];
+      const Cost *cost = costs_find(&annotation->costs, event, by_function[at].id);
+      if (cost || !place->needs_samples)
+        TRY(array_push(&annotation->rows, (AnnotationRow){place, cost ? cost : &nothing, event}));
+    }
+  }
+  return SQLITE_OK;
+}
+
+static int annotate(Annotation *annotation, const AnnotationRequest *request, const SymbolSources *sources,
+                    Costs *functions) {
+  Job *job = sources->job;
+  Reach *reach = &annotation->reach;
+  TRY(reach_find(reach, request->shown, request->stacks, request->is_chosen, request->selection, job));
+  TRY(rank_functions(reach, functions, job));
+  TRY(listing_build(&annotation->listing, reach, request->stacks, sources, request->reader, request->is_by_line));
+  if (request->is_by_line) TRY(listing_to_lines(&annotation->listing, reach, sources, request->source_folder));
+  TRY(costs_add_up(&annotation->costs, reach, job));
+  Keyed *by_function = items_new(annotation->listing.places.count, sizeof *by_function);
+  int rc = by_function ? add_rows(annotation, functions, by_function, job) : SQLITE_NOMEM;
+  sqlite3_free(by_function);
+  return rc;
+}
+
+int annotation_build(Annotation *annotation, const AnnotationRequest *request, const SymbolSources *sources) {
+  Costs functions = {0};
+  int rc = annotate(annotation, request, sources, &functions);
+  costs_free(&functions);
+  return job_blame_full_array(sources->job, rc, &annotation->listing.places, "instructions or lines",
+                              "pass a selection of fewer samples");
+}
+
+void annotation_free(Annotation *annotation) {
+  array_free(&annotation->rows);
+  listing_free(&annotation->listing);
+  costs_free(&annotation->costs);
+  reach_free(&annotation->reach);
+}

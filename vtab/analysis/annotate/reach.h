@@ -1,0 +1,59 @@
+/* Where the samples of a selection meet some chosen functions, and what each place in those costs. */
+#pragma once
+
+#include "vtab/analysis/stacks.h"
+#include "vtab/analysis/tally.h"
+
+/* A frame that lies in a chosen function. */
+typedef struct {
+  uint32_t frame;
+  uint32_t function; /* the outermost chosen one there */
+  uint32_t line;     /* that function's among the stacks' lines if it is inlined; otherwise NO_ID */
+  uint32_t place;    /* the caller's to set: the instruction or line that the frame counts to */
+} Spot;
+
+/* A callsite whose frame is a spot. A parent is the nearest such caller, and its id is below its children's. */
+typedef struct {
+  uint32_t parent, spot;
+} Passage;
+
+/* A stack that has a spot. */
+typedef struct {
+  uint32_t tally;
+  uint32_t passage; /* the innermost */
+  bool ends_there;
+} Arrival;
+
+/* Zero-initialise. */
+typedef struct {
+  StackTallies tallies;
+  ARRAY(Spot) spots;
+  ARRAY(Passage) passages;
+  ARRAY(Arrival) arrivals;
+} Reach;
+
+/* `is_chosen` is for each of the stacks' functions. A NULL selection is all samples. */
+int reach_find(Reach *reach, const Shown *shown, const Stacks *stacks, const bool *is_chosen,
+               const Selection *selection, Job *job);
+void reach_free(Reach *reach);
+
+typedef struct {
+  Tally self, total; /* `total` counts a stack once, however often it passes the place */
+  uint32_t event, place;
+} Cost;
+
+/* Zero-initialise. */
+typedef struct {
+  ARRAY(Cost) list;
+  Map by_place;
+} Costs;
+
+/* Adds up the samples by event and by the spots' places. */
+int costs_add_up(Costs *costs, const Reach *reach, Job *job);
+void costs_free(Costs *costs);
+
+/* NULL if the event never met the place. */
+static inline const Cost *costs_find(const Costs *costs, uint32_t event, uint32_t place) {
+  uint32_t id = map_get(&costs->by_place, (Key){place, event});
+  return id == NO_ID ? NULL : &costs->list.items[id];
+}

@@ -84,7 +84,7 @@ static Cell get_period(const At *at) { return cell_weight(tally(at)->period); }
 
 static Cell get_pct(const At *at) {
   const Annotation *annotation = at->rows->state;
-  return cell_percent(tally(at)->period, annotation->reach.tallies.events[row(at)->event].period);
+  return cell_percent(tally(at)->period, annotation->reach.event_periods[row(at)->event]);
 }
 
 // clang-format off

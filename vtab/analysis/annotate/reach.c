@@ -6,14 +6,17 @@ typedef struct {
   Reach *reach;
   const Stacks *stacks;
   const bool *is_chosen;
-  uint32_t *passage_of;    /* for each callsite, its innermost; NULL where the stacks are too few to pay for that */
-  Map passage_by_callsite; /* in place of it */
-  Map spot_by_frame;
+  Map spot_by_frame, arrival_by_end;
+
+  /* For each callsite, its innermost passage. Where the samples are too few to pay for the array, the map has those
+   * that they lead through. */
+  uint32_t *passage_of;
+  Map passage_by_callsite;
   IdArray path; /* callsites that are yet to be entered, innermost first */
 } Finder;
 
 /* NO_ID until the callsite has been entered. */
-static uint32_t known_passage(const Finder *finder, uint32_t callsite) {
+static inline uint32_t known_passage(const Finder *finder, uint32_t callsite) {
   if (callsite == NO_ID) return NO_PASSAGE;
   return finder->passage_of ? finder->passage_of[callsite] : map_get(&finder->passage_by_callsite, (Key){callsite});
 }
@@ -29,60 +32,98 @@ static Spot spot_at(const Finder *finder, uint32_t frame) {
   return spot;
 }
 
-/* Turns *passage from that of the callsite's parent into its own. */
-static int enter_callsite(Finder *finder, uint32_t callsite, uint32_t *passage) {
+/* Turns *passage from that of a callsite's parent into its own. */
+static int enter_frame(Finder *finder, uint32_t frame, uint32_t *passage) {
   Reach *reach = finder->reach;
-  Spot spot = spot_at(finder, finder->stacks->model->callsites.items[callsite].frame);
-  if (spot.function != NO_ID) {
-    uint32_t id;
-    TRY(map_intern(&finder->spot_by_frame, (Key){spot.frame}, &reach->spots, &id, spot));
-    TRY(array_push(&reach->passages, (Passage){*passage, id}));
-    *passage = reach->passages.count - 1;
-  }
-  if (!finder->passage_of) return map_put(&finder->passage_by_callsite, (Key){callsite}, *passage);
-  finder->passage_of[callsite] = *passage;
+  Spot spot = spot_at(finder, frame);
+  if (spot.function == NO_ID) return SQLITE_OK;
+  uint32_t id;
+  TRY(map_intern(&finder->spot_by_frame, (Key){frame}, &reach->spots, &id, spot));
+  TRY(array_push(&reach->passages, (Passage){*passage, id}));
+  *passage = reach->passages.count - 1;
   return SQLITE_OK;
 }
 
-static int follow_stack(Finder *finder, uint32_t tally) {
-  Reach *reach = finder->reach;
+/* Enters the callsites that are not yet known to lie outside all chosen functions, nor have been entered. */
+static int enter_stack(Finder *finder, uint32_t leaf, uint32_t *passage) {
   const Callsite *callsites = finder->stacks->model->callsites.items;
-  uint32_t leaf = reach->tallies.stacks.items[tally].callsite, passage;
-  for (uint32_t at = leaf; (passage = known_passage(finder, at)) == NO_ID; at = callsites[at].parent)
+  for (uint32_t at = leaf; (*passage = known_passage(finder, at)) == NO_ID; at = callsites[at].parent)
     TRY(array_push(&finder->path, at));
-  while (finder->path.count) TRY(enter_callsite(finder, finder->path.items[--finder->path.count], &passage));
-  if (passage == NO_PASSAGE) return SQLITE_OK;
-  return array_push(&reach->arrivals,
-                    (Arrival){tally, passage, passage != known_passage(finder, callsites[leaf].parent)});
+  while (finder->path.count) {
+    uint32_t callsite = finder->path.items[--finder->path.count];
+    TRY(enter_frame(finder, callsites[callsite].frame, passage));
+    if (finder->passage_of) {
+      finder->passage_of[callsite] = *passage;
+    } else {
+      TRY(map_put(&finder->passage_by_callsite, (Key){callsite}, *passage));
+    }
+  }
+  return SQLITE_OK;
 }
 
-static int follow_stacks(Finder *finder, Job *job) {
+/* Most stacks have no spot, and one pass in the order of memory finds those much faster than following each would. */
+static int rule_out_callsites(Finder *finder, bool *is_spot, Job *job) {
   const Model *model = finder->stacks->model;
-  uint32_t count = finder->reach->tallies.stacks.count;
-  if (is_much_of_the_tree(model, count) &&
-      !(finder->passage_of = items_new_filled(model->callsites.count, sizeof(uint32_t), FILL_NO_ID)))
-    return SQLITE_NOMEM;
-  for (uint32_t i = 0; i < count; i++) {
-    TRY(job_poll_at(job, i));
-    TRY(follow_stack(finder, i));
+  for (uint32_t frame = 0; frame < model->frames.count; frame++) {
+    TRY(job_poll_at(job, frame));
+    is_spot[frame] = spot_at(finder, frame).function != NO_ID;
+  }
+  for (uint32_t id = 0; id < model->callsites.count; id++) {
+    TRY(job_poll_at(job, id));
+    const Callsite *callsite = &model->callsites.items[id];
+    finder->passage_of[id] = is_spot[callsite->frame] ? NO_ID : known_passage(finder, callsite->parent);
+  }
+  return SQLITE_OK;
+}
+
+static int add_sample(Finder *finder, const SampleWalk *walk, uint32_t leaf) {
+  Reach *reach = finder->reach;
+  uint32_t passage, id;
+  TRY(enter_stack(finder, leaf, &passage));
+  if (passage == NO_PASSAGE) return SQLITE_OK;
+  bool ends_there = passage != known_passage(finder, walk->model->callsites.items[leaf].parent);
+  TRY(map_intern(&finder->arrival_by_end, ((Key){(uint64_t)passage << 1 | ends_there, walk->event}), &reach->arrivals,
+                 &id, (Arrival){.event = walk->event, passage, ends_there}));
+  tally_add(&reach->arrivals.items[id].tally, tally_of(walk->period));
+  return SQLITE_OK;
+}
+
+static int add_samples(Finder *finder, const Shown *shown, const Selection *selection, Job *job) {
+  const Model *model = shown->model;
+  Weight *periods = finder->reach->event_periods = items_new_filled(model->events.count, sizeof(Weight), 0);
+  if (!periods) return SQLITE_NOMEM;
+  SampleWalk walk = sample_walk(shown, selection, BY_EVENT);
+  if (is_much_of_the_tree(model, walk.end)) {
+    bool *is_spot = items_new(model->frames.count, sizeof *is_spot);
+    finder->passage_of = items_new(model->callsites.count, sizeof(uint32_t));
+    int rc = is_spot && finder->passage_of ? rule_out_callsites(finder, is_spot, job) : SQLITE_NOMEM;
+    sqlite3_free(is_spot);
+    TRY(rc);
+  }
+  for (uint32_t i = 0; !selection && i < model->events.count; i++) periods[i] = shown->totals[i].period;
+  for (uint64_t step = 0; sample_walk_next(&walk); step++) {
+    TRY(job_poll_at(job, step));
+    if (selection) periods[walk.event] += walk.period;
+    uint32_t leaf = sample_callsite(model, walk.sample);
+    if (known_passage(finder, leaf) != NO_PASSAGE) TRY(add_sample(finder, &walk, leaf));
   }
   return SQLITE_OK;
 }
 
 int reach_find(Reach *reach, const Shown *shown, const Stacks *stacks, const bool *is_chosen,
                const Selection *selection, Job *job) {
-  TRY(stacks_tally(shown, selection, BY_EVENT, &reach->tallies, job));
   Finder finder = {reach, stacks, is_chosen};
-  int rc = follow_stacks(&finder, job);
+  int rc = add_samples(&finder, shown, selection, job);
   sqlite3_free(finder.passage_of);
   map_free(&finder.passage_by_callsite);
   map_free(&finder.spot_by_frame);
+  map_free(&finder.arrival_by_end);
   array_free(&finder.path);
   return rc;
 }
 
 void reach_free(Reach *reach) {
-  stack_tallies_free(&reach->tallies);
+  sqlite3_free(reach->event_periods);
   array_free(&reach->spots);
   array_free(&reach->passages);
   array_free(&reach->arrivals);
@@ -124,15 +165,14 @@ static int add_arrivals(Costs *costs, Shortcuts shortcuts, Job *job) {
   uint64_t step = 0;
   for (uint32_t i = 0, id; i < reach->arrivals.count; i++) {
     const Arrival *arrival = &reach->arrivals.items[i];
-    const StackTally *stack = &reach->tallies.stacks.items[arrival->tally];
     for (uint32_t at = shortcuts.first[arrival->passage]; at != NO_PASSAGE; at = next_outwards(shortcuts, at)) {
       TRY(job_poll_at(job, step++));
-      TRY(find_cost(costs, stack->event, place_of(reach, at), &id));
-      tally_add(&costs->list.items[id].total, stack->tally);
+      TRY(find_cost(costs, arrival->event, place_of(reach, at), &id));
+      tally_add(&costs->list.items[id].total, arrival->tally);
     }
     if (!arrival->ends_there) continue;
-    TRY(find_cost(costs, stack->event, place_of(reach, arrival->passage), &id));
-    tally_add(&costs->list.items[id].self, stack->tally);
+    TRY(find_cost(costs, arrival->event, place_of(reach, arrival->passage), &id));
+    tally_add(&costs->list.items[id].self, arrival->tally);
   }
   return SQLITE_OK;
 }

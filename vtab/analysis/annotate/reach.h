@@ -17,16 +17,16 @@ typedef struct {
   uint32_t parent, spot;
 } Passage;
 
-/* A stack that has a spot. */
+/* The samples of an event whose stacks have the same innermost passage. */
 typedef struct {
-  uint32_t tally;
-  uint32_t passage; /* the innermost */
+  Tally tally;
+  uint32_t event, passage;
   bool ends_there;
 } Arrival;
 
 /* Zero-initialise. */
 typedef struct {
-  StackTallies tallies;
+  Weight *event_periods; /* of the whole selection */
   ARRAY(Spot) spots;
   ARRAY(Passage) passages;
   ARRAY(Arrival) arrivals;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { INDIRECT_OPCODE = 0xff, MNEMONIC_SIZE = 32 };
+enum { INDIRECT_OPCODE = 0xff, MNEMONIC_SIZE = 32, REGISTERS_SIZE = 16 };
 
 typedef struct {
   const char *prefixes; /* "" or words that each end with a space */
@@ -56,16 +56,7 @@ static bool respell_by_table(Parts *parts, size_t kept, const Spelling *table) {
 static void respell_condition(Parts *parts, const char *stem) {
   static const Spelling conditions[] = {{"z", "e"},   {"nz", "ne"}, {"nb", "ae"}, {"nbe", "a"},
                                         {"nl", "ge"}, {"nle", "g"}, {0}};
-  if (!text_starts_with(parts->mnemonic, stem)) return;
-  size_t kept = strlen(stem);
-  if (respell_by_table(parts, kept, conditions)) return;
-  /* Zydis may have added the size of a memory operand, which these never need. */
-  Parts shorter = *parts;
-  shorter.mnemonic[strlen(shorter.mnemonic) - 1] = '\0';
-  if (strchr(parts->operands, '(') && *stem == 's' && text_ends_with(parts->mnemonic, "b") && shorter.mnemonic[kept]) {
-    respell_by_table(&shorter, kept, conditions);
-    *parts = shorter;
-  }
+  if (text_starts_with(parts->mnemonic, stem)) respell_by_table(parts, strlen(stem), conditions);
 }
 
 static char size_letter(unsigned bits) { return bits == 8 ? 'b' : bits == 16 ? 'w' : bits == 32 ? 'l' : 'q'; }
@@ -87,22 +78,64 @@ static void respell_nop(const X86Text *x86, Parts *parts) {
 }
 
 /* Only an immediate of 64 bits makes a mov this long. */
-static void respell_long_move(const X86Text *x86, Parts *parts, uint32_t size) {
-  if (x86->is_plain && (x86->opcode & 0xf8) == 0xb8 && size >= 10) respell(parts, 0, "movabs");
+static void respell_long_move(const X86Text *x86, Parts *parts) {
+  if (x86->is_plain && (x86->opcode & 0xf8) == 0xb8 && x86->code.left >= 10) respell(parts, 0, "movabs");
 }
 
-static void respell_mnemonic(const X86Text *x86, Parts *parts, uint32_t size) {
+/* A vector register says the size, except in a conversion from an integer or to a narrower vector. */
+static void respell_size(const X86Text *x86, Parts *parts) {
+  static const char *const unary[] = {"inc", "dec", "neg", "not", "mul", "imul", "div", "idiv", "push", "pop", NULL};
+  const char *bare = x86->bare_mnemonic, *letter = parts->mnemonic + MIN(strlen(bare), strlen(parts->mnemonic));
+  bool needs_size = (strstr(bare, "cvt") && strstr(bare, "pd2")) || strstr(bare, "fpclass");
+  if (*letter && ((strstr(parts->operands, "mm") && !needs_size) || *bare == 'k' || text_starts_with(bare, "set")))
+    respell(parts, 0, bare);
+  if (strstr(bare, "si2s") && strchr(parts->operands, '('))
+    respell(parts, strlen(bare), (char[]){size_letter(x86->operand_bits), '\0'});
+  bool is_only_memory = x86->is_plain && x86->opcode >= 0xf6 && strpbrk(parts->operands, "(:");
+  if (is_only_memory && text_is_one_of(bare, unary) && (*bare != 'p' || x86->operand_bits == 16))
+    respell(parts, strlen(bare), (char[]){size_letter(x86->operand_bits), '\0'});
+}
+
+/* By the opcode, from 0xd8, and the middle field of the byte after it. */
+static const char *x87_size(uint8_t opcode, uint8_t next) {
+  static const char *const sizes[8][8] = {
+      {"s", "s", "s", "s", "s", "s", "s", "s"}, {"s", "", "s", "s", "", "", "", ""},
+      {"l", "l", "l", "l", "l", "l", "l", "l"}, {"l", "l", "l", "l", "", "t", "", "t"},
+      {"l", "l", "l", "l", "l", "l", "l", "l"}, {"l", "ll", "l", "l", "", "", "", ""},
+      {"s", "s", "s", "s", "s", "s", "s", "s"}, {"s", "s", "s", "s", "", "ll", "", "ll"}};
+  return sizes[opcode & 7][next >> 3 & 7];
+}
+
+/* Where the result goes to another register than the top one, AT&T's assembler has always swapped fsub and fsubr. */
+static void respell_x87(const X86Text *x86, Parts *parts, char registers[REGISTERS_SIZE]) {
+  static const Spelling swapped[] = {{"", "r"}, {"r", ""}, {"p", "rp"}, {"rp", "p"}, {0}};
+  const uint8_t *opcode = memchr(x86->code.at, x86->opcode, x86->code.left - 1);
+  if (!x86->is_plain || !opcode_is_x87(x86->opcode) || !opcode) return;
+  if (opcode[1] < 0xc0) {
+    sqlite3_snprintf(MNEMONIC_SIZE, parts->mnemonic, "%s%s", x86->bare_mnemonic, x87_size(*opcode, opcode[1]));
+    return;
+  }
+  if (!text_starts_with(parts->operands, "%st")) return;
+  bool goes_below = *opcode == 0xdc || *opcode == 0xde;
+  const char *format = !strchr(parts->operands, ',') ? "%%st(%d)" : goes_below ? "%%st,%%st(%d)" : "%%st(%d),%%st";
+  parts->operands = sqlite3_snprintf(REGISTERS_SIZE, registers, format, opcode[1] & 7);
+  if (goes_below && (text_starts_with(parts->mnemonic, "fsub") || text_starts_with(parts->mnemonic, "fdiv")))
+    respell_by_table(parts, strlen("fsub"), swapped);
+}
+
+static void respell_mnemonic(const X86Text *x86, Parts *parts) {
   static const Spelling names[] = {
       {"cbw", "cbtw"}, {"cwde", "cwtl"}, {"cdqe", "cltq"}, {"cwd", "cwtd"}, {"cdq", "cltd"}, {"cqo", "cqto"}, {0}};
   static const Spelling strings[] = {{"movsd", "movsl"}, {"stosd", "stosl"}, {"lodsd", "lodsl"},
                                      {"scasd", "scasl"}, {"cmpsd", "cmpsl"}, {0}};
   if (!*parts->operands && !respell_by_table(parts, 0, names)) respell_by_table(parts, 0, strings);
+  respell_size(x86, parts);
   respell_condition(parts, "j");
   respell_condition(parts, "set");
   respell_condition(parts, "cmov");
   respell_extension(x86, parts);
   respell_nop(x86, parts);
-  respell_long_move(x86, parts, size);
+  respell_long_move(x86, parts);
 }
 
 static InstructionKind kind_of(const char *mnemonic) {
@@ -132,7 +165,9 @@ static const char *find_target(const X86Text *x86, Parts *parts, Decoded *decode
 
 void att_rewrite(const X86Text *x86, Decoded *decoded) {
   Parts parts = split(x86->text);
-  respell_mnemonic(x86, &parts, decoded->size);
+  char registers[REGISTERS_SIZE];
+  respell_mnemonic(x86, &parts);
+  respell_x87(x86, &parts, registers);
   decoded->kind = kind_of(parts.mnemonic);
   const char *gap = decoded->kind ? find_target(x86, &parts, decoded) : *parts.operands ? " " : "";
   sqlite3_snprintf(sizeof decoded->text, decoded->text, "%.*s%s%s%s", parts.prefixes_size, parts.prefixes,

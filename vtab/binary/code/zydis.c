@@ -6,7 +6,7 @@
 #include "vtab/binary/code/att_syntax.h"
 
 enum { MAJOR_VERSION = 4, MODE_64 = 0, MODE_32 = 1, STACK_32 = 1, STACK_64 = 2, STYLE_ATT = 0 };
-enum { LEGACY_ENCODING = 0, FWAIT = 0x9b, FIRST_X87_OPCODE = 0xd8, LAST_X87_OPCODE = 0xdf };
+enum { LEGACY_ENCODING = 0, FWAIT = 0x9b };
 
 /* The formatter's properties. */
 enum {
@@ -37,6 +37,7 @@ typedef struct {
   uint32_t (*decode)(const Opaque *decoder, const void *code, size_t size, ZydisInstruction *, Opaque *operands);
   uint32_t (*format)(const Opaque *formatter, const ZydisInstruction *, const Opaque *operands, uint8_t count,
                      char *text, size_t size, uint64_t address, void *context);
+  const char *(*mnemonic_text)(uint32_t mnemonic);
   Opaque decoder, formatter, operands;
   ZydisInstruction instruction;
 } Zydis;
@@ -52,9 +53,18 @@ static bool decode_one(Zydis *zydis, Bytes code, uint64_t address, Decoded *deco
       failed(zydis->format(&zydis->formatter, found, &zydis->operands, found->visible_operand_count, text, sizeof text,
                            address, NULL)))
     return false;
+  const char *mnemonic = zydis->mnemonic_text(found->mnemonic);
+  if (!mnemonic) return false;
   decoded->size = found->length;
   bool is_plain = found->encoding == LEGACY_ENCODING && !found->opcode_map;
-  att_rewrite(&(X86Text){text, address + found->length, found->opcode, is_plain, found->operand_width}, decoded);
+  att_rewrite(&(X86Text){text,
+                         mnemonic,
+                         {code.at, found->length},
+                         address + found->length,
+                         found->opcode,
+                         is_plain,
+                         found->operand_width},
+              decoded);
   return true;
 }
 
@@ -63,7 +73,7 @@ static void join_fwait(Zydis *zydis, Bytes code, uint64_t address, Decoded *deco
   Decoded next = {0};
   const ZydisInstruction *found = &zydis->instruction;
   if (!bytes_skip(&code, 1) || !decode_one(zydis, code, address + 1, &next)) return;
-  if (*next.text != 'f' || found->opcode < FIRST_X87_OPCODE || found->opcode > LAST_X87_OPCODE) return;
+  if (*next.text != 'f' || !opcode_is_x87(found->opcode)) return;
   bool is_waitless = next.text[1] == 'n' && strcmp(next.text, "fnop") != 0;
   decoded->size += next.size;
   sqlite3_snprintf(sizeof decoded->text, decoded->text, "f%s", next.text + 1 + is_waitless);
@@ -96,6 +106,7 @@ static bool set_up(Zydis *zydis, void *library, bool has_64_bits) {
       !IMPORT_FUNCTION(library, set_property, "ZydisFormatterSetProperty") ||
       !IMPORT_FUNCTION(library, zydis->decode, "ZydisDecoderDecodeFull") ||
       !IMPORT_FUNCTION(library, zydis->format, "ZydisFormatterFormatInstruction") ||
+      !IMPORT_FUNCTION(library, zydis->mnemonic_text, "ZydisMnemonicGetString") ||
       failed(init_decoder(&zydis->decoder, has_64_bits ? MODE_64 : MODE_32, has_64_bits ? STACK_64 : STACK_32)) ||
       failed(init_formatter(&zydis->formatter, STYLE_ATT)))
     return false;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "vtab/base/file.h"
+#include "vtab/binary/code/disassembler.h"
 #include "vtab/engine/rows.h"
 #include "vtab/import/perf/format/tracing_data.h"
 #include "vtab/model/trace_json.h"
@@ -152,6 +153,18 @@ static void fuzz_binary(Bytes input) {
   sqlite3_free(job.message);
 }
 
+/* ELF's number for a machine, its flags, then code. */
+static void fuzz_code(Bytes input) {
+  uint16_t number = bytes_u16(&input), flags = bytes_u16(&input);
+  Disassembler disassembler = {0};
+  disassembler_open(&disassembler, (Machine){number, flags & 1, flags & 2, number == EM_ARM && flags & 4});
+  for (Decoded decoded; disassembler.state && input.left; bytes_skip(&input, decoded.size)) {
+    disassembler_decode(&disassembler, input, input.left, &decoded);
+    require(decoded.size && decoded.size <= input.left && *decoded.text, "each byte is in an instruction with text");
+  }
+  disassembler_close(&disassembler);
+}
+
 /* Tracing data, then a payload. */
 static void fuzz_tracepoints(Bytes input) {
   Job job = {shared_db};
@@ -238,6 +251,7 @@ static const Target targets[] = {
     {"jit_map", fuzz_symbols, "symfs/perf-100.map"},
     {"jit_dump", fuzz_symbols, "symfs/jit-100.dump"},
     {"binary", fuzz_binary},
+    {"code", fuzz_code},
     {"tracepoints", fuzz_tracepoints},
     {"values", fuzz_values},
     {"perfettosql", fuzz_perfettosql},

@@ -93,13 +93,18 @@ def binaries(folder):
     return map(SEPARATOR.join, binary_seeds.binaries(folder))
 
 
+def code(_):
+    for machine, flags in (62, 1), (3, 0), (183, 1), (40, 0), (40, 4), (21, 1), (22, 3), (8, 2), (243, 1):
+        yield struct.pack("<2H", machine, flags) + bytes(range(256))
+
+
 def file_named(pattern):
     return lambda folder: [path.read_bytes() for path in folder.glob(pattern)]
 
 
 SEEDS = {"recording": recordings, "saved": saved, "perfettosql": scripts, "values": values,
          "tracepoints": tracepoints, "kallsyms": file_named("kallsyms.txt"), "jit_map": file_named("symfs/*.map"),
-         "jit_dump": file_named("symfs/*.dump"), "binary": binaries}
+         "jit_dump": file_named("symfs/*.dump"), "binary": binaries, "code": code}
 
 
 def fuzz(folder, seconds, target):

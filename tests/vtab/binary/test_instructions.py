@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import jit
+from support import jit, sweeps
 from support.binaries import Binary, compile_binary, function, library, sampled
 from support.perfabi import Mode
 from support.perfdata import KERNEL_TEXT, Recording
@@ -109,15 +109,17 @@ def test_bytes_that_do_not_decode_keep_their_samples(load, tmp_path):
 @pytest.mark.parametrize("compiler, name, tool", [
     ("cc", "libc.so.6", "objdump"), ("c++", "libstdc++.so.6", "objdump"),
     pytest.param("aarch64-linux-gnu-gcc", "libc.so.6", "aarch64-linux-gnu-objdump", marks=needs_capstone)])
-def test_real_libraries_have_objdumps_boundaries_and_targets(load, compiler, name, tool):
-    """Takes the functions in one stretch of each library, since objdump is slow."""
+def test_real_libraries_have_objdumps_boundaries_and_targets(load, tmp_path, compiler, name, tool):
+    """Outside whole sweeps it takes one stretch of each library, since objdump is slow."""
     binary = Binary(Path(run(compiler, f"-print-file-name={name}").strip()).resolve())
     sizes = {int(start, 16): int(size, 16) for start, size
              in re.findall(r"(?m)^(\w+) (\w+) [TW] ", run("nm", "-DSn", binary.path))}
-    starts = list(sizes)[len(sizes) // 2:][:150]
+    starts = list(sizes) if sweeps.WHOLE else list(sizes)[len(sizes) // 2:][:150]
     expected = dumped(binary.path, f"--start-address={starts[0]}", f"--stop-address={starts[-1] + sizes[starts[-1]]}",
                       tool=tool)
-    db = load(sampled(binary, *(binary.base + start for start in starts)))
+    copy = tmp_path / name  # with another build id, so that no debug file is read for each function
+    copy.write_bytes(binary.path.read_bytes().replace(binary.build_id, binary.build_id[::-1]))
+    db = load(sampled(binary, *(binary.base + start for start in starts), path=copy))
     found = dict(db.rows("""SELECT address, jump_target FROM (SELECT DISTINCT symbol AS name FROM perf_report),
                             perf_annotate(name) WHERE instruction NOT NULL"""))
     assert set(found) == {address for start in starts for address in range(start, start + sizes[start])} & set(expected)

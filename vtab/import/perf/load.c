@@ -7,6 +7,7 @@
 #include "vtab/import/perf/unwinding.h"
 
 typedef struct {
+  Unwinding unwinding; /* first, since it is aligned to the CPU's cache */
   const Import *import;
   Builder *builder;
   SymbolSources sources;
@@ -14,7 +15,6 @@ typedef struct {
   RecordReader reader;
   StackStore stacks;
   Intake intake;
-  Unwinding unwinding;
   IdColumn order; /* the samples' ids, run by run in time order */
 
   /* Of the family at hand. */
@@ -121,7 +121,7 @@ static int load_families(Loader *loader, const Families *families) {
 }
 
 int recordings_load(SourceFile *const *files, uint32_t count, const Import *import) {
-  Loader loader = {import, import->builder, .stacks.builder = import->builder};
+  Loader loader = {.import = import, import->builder, .stacks.builder = import->builder};
   loader.sources =
       symbol_sources(import->options, import->builder->model->strings, &loader.anomalies.notes, import->job);
   loader.intake = (Intake){&loader.survey, &loader.reader, &loader.stacks, &loader.counters};

@@ -52,7 +52,8 @@ def attach(path, options, threads):
 def test_they_start_for_large_files_only(folder, path, options):
     def started(path, threads):
         return run("strace", "-f", "-e", "trace=clone,clone3", "-o", "/dev/stdout", "sqlite3", "-bail", "-cmd",
-                   f".load '{EXTENSION}'", ":memory:", f"ATTACH 'file:{path}?vfs=perf&{options}&threads={threads}' AS p",
+                   f".load '{EXTENSION}'", ":memory:",
+                   f"ATTACH 'file:{path}?vfs=perf&{options}&threads={threads}' AS p",
                    "SELECT count(*) FROM perf_sample", cwd=folder).count("CLONE_THREAD")
 
     assert (started(path, 1), started("few.data", 3)) == (0, 0)

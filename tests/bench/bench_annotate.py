@@ -9,6 +9,7 @@ def run(reference: Reference) -> bool:
         function, = db.execute("SELECT function FROM perf_report WHERE module = 'service' LIMIT 1").fetchone()
     commands = {table: perfsql(reference.recording, f"SELECT * FROM {table}('{function}')")
                 for table in ["perf_annotate", "perf_source"]}
+    commands["attach alone"] = perfsql(reference.recording, "SELECT function FROM perf_script LIMIT 1")
     commands["perf annotate --stdio"] = ["perf", "annotate", "-i", reference.recording, "--stdio", "-s", function]
     costs = dict(zip(commands, measure_in_turns(*commands.values(), repeats=3)))
     print_row(function, "CPU ms", "peak MB")

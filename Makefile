@@ -70,7 +70,7 @@ dist:
 	  --transform='s,^,perfsql-$(VERSION)/,' $(DISTRIBUTED)
 
 demo:
-	@tools/packages.sh build
+	@tools/packages.sh build disassemblers
 	@$(MAKE) -s $(JOBS)
 	@tools/demo.sh
 

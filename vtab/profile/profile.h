@@ -25,9 +25,10 @@ typedef enum {
 
 typedef struct Profile {
   uint32_t references;
-  int64_t serial; /* tells it from any profile attached before or after */
-  unsigned ready; /* the stages that are built */
-  char *refusal;  /* why no stage can be built, where that could not be said at ATTACH */
+  int64_t serial;                   /* tells it from any profile attached before or after */
+  unsigned ready;                   /* the stages that are built */
+  char *refusal;                    /* why no stage can be built, where that could not be said at ATTACH */
+  const char *missing_disassembler; /* what to install, once perf_annotate has lacked it; or NULL */
   Options options;
   Sources sources;
   Strings strings;

@@ -1,4 +1,6 @@
 /* Tables about the profile as a whole: its files, events, machine, time span and health. */
+#include <math.h>
+
 #include "vtab/analysis/files.h"
 #include "vtab/analysis/health.h"
 #include "vtab/tables/catalog.h"
@@ -87,6 +89,8 @@ static int open_health(Rows *rows) {
   Findings findings = {0};
   const Profile *profile = rows_profile(rows);
   int rc = health_check(&profile->stacks, &profile->shown, &profile->scheduling, &findings, rows->job);
+  if (!rc && profile->missing_disassembler)
+    rc = array_push(&findings, (Finding){"disassembler", NULL, profile->missing_disassembler, NO_VALUE, NAN});
   (void)rows_take_array(rows, &findings);
   return rc;
 }

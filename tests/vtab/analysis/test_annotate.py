@@ -185,9 +185,12 @@ def test_runs_of_one_build_share_their_rows(db, recorded, tmp_path):
 def test_without_a_disassembler(load, program, monkeypatch):
     db = load(recording_of(program, [program["_Z7descendj"] - program.base]))
     lines = db.rows("SELECT * FROM perf_source('descend')")
+    advice = "SELECT advice FROM perf_health WHERE topic = 'disassembler'"
+    assert not db.rows(advice)
     for library in "PERFSQL_ZYDIS", "PERFSQL_CAPSTONE":
         monkeypatch.setenv(library, "/nonexistent")
     assert db.rows("SELECT symbol_offset, instruction, self_samples FROM perf_annotate('descend')") == [(0, None, 1)]
+    assert "nstall" in db.value(advice)
     assert len(lines) > 5 and db.rows("SELECT * FROM perf_source('descend') WHERE 1") == lines
 
 

@@ -45,23 +45,6 @@ const char *disassembler_advice(const Disassembler *disassembler) {
   return disassembler->decoder && !disassembler->state ? disassembler->decoder->advice : NULL;
 }
 
-const char *disassembler_missing(const char *architecture) {
-  static const struct {
-    const char *prefix;
-    uint16_t number;
-  } machines[] = {{"x86", EM_X86_64}, {"i386", EM_386},  {"i686", EM_386},  {"aarch64", EM_AARCH64}, {"arm", EM_ARM},
-                  {"ppc", EM_PPC64},  {"s390", EM_S390}, {"mips", EM_MIPS}, {"riscv", EM_RISCV}};
-  for (size_t i = 0; architecture && i < COUNT_OF(machines); i++) {
-    if (!text_starts_with(architecture, machines[i].prefix)) continue;
-    Disassembler disassembler = {0};
-    disassembler_open(&disassembler, (Machine){machines[i].number, true, machines[i].number == EM_S390});
-    const char *advice = disassembler_advice(&disassembler);
-    disassembler_close(&disassembler);
-    return advice;
-  }
-  return NULL;
-}
-
 void disassembler_decode(const Disassembler *disassembler, Bytes code, uint64_t address, Decoded *decoded) {
   *decoded = (Decoded){0};
   if (!disassembler->decoder->decode(disassembler->state, code, address, decoded) && !*decoded->text)

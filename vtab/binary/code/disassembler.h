@@ -16,9 +16,6 @@ int disassembler_open(Disassembler *disassembler, Machine machine);
 /* What to install, or NULL if nothing is missing or nothing would help. */
 const char *disassembler_advice(const Disassembler *disassembler);
 
-/* The same for a machine as uname calls it, such as "x86_64". */
-const char *disassembler_missing(const char *architecture);
-
 /* Needs a `state`, and takes at least one of the bytes, whether or not they decode. */
 void disassembler_decode(const Disassembler *disassembler, Bytes code, uint64_t address, Decoded *decoded);
 

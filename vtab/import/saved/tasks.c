@@ -92,7 +92,8 @@ int tasks_restore(Restorer *restorer) {
                restore_process, &processes));
   TRY(scan_all(restorer, is_format_1 ? threads_of_format_1 : threads, restore_thread, NULL));
   TRY(scan_all(restorer, "SELECT id, path FROM @perf_cgroup", restore_cgroup, &runs));
-  TRY(scan_all(restorer, "SELECT topic, subject, advice, samples, pct FROM @perf_health", restore_finding, NULL));
+  TRY(scan_all(restorer, "SELECT topic, subject, advice, samples, pct FROM @perf_health WHERE topic <> 'disassembler'",
+               restore_finding, NULL));
   TRY(scan_all(restorer, "SELECT start_ts, end_ts FROM @trace_bounds WHERE end_ts", restore_bounds, NULL));
   return runs.count && restorer->processes.count == processes.count ? SQLITE_OK : SQLITE_CORRUPT;
 }

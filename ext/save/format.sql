@@ -66,6 +66,10 @@ INSERT INTO _thread SELECT * FROM live_owner;
 CREATE TABLE _socket(file_id INTEGER, cpu INTEGER, socket INTEGER, PRIMARY KEY (file_id, cpu)) WITHOUT ROWID;
 INSERT INTO _socket SELECT * FROM live_socket;
 
+-- The kernel dropped records of the file at some times between `since` and `until`.
+CREATE TABLE _loss(file_id INTEGER, since INTEGER, until INTEGER);
+INSERT INTO _loss SELECT * FROM live_loss;
+
 -- The samples whose cgroup namespace is not that of their thread's sample before, or NULL for its first.
 CREATE TABLE _namespace(sample_id INTEGER PRIMARY KEY, cgroup_namespace TEXT);
 INSERT INTO _namespace SELECT * FROM live_namespace;

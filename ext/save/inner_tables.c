@@ -156,6 +156,15 @@ static const Column file_columns[] = {
     {0},
 };
 
+static int open_losses(Rows *rows) { return rows_use_array(rows, &rows_model(rows)->losses); }
+
+static const Column loss_columns[] = {
+    {"file_id", "INTEGER", FIELD(Loss, file)},
+    {"since", "INTEGER", FIELD(Loss, since)},
+    {"until", "INTEGER", FIELD(Loss, until)},
+    {0},
+};
+
 static int open_mappings(Rows *rows) { return rows_use_array(rows, &rows_model(rows)->mappings); }
 
 static const Column mapping_columns[] = {
@@ -201,6 +210,7 @@ const Table *const inner_tables[] = {
     &socket_table,
     &namespace_table,
     &(const Table){"file", file_columns, .open = open_files},
+    &(const Table){"loss", loss_columns, .open = open_losses},
     &(const Table){"mapping", mapping_columns, .open = open_mappings},
     &(const Table){"owner", thread_columns, .open = open_threads},
     &(const Table){"state", state_columns, .open = open_states},

@@ -42,6 +42,7 @@ void model_free_contents(Model *model) {
   array_free(&model->cgroups);
   map_free(&model->cgroup_by_id);
   chunked_free(&model->switches);
+  array_free(&model->losses);
   array_free(&model->findings);
   arena_free(&model->kept);
   array_free(&model->functions);

@@ -158,6 +158,12 @@ typedef struct {
   const char *path;
 } Cgroup;
 
+/* The kernel dropped records of a file at some times between these two. */
+typedef struct {
+  int64_t since, until;
+  uint32_t file;
+} Loss;
+
 /* Start with only `strings` set. */
 typedef struct {
   Strings *strings; /* holds all text; analyses put theirs there too, so that equal texts are equal pointers */
@@ -185,6 +191,7 @@ typedef struct {
   ARRAY(Cgroup) cgroups;
   Map cgroup_by_id;
   CHUNKED(SwitchRecord) switches;
+  ARRAY(Loss) losses;
   Findings findings;
   int64_t start_ts, end_ts; /* of samples and switches; both 0 if none has a time */
   Arena kept;               /* what the rows above point to */

@@ -69,11 +69,25 @@ static int note_switch(Survey *survey, const Record *record, Bytes *body, const 
                                                   : builder_append_chunked(survey->import->builder, switches, entry);
 }
 
+/* A full buffer drops records from its last sample on, and tells of that once it has room again. */
+static int note_loss(Survey *survey, const Origin *origin) {
+  Builder *builder = survey->import->builder;
+  const SurveyedFile *file = survey_file_at_hand(survey);
+  for (uint32_t row = MAX(survey->rows_seen, survey->files.items[0].start.samples); row < survey->next_row; row++)
+    TRY(map_put(&survey->last_row_by_cpu, (Key){sample_cpu(builder->model, row)}, row));
+  survey->rows_seen = survey->next_row;
+  uint32_t last = map_get(&survey->last_row_by_cpu, (Key){MIN(origin->cpu, NO_CPU)});
+  Loss loss = {-1, origin->time == NO_VALUE ? INT64_MAX : origin->time, file->recording->file};
+  if (last != NO_ID) loss.since = MIN(sample_ts(builder->model, last), loss.until);
+  return builder_append(builder, losses, loss);
+}
+
 static int note_body(Survey *survey, const Record *record, Bytes *body, const Origin *origin) {
   switch (record->type) {
     case RECORD_LOST:
       bytes_skip(body, 8); /* id */
       survey->anomalies->lost_records += bytes_u64(body);
+      TRY(note_loss(survey, origin));
       return note_switch(survey, record, body, origin);
     case RECORD_SWITCH:
     case RECORD_SWITCH_CPU_WIDE:
@@ -176,4 +190,5 @@ void survey_free(Survey *survey) {
   array_free(&survey->cgroups);
   array_free(&survey->placements);
   map_free(&survey->placement_by_id);
+  map_free(&survey->last_row_by_cpu);
 }

@@ -66,6 +66,8 @@ typedef struct {
   ARRAY(Cgroup) cgroups;
   ARRAY(Placement) placements;
   Map placement_by_id;
+  Map last_row_by_cpu; /* among the samples before `rows_seen`, which only a loss moves on */
+  uint32_t rows_seen;
 } Survey;
 
 /* A file's records are given between these two. */

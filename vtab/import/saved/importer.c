@@ -99,6 +99,7 @@ static int restore_contents(Restorer *restorer, const SourceFile *file, const Im
   TRY(tasks_restore(restorer));
   TRY(code_restore(restorer));
   TRY(samples_restore(restorer, name_of(file)));
+  TRY(losses_restore(restorer));
   return import->has_many_files || restorer->file->is_borrowed ? SQLITE_OK : schedule_restore(restorer);
 }
 

@@ -9,4 +9,5 @@ int description_restore(Restorer *restorer, const char *path);
 int tasks_restore(Restorer *restorer);
 int code_restore(Restorer *restorer);
 int samples_restore(Restorer *restorer, const char *path);
+int losses_restore(Restorer *restorer);
 int schedule_restore(Restorer *restorer);

@@ -62,7 +62,12 @@ static int build_scheduling(Profile *profile, const Build *build) {
 }
 
 static int build_states_by_thread(Profile *profile, const Build *build) {
-  return states_by_thread_build(&profile->states_by_thread, &profile->scheduling, build->job);
+  return states_by_thread_build(&profile->states_by_thread, &profile->model, &profile->scheduling, build->job);
+}
+
+static int build_wait_sites(Profile *profile, const Build *build) {
+  return wait_sites_build(&profile->wait_sites, &profile->model, profile->scheduling.schedule, &profile->symbols,
+                          build->job);
 }
 
 static void clear_events(Profile *profile) {
@@ -84,10 +89,14 @@ static void clear_lines(Profile *profile) { lines_free(&profile->lines); }
 static void clear_stacks(Profile *profile) { stacks_free(&profile->stacks); }
 static void clear_scheduling(Profile *profile) { scheduling_free(&profile->scheduling); }
 static void clear_states_by_thread(Profile *profile) { states_by_thread_free(&profile->states_by_thread); }
+static void clear_wait_sites(Profile *profile) { wait_sites_free(&profile->wait_sites); }
 
 static bool has_readings(const Profile *profile) { return profile->model.has_readings; }
 static bool has_inlines(const Profile *profile) { return profile->model.has_inlines; }
 static bool has_kernel_names(const Profile *profile) { return !profile->symbol_search.is_kernel_put_off; }
+static bool has_stacks_of_sleeps(const Profile *profile) {
+  return sleeps_have_stacks(&profile->model, profile->scheduling.schedule);
+}
 static bool has_little_dwarf(const Profile *profile) { return health_needs_lines(&profile->model, &profile->symbols); }
 
 /* In the order of Stage. */
@@ -110,6 +119,7 @@ static const struct {  // NOLINT(clang-analyzer-optin.performance.Padding): a fe
     {STAGE_SCHEDULING, build_states_by_thread, clear_states_by_thread},
     {STAGE_SHOWN | STAGE_SYMBOL_SEARCH, build_user_stacks, clear_user_stacks, STAGE_STACKS, has_kernel_names},
     {STAGE_STACKS | STAGE_SCHEDULING, .may_need = STAGE_LINES, has_little_dwarf},
+    {STAGE_SCHEDULING, build_wait_sites, clear_wait_sites, STAGE_SYMBOLS, has_stacks_of_sleeps},
 };
 
 Profile *profile_new(void) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "vtab/analysis/sched/critical_path.h"
+#include "vtab/analysis/sched/wait_sites.h"
 #include "vtab/analysis/shown.h"
 #include "vtab/analysis/stacks.h"
 #include "vtab/profile/sources.h"
@@ -21,6 +22,7 @@ typedef enum {
   STAGE_STATES_BY_THREAD = 1 << 9, /* `states_by_thread` */
   STAGE_USER_STACKS = 1 << 10,     /* what profile_user_stacks gives */
   STAGE_HEALTH = 1 << 11,          /* nothing, but it needs all that health_check does */
+  STAGE_WAIT_SITES = 1 << 12,      /* `wait_sites` */
 } Stage;
 
 typedef struct Profile {
@@ -44,6 +46,7 @@ typedef struct Profile {
   Stacks user_stacks;
   Scheduling scheduling;
   StatesByThread states_by_thread;
+  WaitSites wait_sites;
 } Profile;
 
 /* NULL when out of memory; otherwise the caller holds the one reference, sets the options and then adds the sources. */

@@ -56,6 +56,15 @@ static Cell get_irq_context(const At *at) {
   return state->in_interrupt < 0 ? cell_null() : cell_integer(state->in_interrupt);
 }
 
+static WaitSite wait_site(const At *at) {
+  return wait_site_of(&rows_profile(at->rows)->wait_sites, schedule_of(at->rows), at_item(at));
+}
+static Cell get_blocked_function(const At *at) { return cell_text(wait_site(at).function); }
+static Cell get_io_wait(const At *at) {
+  WaitSite site = wait_site(at);
+  return site.is_io < 0 ? cell_null() : cell_integer(site.is_io);
+}
+
 static int open_states(Rows *rows) {
   TRY(require_one_run(rows_model(rows), rows->table->name, rows->job));
   return rows_use_chunked(rows, &schedule_of(rows)->states);
@@ -68,8 +77,8 @@ static const Column state_columns[] = {
     {"cpu", "INTEGER", get_cpu, offsetof(ThreadState, cpu), COMMON},
     {"utid", "INTEGER", FIELD(ThreadState, utid), .rows_per_key = ROWS_PER_THREAD},
     {"state", "TEXT", get_state, offsetof(ThreadState, name), COMMON},
-    {"io_wait", "INTEGER", get_null, .flags = COMMON},
-    {"blocked_function", "TEXT", get_null, .flags = COMMON},
+    {"io_wait", "INTEGER", get_io_wait, .flags = COMMON, .needs = STAGE_WAIT_SITES},
+    {"blocked_function", "TEXT", get_blocked_function, .flags = COMMON, .needs = STAGE_WAIT_SITES},
     {"waker_utid", "INTEGER", FIELD(ThreadState, waker), .rows_per_key = ROWS_PER_THREAD},
     {"waker_id", "INTEGER", FIELD(ThreadState, waker_state)},
     {"irq_context", "INTEGER", get_irq_context, .flags = COMMON},
@@ -109,7 +118,7 @@ const Table thread_report_table = {"perf_thread_report", thread_report_columns, 
 static int open_path(Rows *rows) {
   const Profile *profile = rows_profile(rows);
   TRY(require_one_run(&profile->model, rows->table->name, rows->job));
-  if (!schedule_of(rows)->has_wakeups) {
+  if (!schedule_of(rows)->has_wakeups && !profile->states_by_thread.exits.count) {
     return job_fail(
         rows->job,
         "'%s' has no wake-ups with their switches, so it has no critical paths; record with: perf record -a -g -k mono "

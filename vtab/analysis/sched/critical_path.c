@@ -1,10 +1,10 @@
 #include "vtab/analysis/sched/critical_path.h"
 
-int states_by_thread_build(StatesByThread *states, const Scheduling *scheduling, Job *job) {
+int states_by_thread_build(StatesByThread *states, const Model *model, const Scheduling *scheduling, Job *job) {
   const Schedule *schedule = scheduling->schedule;
   uint32_t thread_count = scheduling->threads.list.count;
   *states = (StatesByThread){schedule, items_new(schedule->states.count, sizeof(uint32_t)),
-                             items_new_filled(thread_count + 2, sizeof(uint32_t), 0)};
+                             items_new_filled(thread_count + 2, sizeof(uint32_t), 0), &scheduling->threads};
   if (!states->ids || !states->first) return SQLITE_NOMEM;
   /* A counting sort. Counts start one place further on, so that after the filling each thread's start is in its own. */
   uint32_t *first = states->first;
@@ -12,12 +12,14 @@ int states_by_thread_build(StatesByThread *states, const Scheduling *scheduling,
   for (uint32_t utid = 0; utid < thread_count; utid++) first[utid + 2] += first[utid + 1];
   for (uint32_t i = 0; i < schedule->states.count; i++)
     states->ids[first[chunked_at(&schedule->states, i)->utid + 1]++] = i;
-  return job_poll(job);
+  TRY(job_poll(job));
+  return child_exits_find(&states->exits, model, scheduling, job);
 }
 
 void states_by_thread_free(StatesByThread *states) {
   sqlite3_free(states->ids);
   sqlite3_free(states->first);
+  array_free(&states->exits);
   *states = (StatesByThread){0};
 }
 
@@ -67,6 +69,14 @@ static int pass_on(Walk *walk, const Stretch *from, int64_t start, int64_t end, 
                    : emit(walk, start, end, keeper);
 }
 
+/* The exit that is taken to have ended the sleep before the state `woken`, for want of a recorded waker; or NULL. */
+static const ChildExit *inferred_waker(const Walk *walk, const Stretch *from, const ThreadState *sleep,
+                                       uint32_t woken) {
+  if (woken >= from->wakeup || state_at(walk, woken)->waker != NO_ID) return NULL;
+  const StatesByThread *by_thread = walk->by_thread;
+  return child_exit_ending(&by_thread->exits, by_thread->threads->list.items[sleep->utid].upid, sleep->period);
+}
+
 /* Explains the first part of the innermost stretch. */
 static int step(Walk *walk) {
   Stretch *stretch = array_last(&walk->stack);
@@ -84,7 +94,10 @@ static int step(Walk *walk) {
   int64_t end = stretch->start = MIN(state->period.end, stretch->end);
   bool was_woken =
       kind == STATE_BLOCKED && state->period.has_ended && at + 1 < stretch->last && !state_at(walk, at[1])->is_creation;
-  return pass_on(walk, stretch, start, end, was_woken ? at[1] : NO_ID, *at);
+  uint32_t woken = was_woken ? at[1] : NO_ID;
+  const ChildExit *child = inferred_waker(walk, stretch, state, woken);
+  return child ? push(walk, child->utid, (Stretch){start, end, .sleeper = *at, woken})
+               : pass_on(walk, stretch, start, end, woken, *at);
 }
 
 int critical_path(const StatesByThread *states, uint32_t utid, int64_t start, int64_t end, Pieces *pieces, Job *job) {

@@ -1,16 +1,18 @@
 /* The chain of threads that a thread waited for. */
 #pragma once
 
-#include "vtab/analysis/sched/scheduling.h"
+#include "vtab/analysis/sched/child_exits.h"
 
-/* Each thread's states. */
+/* Each thread's states, and the exits that may have ended its sleeps. */
 typedef struct {
   const Schedule *schedule;
   uint32_t *ids;   /* thread after thread, each one's in time order */
   uint32_t *first; /* for each thread, and one more: its first place in `ids` */
+  const Threads *threads;
+  ChildExits exits;
 } StatesByThread;
 
-int states_by_thread_build(StatesByThread *states, const Scheduling *scheduling, Job *job);
+int states_by_thread_build(StatesByThread *states, const Model *model, const Scheduling *scheduling, Job *job);
 void states_by_thread_free(StatesByThread *states);
 
 typedef struct {

@@ -96,6 +96,7 @@ int decoding_init(Decoding *decoding, const Model *model, Scheduling *scheduling
   for (uint32_t i = 0; i < model->samplers.count; i++) {
     const TraceFormat *format = model->samplers.items[i].format;
     if (format) decoder_init(decoding, format, &decoding->decoders[i]);
+    decoding->decoders[i].counts_switches = event_counts_switches(&model->events.items[model->samplers.items[i].event]);
   }
   return SQLITE_OK;
 }

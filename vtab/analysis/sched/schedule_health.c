@@ -1,5 +1,8 @@
 #include "vtab/analysis/sched/schedule_health.h"
 
+#include "vtab/analysis/sched/decoding.h"
+#include "vtab/model/event_name.h"
+
 static Finding share_of_states(const Scheduling *scheduling, const char *subject, int64_t states) {
   return (Finding){"sched", subject, .samples = states, .pct = 100.0 * (double)states / scheduling->built.states.count};
 }
@@ -20,8 +23,41 @@ static int report_gaps(const Model *model, const Scheduling *scheduling, Finding
       coverage->has_losses ? " The kernel dropped records; use a larger buffer (-m)." : "");
 }
 
+static bool has_samples(const Model *model, uint32_t event) {
+  for (uint32_t i = 0; i < model->samples.count; i++) {
+    if (sample_event(model, i) == event) return true;
+  }
+  return false;
+}
+
+static bool saw_thread_leave(const Model *model) {
+  for (uint32_t i = 0; i < model->switches.count; i++) {
+    const SwitchRecord *record = chunked_at(&model->switches, i);
+    if (record->kind == SWITCH_OUT || record->kind == SWITCH_PREEMPTED) return true;
+  }
+  return false;
+}
+
+/* A switch happens in the kernel. Where perf may not sample that, it adds :u to the event, which then never fires. */
+static int report_unsampled_switches(const Model *model, Findings *findings) {
+  for (uint32_t i = 0; i < model->events.count; i++) {
+    const Event *event = &model->events.items[i];
+    if (!event_counts_switches(event) || !event->rate || has_samples(model, i)) continue;
+    EventNameParts name;
+    TRY(event_name_split(model->strings, event->name, false, &name));
+    bool is_user_only = strchr(name.modifiers, 'u') && !strchr(name.modifiers, 'k');
+    if (!is_user_only && !(event->rate == 1 && !event->cgroup && saw_thread_leave(model))) continue;
+    return findings_add(findings, model->strings, (Finding){"sched", "no stacks", .samples = NO_VALUE, .pct = NAN},
+                        "The event context-switches has no samples, so it gives no stacks of waits. It fires in the "
+                        "kernel, which this recording left out. Record without :u or --all-user, and as root, with "
+                        "CAP_PERFMON, or after: sysctl kernel.perf_event_paranoid=1");
+  }
+  return SQLITE_OK;
+}
+
 int schedule_health_check(const Model *model, const Scheduling *scheduling, Findings *findings) {
   const Coverage *coverage = &scheduling->coverage;
+  TRY(report_unsampled_switches(model, findings));
   if (coverage->lost_ends) TRY(report_gaps(model, scheduling, findings));
   if (coverage->unfollowed_states) {
     TRY(findings_add(findings, model->strings,

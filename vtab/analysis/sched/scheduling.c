@@ -14,15 +14,17 @@ typedef struct {
   bool sees_every_switch; /* some source does not skip any by design */
   bool may_repeat;        /* a tracepoint has several events */
   Repeats repeats;
+  uint32_t *leaving;       /* for each of the model's threads, the context-switches sample that awaits its OUT record */
+  uint32_t first_unbroken; /* no records were lost since this sample */
 } EventReader;
 
 /* With SWITCH records too, one switch comes as the tracepoint, then an OUT, then an IN. */
 static int apply_switch(EventReader *reader, Moment at, uint32_t previous, uint16_t state, uint32_t next,
-                        int16_t priority) {
+                        int16_t priority, bool is_tracepoint) {
   StateTracker *tracker = &reader->tracker;
   TRY(tracker_switch_out(tracker, at, previous, state));
   TRY(tracker_switch_in(tracker, at, next, priority));
-  if (previous != NO_ID) tracker->threads.items[previous].awaits_out = at.sample != NO_ID;
+  if (previous != NO_ID) tracker->threads.items[previous].awaits_out = is_tracepoint;
   tracker->threads.items[next].awaits_out = false;
   tracker->threads.items[next].awaits_in = true;
   return SQLITE_OK;
@@ -45,6 +47,33 @@ static int absorb_if_repeat(EventReader *reader, Report report, bool *is_repeat)
   return SQLITE_OK;
 }
 
+/* A context-switches sample comes after the switch's tracepoint, and before its OUT record. It stands in for the
+ * tracepoint's sample only if that has no stack. */
+static void note_leaving(EventReader *reader, uint32_t sample) {
+  const Model *model = reader->model;
+  const StateTracker *tracker = &reader->tracker;
+  uint32_t utid = sample_context(model, sample)->utid;
+  if (utid == NO_ID || utid == IDLE_TASK || sample_ts(model, sample) == NO_VALUE) return;
+  if (utid >= tracker->threads.count || !tracker->threads.items[utid].awaits_out) {
+    uint32_t *kept = &reader->leaving[utid];
+    if (*kept == NO_ID || *kept < reader->first_unbroken || stack_depth(model, sample) >= stack_depth(model, *kept))
+      *kept = sample;
+    return;
+  }
+  ThreadState *state = reader->sees_every_switch ? tracker_left_in(tracker, utid) : NULL;
+  if (state && state->sample >= reader->first_unbroken && stack_depth(model, state->sample) <= 1 &&
+      stack_depth(model, sample) > 1)
+    state->sample = sample;
+}
+
+/* Any record of the thread uses its sample up. */
+static uint32_t take_leaving(EventReader *reader, uint32_t utid) {
+  if (!reader->leaving || utid >= reader->model->threads.count) return NO_ID;
+  uint32_t sample = reader->leaving[utid];
+  reader->leaving[utid] = NO_ID;
+  return sample < reader->first_unbroken ? NO_ID : sample;
+}
+
 /* With -F or -c, the kernel passes over switches, and only the period of the next sample tells of them. */
 static int lose_if_thinned(EventReader *reader, Moment at) {
   if (reader->sees_every_switch || sample_period(reader->model, at.sample) <= 1) return SQLITE_OK;
@@ -65,7 +94,10 @@ static int apply_wakeup(EventReader *reader, Moment at, Role role, const SchedEv
 static int apply_sample(EventReader *reader, uint32_t sample) {
   const Model *model = reader->model;
   const Decoder *decoder = decoder_of(&reader->decoding, sample);
-  if (!decoder->role) return SQLITE_OK;
+  if (!decoder->role) {
+    if (reader->leaving && decoder->counts_switches) note_leaving(reader, sample);
+    return SQLITE_OK;
+  }
   Moment at = {sample_ts(model, sample), sample_cpu(model, sample), sample};
   const SchedEvent *event;
   TRY(decode(&reader->decoding, decoder, sample, &event));
@@ -82,7 +114,7 @@ static int apply_sample(EventReader *reader, uint32_t sample) {
   }
   if (decoder->role != SCHED_SWITCH) return apply_wakeup(reader, at, decoder->role, event);
   TRY(lose_if_thinned(reader, at));
-  return apply_switch(reader, at, event->current, event->state, event->target, event->priority);
+  return apply_switch(reader, at, event->current, event->state, event->target, event->priority, true);
 }
 
 /* Whether the CPU's last stay is this thread's. The idle task is on many CPUs at once, so its own flags cannot tell. */
@@ -110,6 +142,7 @@ static int apply_record(EventReader *reader, const SwitchRecord *record) {
   if (record->has_next && record->next_tid != EXITED_TID)
     TRY(threads_find_or_add(threads, record->next_tid, at.ts, &next));
   if (utid != NO_ID) TRY(tracker_follow(tracker, utid));
+  at.sample = take_leaving(reader, utid);
   if (record_repeats(tracker, record, utid, next)) return SQLITE_OK;
   if (record->kind == SWITCH_IN) return utid == NO_ID ? SQLITE_OK : tracker_switch_in(tracker, at, utid, INT16_MIN);
   uint16_t name = record->kind == SWITCH_PREEMPTED ? NAME_PREEMPTED
@@ -117,7 +150,7 @@ static int apply_record(EventReader *reader, const SwitchRecord *record) {
                   : utid == NO_ID                  ? NAME_DEAD
                                                    : NAME_SLEEPING;
   return next == NO_ID ? tracker_switch_out(tracker, at, utid, name)
-                       : apply_switch(reader, at, utid, name, next, INT16_MIN);
+                       : apply_switch(reader, at, utid, name, next, INT16_MIN, false);
 }
 
 /* The processor does not look ahead past the end of a page by itself. */
@@ -147,6 +180,7 @@ static int merge(EventReader *reader, KeyedColumn *order, Job *job) {
       TRY(apply_sample(reader, sample));
     }
     TRY(job_poll_at(job, i));
+    if (record && record->kind == SWITCH_LOST) reader->first_unbroken = sample;
     if (record) TRY(apply_record(reader, record));
   }
   return SQLITE_OK;
@@ -171,6 +205,16 @@ static void survey_sources(EventReader *reader) {
   for (int role = SCHED_SWITCH; role < ROLE_COUNT; role++) reader->may_repeat |= in_role[role] > 1;
 }
 
+/* Totals have no use for samples. */
+static int prepare_leaving(EventReader *reader) {
+  bool is_counted = false;
+  for (uint32_t i = 0; i < reader->model->samplers.count; i++)
+    is_counted |= reader->decoding.decoders[i].counts_switches;
+  if (!is_counted || !reader->tracker.ledger.rows) return SQLITE_OK;
+  reader->leaving = items_new_filled(reader->model->threads.count, sizeof *reader->leaving, FILL_NO_ID);
+  return reader->leaving ? SQLITE_OK : SQLITE_NOMEM;
+}
+
 static int build(EventReader *reader, KeyedColumn *order, Job *job) {
   static const char *const usual[] = {[NAME_RUNNING] = "Running",
                                       [NAME_RUNNABLE] = "R",
@@ -185,6 +229,7 @@ static int build(EventReader *reader, KeyedColumn *order, Job *job) {
   schedule->has_wakeups = in_role[SCHED_WAKING] || in_role[SCHED_WAKEUP];
   for (size_t i = 0; i < COUNT_OF(usual); i++) TRY(array_push(&schedule->names, state_named(usual[i])));
   TRY(decoding_start(&reader->decoding, job));
+  TRY(prepare_leaving(reader));
   TRY(merge(reader, order, job));
   TRY(tracker_finish(&reader->tracker));
   return endings_settle(&reader->tracker, job);
@@ -202,6 +247,7 @@ static int follow_events(Scheduling *scheduling, const Model *model, Ledger ledg
   decoding_free(&reader.decoding);
   tracker_free(&reader.tracker);
   repeats_free(&reader.repeats);
+  sqlite3_free(reader.leaving);
   return rc;
 }
 

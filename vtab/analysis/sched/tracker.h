@@ -43,7 +43,7 @@ static inline Occupant tracker_occupant(const StateTracker *tracker, uint16_t cp
   return cpu < tracker->cpus.count ? tracker->cpus.items[cpu] : (Occupant){NO_ID, NO_ID};
 }
 
-/* A moment on a CPU, which may be NO_CPU. `sample` is NO_ID for a SWITCH record. */
+/* A moment on a CPU, which may be NO_CPU. `sample` is NO_ID for a SWITCH record that came with none. */
 typedef struct {
   int64_t ts;
   uint16_t cpu;

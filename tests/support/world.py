@@ -4,7 +4,7 @@ import struct
 from . import WORKLOADS, jit
 from .binaries import compile_binary
 from .database import shell
-from .perfabi import CLOCK_MONOTONIC, Branch, Field, Flag, Read, Record, Type
+from .perfabi import CLOCK_MONOTONIC, MISC_SWITCH_OUT, Branch, Field, Flag, Read, Record, Type
 from .perfdata import KERNEL_TEXT, PID, Recording
 from .perfevent import BASIC_FIELDS, BASIC_FLAGS, BranchEntry, Event, Reading
 from .perffile import file_bytes, pipe_bytes
@@ -62,6 +62,18 @@ def schedule():
     return events.recording
 
 
+def waits():
+    recording = Recording(Event("context-switches", Type.SOFTWARE, 3, period=1))
+    recording.kernel_mmap()
+    recording.fork(pid=2)
+    recording.sample(kernel=[KERNEL_TEXT + 8, KERNEL_TEXT + 0x108])
+    recording.switch(MISC_SWITCH_OUT)
+    recording.switch(pid=2)
+    recording.exit(pid=2)
+    recording.switch()
+    return recording
+
+
 def write(folder):
     symfs = folder / "symfs"
     symfs.mkdir(parents=True)
@@ -75,6 +87,7 @@ def write(folder):
                                          f"{KERNEL_TEXT + 0x200:x} D data\n{MODULE:x} t disk_read\t[disk]\n")
     (folder / "perf.data").write_bytes(file_bytes(programs(app)))
     (folder / "packed.data").write_bytes(pipe_bytes(programs(app, "big"), Record.COMPRESSED))
+    (folder / "waits.data").write_bytes(file_bytes(waits()))
     (folder / "sched.data").write_bytes(file_bytes(schedule()))
     shell(attach(), attach("sched"), "SELECT perf_save('kept.db', 'perf'), perf_save('kept-sched.db', 'sched')",
           cwd=folder)
@@ -103,6 +116,7 @@ QUERIES = {
     "attach inlines": ("", attach("packed", "inlines=1&threads=1") + "SELECT stack FROM perf_script"),
     "attach by URI": (f"ATTACH 'file:sched.data?vfs=perf&{OPTIONS}' AS p", "SELECT * FROM perf_script"),
     "attach saved": ("", "SELECT perf_attach('kept.db', 'perf', 'readonly=1'); SELECT stack FROM perf_script"),
+    "waits": (attach("waits"), "SELECT * FROM thread_state s, perf_critical_path(s.utid, 0, -1)"),
     "saved schedule": ("ATTACH 'file:kept-sched.db?vfs=perf' AS p", "SELECT * FROM perf_critical_path(1, 0, -1)"),
     "merge": ("", f"SELECT perf_attach('pa*.data' || char(10) || 'sched.data', 'perf', '{OPTIONS}&merge=1');"
                   "SELECT stack, perf_file_id(sample_id) FROM perf_script"),

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "vtab/analysis/sched/critical_path.h"
-#include "vtab/analysis/sched/wait_sites.h"
 #include "vtab/analysis/shown.h"
 #include "vtab/analysis/stacks.h"
+#include "vtab/analysis/wait_sites.h"
 #include "vtab/profile/sources.h"
 
 /* A stage's comment names what it fills. profile.c lists what each needs, which always comes before it here. */

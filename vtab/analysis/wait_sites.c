@@ -1,4 +1,4 @@
-#include "vtab/analysis/sched/wait_sites.h"
+#include "vtab/analysis/wait_sites.h"
 
 typedef enum { ORDINARY, SLEEPS, SLEEPS_FOR_IO } FunctionKind;
 

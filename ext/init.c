@@ -46,7 +46,7 @@ static const Table *const table_functions[] = {
 
 static const SqlFunction *const function_lists[] = {
     attach_functions,  counter_functions,    graph_functions, tree_functions, interval_functions, perfetto_functions,
-    profile_functions, flamegraph_functions, pprof_functions, save_functions, sample_functions,
+    profile_functions, flamegraph_functions, pprof_functions, save_functions, sample_functions,   symbol_functions,
 };
 
 static int register_all(Connection *connection) {

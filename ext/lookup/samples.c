@@ -3,13 +3,13 @@
 
 #include "vtab/tables/getters.h"
 
-int call_sample(Call *call, const Profile *profile, uint32_t *sample) {
+int call_sample_at(Call *call, int index, const Profile *profile, uint32_t *sample) {
   int64_t id;
   *sample = NO_ID;
-  if (call_is_null(call, 0)) return SQLITE_OK;
-  if (!value_as_integer(call->arguments[0], &id) || id < 0 || id >= profile->model.samples.count) {
+  if (call_is_null(call, index)) return SQLITE_OK;
+  if (!value_as_integer(call->arguments[index], &id) || id < 0 || id >= profile->model.samples.count) {
     return job_fail(&call->job, "there is no sample with the id '%s'; pass perf_sample.id of the same profile",
-                    sqlite3_value_text(call->arguments[0]));
+                    sqlite3_value_text(call->arguments[index]));
   }
   *sample = (uint32_t)id;
   return SQLITE_OK;

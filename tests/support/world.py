@@ -145,6 +145,7 @@ QUERIES = {
     "scalars": (attach(), "SELECT perf_utid(100, ts), perf_wall_time(ts), perfsql_version(), trace_start(), "
                           "trace_end(), trace_dur(), linux_perf_counter_for_sample(id, 'cycles'), "
                           "perf_file_id(id), perf_sample_field(id, 'data_src'), "
+                          "perf_symbol(ip, id), perf_symbol(ip + 8192, id), "
                           "perf_delta(ts) OVER (ORDER BY id) FROM perf_sample"),
     "diff": (attach() + attach("packed"), "SELECT * FROM perf_diff('perf', 'packed')"),
     "stream diff": (attach() + attach("packed"), "SELECT * FROM perf_stream_diff('perf', 'packed')"),

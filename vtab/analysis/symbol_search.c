@@ -3,9 +3,6 @@
 #include "vtab/binary/demangle.h"
 #include "vtab/binary/resolver.h"
 
-/* Of forked processes that each have a perf map. The limit keeps a long chain of them from taking quadratic time. */
-enum { MOST_GENERATIONS = 16 };
-
 /* What one thread works with. */
 typedef struct {
   const Model *model;
@@ -32,7 +29,7 @@ static int add_function(Reader *reader, const char *module, Symbol *symbol) {
   Function function = {.module = module, .binary = NO_ID};
   TRY(strings_intern(strings, symbol->name, SIZE_MAX, &function.symbol));
   if (symbol->file) TRY(strings_intern(strings, symbol->file, SIZE_MAX, &function.file));
-  if (!binary_is_jit(binary) || binary->list) {
+  if (!binary_is_jit(binary) || binary->list) { /* without an address, all compilations of a function are one */
     function.start = symbol->start;
     function.end = symbol->end;
   }
@@ -104,16 +101,17 @@ static int ask_perf_maps(Searcher *searcher) {
   Visits *visits = &searcher->search->visits;
   for (uint32_t frame = 0; frame < model->frames.count; frame++) {
     const Mapping *mapping = frame_mapping(model, frame);
-    if (mapping->has_runtime) TRY(array_push(&visits->frames, (Keyed){mapping->perf_map, frame}));
+    if (mapping->has_runtime && !frame_binary(model, frame)->is_named)
+      TRY(array_push(&visits->frames, (Keyed){mapping->perf_map, frame}));
   }
   if (!visits->frames.count) return SQLITE_OK;
   if (!(searcher->is_in_perf_map = items_new_filled(model->frames.count, sizeof(bool), 0))) return SQLITE_NOMEM;
-  for (int generation = 0; generation < MOST_GENERATIONS; generation++) {
+  for (int generation = 0; generation < MOST_PERF_MAP_GENERATIONS; generation++) {
     uint32_t first = searcher->first_visit = visits->list.count, asked = visits->frames.count;
     TRY(visits_group(visits));
     TRY(sources_run_chores(&searcher->sources, (Chores){searcher, visits->list.count - first, .work = visit_perf_map}));
     for (uint32_t i = first; i < visits->list.count; i++) TRY(pass_to_parent(searcher, &visits->list.items[i]));
-    if (generation == MOST_GENERATIONS - 1) visits->frames.count = asked;
+    if (generation == MOST_PERF_MAP_GENERATIONS - 1) visits->frames.count = asked;
     if (visits->frames.count == asked) break;
   }
   return SQLITE_OK;

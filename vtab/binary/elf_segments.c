@@ -145,3 +145,28 @@ bool elf_address_of(const ElfPair *pair, const Mapping *mapping, uint64_t rel_pc
   }
   return false;
 }
+
+bool elf_load_bias(const ElfPair *pair, const Mapping *code, uint64_t *bias) {
+  Answers answers = {0};
+  GElf_Phdr segment;
+  uint64_t middle = (code->end - code->start) / 2, address;
+  if (!pair->code.elf) {
+    if (pair->symbols.header.e_type == ET_EXEC) {
+      answers_add(&answers, 0);
+    } else if (address_in_debug_file(pair, code, code->offset + middle, &address)) {
+      answers_add(&answers, code->start + middle - address);
+    }
+  }
+  for (int i = 0; next_load(&pair->code, &i, &segment);) {
+    Fit fit = segment.p_flags & PF_X ? fit_of(&segment, code) : FIT_NONE;
+    *bias = code->start - code->offset + segment.p_offset - segment.p_vaddr;
+    if (fit == FIT_EXACT) return true;
+    if (fit == FIT_LOOSE) answers_add(&answers, *bias);
+  }
+  *bias = answers.address;
+  return answers.is_found && !answers.is_ambiguous;
+}
+
+bool elf_pair_has_bytes_at(const ElfPair *pair, uint64_t address) {
+  return pair->code.elf ? elf_segment_at(&pair->code, address, &(GElf_Phdr){0}) : address < pair->bss_address;
+}

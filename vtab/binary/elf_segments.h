@@ -6,6 +6,12 @@
 /* The address in the file's own terms of a frame in `mapping`. False if no segment is known to hold it. */
 bool elf_address_of(const ElfPair *pair, const Mapping *mapping, uint64_t rel_pc, uint64_t *address);
 
+/* What the loader added to the file's own addresses, as a mapping of its code shows. False if that is in doubt. */
+bool elf_load_bias(const ElfPair *pair, const Mapping *code, uint64_t *bias);
+
+/* Whether the loader takes what is at this address from the file, as it does not for .bss. */
+bool elf_pair_has_bytes_at(const ElfPair *pair, uint64_t address);
+
 /* The loaded segment whose bytes in the file hold this address. */
 bool elf_segment_at(const ElfFile *file, uint64_t address, GElf_Phdr *segment);
 

@@ -124,3 +124,32 @@ int elf_symbols_add(const ElfFile *file, uint32_t section_type, SymbolTable *tab
   if (is_stripped) end_at_unnamed_functions(file, table);
   return SQLITE_OK;
 }
+
+static bool is_variable(const GElf_Sym *entry) {
+  return GELF_ST_TYPE(entry->st_info) == STT_OBJECT && entry->st_size && entry->st_shndx != SHN_UNDEF &&
+         (entry->st_shndx < SHN_LORESERVE || entry->st_shndx == SHN_XINDEX);
+}
+
+static int add_variable(const ElfFile *file, const GElf_Sym *entry, const char *name, SymbolTable *table) {
+  Symbol symbol = {entry->st_value, entry->st_value + entry->st_size, name, .rank = rank_of(entry)};
+  GElf_Shdr section;
+  bool is_unloaded = gelf_getshdr(elf_getscn(file->elf, entry->st_shndx), &section) && !(section.sh_flags & SHF_ALLOC);
+  return name && *name && symbol.start < symbol.end && !is_unloaded ? symbol_table_add(table, symbol) : SQLITE_OK;
+}
+
+int elf_variables_add(const ElfFile *file, uint32_t section_type, SymbolTable *table) {
+  if (!file->elf || file->header.e_type == ET_REL) return SQLITE_OK; /* a module's are not placed yet */
+  GElf_Shdr header = {0};
+  DynamicTables tables =
+      section_type == SHT_DYNSYM && !elf_has_sections(file) ? elf_dynamic_tables(file) : (DynamicTables){0};
+  Elf_Data *data =
+      tables.symbols ? tables.symbols : elf_getdata(elf_section_of_type(file, section_type, &header), NULL);
+  GElf_Sym entry;
+  for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
+    if (!is_variable(&entry)) continue;
+    const char *name =
+        tables.symbols ? dynamic_name(&tables, &entry) : elf_strptr(file->elf, header.sh_link, entry.st_name);
+    TRY(add_variable(file, &entry, name, table));
+  }
+  return SQLITE_OK;
+}

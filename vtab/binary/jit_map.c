@@ -20,8 +20,7 @@ static int add_line(JitMap *map, char *text, bool *is_valid) {
   size_t name_size = strlen(text);
   while (name_size && isblank((unsigned char)text[name_size - 1])) name_size--;
   if (!*is_valid || !name_size) return SQLITE_OK;
-  /* Without an address, all compilations of a function are one. */
-  TRY(symbol_table_add_copy(&map->table, (Symbol){.name = text}, name_size));
+  TRY(symbol_table_add_copy(&map->table, (Symbol){start, .name = text}, name_size));
   return space_map(&map->spaces, &map->space, start, start + size, map->table.symbols.count - 1);
 }
 

@@ -5,6 +5,9 @@
 #include "vtab/binary/sources.h"
 #include "vtab/binary/symbol_table.h"
 
+/* Of forked processes that each have a perf map. The limit keeps a long chain of them from taking quadratic time. */
+enum { MOST_PERF_MAP_GENERATIONS = 16 };
+
 /* Zero-initialise to start empty. */
 typedef struct {
   SymbolTable table; /* never finished: `space` leads to its symbols, with later lines over earlier ones */

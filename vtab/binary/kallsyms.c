@@ -57,10 +57,12 @@ static int add_line(Kallsyms *kallsyms, const Line *line, uint32_t *own_list) {
   if (id == NO_ID)
     TRY(map_intern(&kallsyms->list_by_module, key_of_text(line->module), &kallsyms->lists, &id, (KernelList){0}));
   if (!*line->module) *own_list = id;
-  int type = line->type | ' ';
-  bool is_code = type == 't' || type == 'w'; /* data only ends the function before it */
-  TRY(array_push(&kallsyms->lists.items[id], (Keyed){line->address, is_code ? kallsyms->names.count : NO_ID}));
-  return is_code ? buffer_append(&kallsyms->names, line->name, line->name_size + 1) : SQLITE_OK;
+  char type = (char)(line->type | ' ');
+  if (type == 'w') type = 't';
+  bool is_kept = type == 't' || (kallsyms->keeps_data && strchr("bdgrsv", type)); /* others only end the one before */
+  TRY(array_push(&kallsyms->lists.items[id], (Keyed){line->address, is_kept ? kallsyms->names.count + 1 : NO_ID}));
+  line->name[-1] = type; /* over a blank */
+  return is_kept ? buffer_append(&kallsyms->names, line->name - 1, line->name_size + 2) : SQLITE_OK;
 }
 
 static int read_lines(Kallsyms *kallsyms, LineReader *reader, Job *job) {
@@ -175,9 +177,13 @@ static const char *name_at(const Kallsyms *kallsyms, Keyed entry) {
   return (const char *)kallsyms->names.items + entry.id;
 }
 
+static int type_at(const Kallsyms *kallsyms, Keyed entry) {
+  return entry.id == NO_ID ? 0 : name_at(kallsyms, entry)[-1];
+}
+
 uint64_t kallsyms_address_of(const Kallsyms *kallsyms, const KernelList *list, const char *name) {
   for (uint32_t i = 0; i < list->count; i++) {
-    if (list->items[i].id != NO_ID && (!name || !strcmp(name_at(kallsyms, list->items[i]), name)))
+    if (type_at(kallsyms, list->items[i]) == 't' && (!name || !strcmp(name_at(kallsyms, list->items[i]), name)))
       return list->items[i].key;
   }
   return 0;
@@ -196,6 +202,33 @@ int kallsyms_find(Kallsyms *kallsyms, const KernelList *list, uint64_t address, 
                           .name = name_at(kallsyms, *entry), .function = NO_ID}));
   *symbol = &kallsyms->found.items[id];
   return SQLITE_OK;
+}
+
+/* The linker's script names the borders of sections. What follows such a name is no part of it. */
+static bool marks_border(const char *name, bool is_code) {
+  static const char *const borders[] = {"_etext", "_einittext", "_sinittext", "_sdata", "_edata", "_end", NULL};
+  if (text_is_one_of(name, borders)) return true;
+  if (!text_starts_with(name, "__")) return false;
+  if (is_code)
+    return text_ends_with(name, "text_end") || text_ends_with(name, "_rodata") || !strcmp(name, "__init_begin");
+  return text_starts_with(name, "__start_") || text_starts_with(name, "__stop_") || text_starts_with(name, "__end_") ||
+         text_ends_with(name, "_start") || text_ends_with(name, "_begin") || text_ends_with(name, "_stop") ||
+         text_ends_with(name, "_end");
+}
+
+/* Nothing shows where the last symbol of a section ends, but the rest of its page belongs to no other. */
+Cover kallsyms_cover(const Kallsyms *kallsyms, const KernelList *list, uint64_t address) {
+  uint32_t next = keyed_count_below(list->items, list->count, address + 1);
+  for (uint32_t at = next; at-- > 0 && list->items[at].key == list->items[next - 1].key;) {
+    Keyed entry = list->items[at];
+    int type = type_at(kallsyms, entry);
+    if (!type || marks_border(name_at(kallsyms, entry), type == 't')) continue;
+    bool has_end =
+        next < list->count && (type_at(kallsyms, list->items[next]) == type || list == kallsyms_list(kallsyms, NULL));
+    if (!has_end && address / LAST_SYMBOL_SIZE != entry.key / LAST_SYMBOL_SIZE) break;
+    return (Cover){name_at(kallsyms, entry), address - entry.key, .is_variable = type != 't'};
+  }
+  return (Cover){0};
 }
 
 void kallsyms_free(Kallsyms *kallsyms) {

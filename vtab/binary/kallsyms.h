@@ -5,14 +5,16 @@
 #include "vtab/binary/elf_search.h"
 #include "vtab/binary/symbol_table.h"
 
-/* Addresses in order, each with the place of its name, or NO_ID for data. A kernel has too many for a SymbolTable. */
+/* Addresses in order, each with the place of its name, or NO_ID for data that is not kept. A kernel has too many for a
+ * SymbolTable. */
 typedef ARRAY(Keyed) KernelList;
 
 /* Zero-initialise to start empty. */
 typedef struct {
   ARRAY(KernelList) lists; /* the kernel's, and its modules' */
   Map list_by_module;
-  Buffer names;
+  Buffer names;    /* each follows its type, as a small letter */
+  bool keeps_data; /* set before the load; only kallsyms_cover may then look addresses up */
   Problem problem; /* why a list may be absent */
   ARRAY(Symbol) found;
   Map found_by_name;
@@ -35,5 +37,8 @@ uint64_t kallsyms_address_of(const Kallsyms *kallsyms, const KernelList *list, c
 
 /* Sets *symbol, which is valid until the next call, to NULL if there is none. */
 int kallsyms_find(Kallsyms *kallsyms, const KernelList *list, uint64_t address, Symbol **symbol);
+
+/* The function or variable at an address. The list has no sizes, so each reaches to the next in its section. */
+Cover kallsyms_cover(const Kallsyms *kallsyms, const KernelList *list, uint64_t address);
 
 void kallsyms_free(Kallsyms *kallsyms);

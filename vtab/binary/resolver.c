@@ -57,11 +57,14 @@ static int load_kallsyms(Resolver *resolver, const Host *host) {
   return kallsyms_load(&resolver->kallsyms, resolver->sources, host, resolver->sources->job);
 }
 
+bool resolver_may_use_kernel_file(const Binary *binary) {
+  return binary->build_id && (binary->kind == BINARY_MODULE || binary->host->reference_address);
+}
+
 static int open_kernel_code(Resolver *resolver, const Binary *binary, BinaryStatus *status) {
   TRY(load_kallsyms(resolver, binary->host));
   resolver->kernel_list = kallsyms_list(&resolver->kallsyms, binary->kind == BINARY_MODULE ? binary->module : NULL);
-  bool can_be_placed = binary->kind == BINARY_MODULE || binary->host->reference_address;
-  if (!resolver->kernel_list && binary->build_id && can_be_placed) TRY(open_elf(resolver, binary, status));
+  if (!resolver->kernel_list && resolver_may_use_kernel_file(binary)) TRY(open_elf(resolver, binary, status));
   bool has_symbols = resolver->kernel_list || resolver->own.address_count;
   status->problem = has_symbols ? PROBLEM_NO_SYMBOL : resolver->kallsyms.problem;
   if (!has_symbols && status->problem == PROBLEM_NO_SYMBOL) status->problem = PROBLEM_MISSING;
@@ -129,19 +132,24 @@ static uint64_t module_start(const Resolver *resolver, const Mapping *mapping) {
   return first >= mapping->start && first < mapping->end ? mapping->start : first;
 }
 
+static Symbol *find_listed_at(Resolver *resolver, uint64_t address) {
+  resolver->found_address = address;
+  return symbol_table_find(&resolver->listed, address);
+}
+
 /* simpleperf gives the code of a JIT, and of a module whose place it did not learn, the addresses that it had. */
-static Symbol *find_listed(const Resolver *resolver, const Mapping *mapping, uint64_t rel_pc) {
+static Symbol *find_listed(Resolver *resolver, const Mapping *mapping, uint64_t rel_pc) {
   const SymbolList *file = resolver->list;
   uint64_t in_mapping = rel_pc - mapping->offset,
            offset = file->first_offset == NO_VALUE ? 0 : (uint64_t)file->first_offset;
-  if (file->kind == LISTED_IN_MEMORY) return symbol_table_find(&resolver->listed, mapping->start + in_mapping);
+  if (file->kind == LISTED_IN_MEMORY) return find_listed_at(resolver, mapping->start + in_mapping);
   bool counts_in_file = file->kind == LISTED_ELF && file->first_offset != NO_VALUE && file->first_offset != -1;
   uint64_t address = file->kind == LISTED_DEX   ? rel_pc
                      : counts_in_file           ? rel_pc - offset + file->first_address
                      : file->kind == LISTED_ELF ? in_mapping + file->first_address
                                                 : in_mapping - offset + file->first_address;
-  Symbol *symbol = symbol_table_find(&resolver->listed, address);
-  return symbol ? symbol : symbol_table_find(&resolver->listed, mapping->start + in_mapping);
+  Symbol *symbol = find_listed_at(resolver, address);
+  return symbol ? symbol : find_listed_at(resolver, mapping->start + in_mapping);
 }
 
 bool resolver_address(const Resolver *resolver, const Mapping *mapping, uint64_t rel_pc, uint64_t *address) {
@@ -153,8 +161,9 @@ bool resolver_address(const Resolver *resolver, const Mapping *mapping, uint64_t
 }
 
 /* The device had a stripped file, but the same build may be here with its symbols. */
-static int open_unlisted(Resolver *resolver) {
+int resolver_open_unlisted(Resolver *resolver) {
   BinaryStatus *status = resolver->unopened;
+  if (!status) return SQLITE_OK;
   resolver->unopened = NULL;
   TRY(open_elf(resolver, resolver->binary, status));
   if (status->problem == PROBLEM_MISSING) status->problem = PROBLEM_NOT_LISTED;
@@ -173,8 +182,9 @@ int resolver_find(Resolver *resolver, const Mapping *mapping, uint64_t rel_pc, S
   *symbol = resolver->list ? find_listed(resolver, mapping, rel_pc) : NULL;
   resolver->found_listed = *symbol;
   if (*symbol) return SQLITE_OK;
-  if (resolver->unopened) TRY(open_unlisted(resolver));
+  TRY(resolver_open_unlisted(resolver));
   if (resolver_address(resolver, mapping, rel_pc, &address)) {
+    resolver->found_address = address;
     if (resolver->kernel_list) return kallsyms_find(&resolver->kallsyms, resolver->kernel_list, address, symbol);
     if (!(*symbol = symbol_table_find(&resolver->stubs, address))) *symbol = symbol_table_find(&resolver->own, address);
     if (!*symbol) *symbol = find_context_start(resolver, address);

@@ -18,6 +18,7 @@ typedef struct {
   const SymbolList *list; /* the recording's own, which `listed` holds; or NULL */
   BinaryStatus *unopened; /* while its file may yet be searched for what that lacks */
   bool found_listed;      /* the last symbol is one of those */
+  uint64_t found_address; /* the last that was looked up, in the terms of its symbol */
   SymbolTable listed, own, stubs;
   const KernelList *kernel_list; /* one of `kallsyms`, in place of `own`; or NULL */
   uint64_t shift;                /* for the kernel: from a recorded address to one of the table */
@@ -26,11 +27,17 @@ typedef struct {
 /* Whether resolver_open would read a list of kernel symbols for it. */
 bool resolver_uses_kallsyms(const SymbolSources *sources, const Binary *binary);
 
+/* Whether the ELF file of a kernel or module can stand in for such a list. */
+bool resolver_may_use_kernel_file(const Binary *binary);
+
 /* Closes the binary before, and updates this one's status. A missing or damaged file is no error. */
 int resolver_open(Resolver *resolver, const Binary *binary, BinaryStatus *status);
 
 /* The same with only `files`, which is enough for resolver_address. */
 int resolver_open_files(Resolver *resolver, const Binary *binary, BinaryStatus *status);
+
+/* Opens the file that resolver_find would turn to for what the recording's own list lacks, if there is one. */
+int resolver_open_unlisted(Resolver *resolver);
 
 /* A frame's address in the terms of the open binary's symbols and debug data. False if it has none. */
 bool resolver_address(const Resolver *resolver, const Mapping *mapping, uint64_t rel_pc, uint64_t *address);

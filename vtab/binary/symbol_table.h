@@ -19,6 +19,14 @@ typedef struct {
   bool is_ifunc;
 } Symbol;
 
+/* A place within a symbol. */
+typedef struct {
+  const char *name; /* borrowed, and not demangled; NULL if no symbol covers the place */
+  uint64_t offset;
+  bool is_variable, is_of_runtime;
+  bool has_parameters; /* it was demangled elsewhere */
+} Cover;
+
 /* Zero-initialise to start empty. */
 typedef struct {
   ARRAY(Symbol) symbols;

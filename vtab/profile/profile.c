@@ -80,7 +80,11 @@ static void clear_user_stacks(Profile *profile) {
   symbols_free(&profile->user_symbols);
 }
 
-static void clear_samples(Profile *profile) { model_free_contents(&profile->model); }
+static void clear_samples(Profile *profile) {
+  address_names_free(&profile->address_names);
+  model_free_contents(&profile->model);
+}
+
 static void clear_counters(Profile *profile) { counters_free(&profile->counters); }
 static void clear_shown(Profile *profile) { shown_free(&profile->shown); }
 static void clear_symbol_search(Profile *profile) { symbol_search_free(&profile->symbol_search); }
@@ -233,4 +237,23 @@ int profile_read_files(Profile *profile, int (*work)(void *context, const Symbol
   job->shortage = NULL;
   file_notes_free(&notes);
   return rc;
+}
+
+typedef struct {
+  Profile *profile;
+  uint32_t sample;
+  uint64_t address;
+  AddressName *name;
+} Naming;
+
+static int name_address(void *context, const SymbolSources *sources) {
+  const Naming *naming = context;
+  return address_name_find(&naming->profile->address_names, &naming->profile->model, sources, naming->sample,
+                           naming->address, naming->name);
+}
+
+int profile_name_address(Profile *profile, uint32_t sample, uint64_t address, AddressName *name, Job *job) {
+  Naming naming = {profile, sample, address, name};
+  int rc = name_address(&naming, NULL);
+  return rc == NEEDS_SOURCES ? profile_read_files(profile, name_address, &naming, job) : rc;
 }

@@ -2,6 +2,7 @@
  * is a stage, built on first use. */
 #pragma once
 
+#include "vtab/analysis/address_names.h"
 #include "vtab/analysis/sched/critical_path.h"
 #include "vtab/analysis/shown.h"
 #include "vtab/analysis/stacks.h"
@@ -38,6 +39,7 @@ typedef struct Profile {
   Model model;
   Counters counters;
   Shown shown;
+  AddressNames address_names; /* grows with each binary that a lookup needs */
   SymbolSearch symbol_search;
   Symbols symbols;
   Lines lines;
@@ -60,6 +62,9 @@ int profile_build(Profile *profile, unsigned wanted, Job *job);
 /* Runs work that reads binaries and is no stage, since its result is not kept. What it notes of the files is dropped.
  */
 int profile_read_files(Profile *profile, int (*work)(void *context, const SymbolSources *), void *context, Job *job);
+
+/* Names an address of that sample's process or kernel. STAGE_SAMPLES must be built. */
+int profile_name_address(Profile *profile, uint32_t sample, uint64_t address, AddressName *name, Job *job);
 
 /* Stacks in which the kernel's functions may lack their names, since /proc/kallsyms is slow to read. */
 static inline const Stacks *profile_user_stacks(const Profile *profile) {

@@ -39,6 +39,7 @@ def faults(meter, profiles, tmp_path_factory, monkeypatch):
             folder = tmp_path_factory.mktemp("growth")
             for name in "symfs", "kallsyms.txt", "perf.data":
                 (folder / name).symlink_to(source / name)
+            (folder / "syscalls").symlink_to(source)
             for name in "switch-events", "switch-counters", "sched-stacks":
                 (folder / f"{name}.data").symlink_to(source / "perf.data")
             monkeypatch.chdir(folder)

@@ -3,6 +3,7 @@ from .perfabi import CLOCK_MONOTONIC, Branch, Field, Flag, Read, Type
 from .perfdata import KERNEL_TEXT, PID, Recording
 from .perfevent import BASIC_FIELDS, BASIC_FLAGS, BranchEntry, Event, Reading
 from .perffile import file_bytes
+from .syscalls import READ, raw_events
 from .tracepoints import Schedule
 
 CODE, LIBRARIES, FIRST_TID, ROUND_NS = 0x100000, 0x10000000, 281, 10_000_000
@@ -19,8 +20,10 @@ def with_events(*events):
     tracepoints = list(schedule.events.values())
     for event in tracepoints:
         event.ids = []
-    schedule.recording = Recording(*events, *tracepoints)
-    schedule.recording.tracing_data({"sched": [event.format() for event in tracepoints]})
+    schedule.calls = raw_events()
+    schedule.recording = Recording(*events, *tracepoints, *schedule.calls)
+    schedule.recording.tracing_data({"sched": [event.format() for event in tracepoints],
+                                     "raw_syscalls": [event.format() for event in schedule.calls]})
     return schedule
 
 
@@ -59,6 +62,8 @@ def write(folder, rounds, depth):
         recording.sample([LIBRARIES + 0x1000 * index, *stack], tid=tid, cpu=1, cgroup=index + 1)
         recording.sample(stack, event=branches, tid=tid, branches=[BranchEntry(own, own + 1, 1)])
         recording.sample(stack, event=group[0], tid=tid, readings=[Reading(turn + 1, event.ids[0]) for event in group])
+        for event, values in zip(schedule.calls, [range(6), [-11 * (turn % 2)]]):
+            recording.sample(stack, event=event, tid=tid, period=1, raw=event.payload(recording.out, READ, *values))
         trace("waking", tid, b"", following)
         trace("switch", tid, b"", tid, schedule.bits["S"], b"", following, 120)
 

@@ -31,6 +31,7 @@ KEYS = {
     "sched": ("cpu = 0", "utid=utid ts=ts"),
     "thread_state": ("state = 'S'", "utid=utid ts=ts sample=sample_id state=id state=waker_id"),
     "perf_thread_report": ("state = 'S'", "utid=utid tid=tid"),
+    "perf_syscall": ("name = 'read'", "sample=sample_id utid=utid ts=ts"),
     "counter": ("track_id = 0", "sample=sample_id ts=ts"),
     "perf_sample_counters": ("is_idle = 0", "sample=sample_id utid=utid ts=ts callsite=callsite_id"),
     "perf_cgroup": ("id > 0", "cgroup=id path=path"),

@@ -8,6 +8,7 @@ from .perfabi import CLOCK_MONOTONIC, MISC_SWITCH_OUT, Branch, Field, Flag, Read
 from .perfdata import KERNEL_TEXT, PID, Recording
 from .perfevent import BASIC_FIELDS, BASIC_FLAGS, BranchEntry, Event, Reading
 from .perffile import file_bytes, pipe_bytes
+from .syscalls import FSTAT, READ, Calls
 from .tracepoints import Schedule
 
 OPTIONS = "symfs=symfs&kallsyms=kallsyms.txt"
@@ -74,6 +75,17 @@ def waits():
     return recording
 
 
+def system_calls():
+    calls = Calls()
+    calls.recording.mmap("[vdso]", 0x7ffff7000000, 0x1000, time=1)
+    calls.call(10, READ, -2)
+    calls.enter(20, FSTAT)
+    calls.enter_fstat(21)
+    calls.recording.lost(1, time=25)
+    calls.exit_fstat(30)
+    return calls.recording
+
+
 def write(folder):
     symfs = folder / "symfs"
     symfs.mkdir(parents=True)
@@ -89,6 +101,8 @@ def write(folder):
     (folder / "packed.data").write_bytes(pipe_bytes(programs(app, "big"), Record.COMPRESSED))
     (folder / "waits.data").write_bytes(file_bytes(waits()))
     (folder / "sched.data").write_bytes(file_bytes(schedule()))
+    (folder / "calls.data").write_bytes(file_bytes(system_calls()))
+    shell(attach("calls"), "SELECT perf_save('kept-calls.db')", cwd=folder)
     shell(attach(), attach("sched"), "SELECT perf_save('kept.db', 'perf'), perf_save('kept-sched.db', 'sched')",
           cwd=folder)
     return folder
@@ -125,6 +139,9 @@ QUERIES = {
     **{table: (attach("sched"), f"SELECT * FROM {table}")
        for table in ["sched", "thread_state", "perf_thread_report", "perf_critical_path(1, 0, -1)",
                      "perf_health CROSS JOIN perf_script"]},
+    "perf_syscall": (attach("calls"), "SELECT * FROM perf_syscall"),
+    "saved syscalls": ("", "SELECT perf_attach('kept-calls.db' || char(10) || 'calls.data', 'perf', 'merge=1');"
+                           "SELECT * FROM perf_syscall"),
     "lookups": (attach(), "SELECT function, count(*) FROM perf_script WHERE tid = 100 AND callsite_id IN "
                           "(SELECT callsite_id FROM perf_frame WHERE function = 'main') GROUP BY 1"),
     "access paths": (attach(), """

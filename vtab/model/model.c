@@ -49,6 +49,7 @@ void model_free_contents(Model *model) {
   array_free(&model->lines);
   array_free(&model->function_of_line);
   schedule_free(&model->schedule);
+  chunked_free(&model->syscalls);
   *model = (Model){model->strings,      model->files,       model->facts,  model->events,
                    model->has_readings, model->has_inlines, model->sockets};
   for (uint32_t i = 0; i < model->files.count; i++) model->files.items[i].run = NO_ID;

@@ -8,6 +8,7 @@
 #include "vtab/model/payloads.h"
 #include "vtab/model/sample_fields.h"
 #include "vtab/model/schedule.h"
+#include "vtab/model/syscalls.h"
 #include "vtab/model/trace_format.h"
 
 enum { MAX_SAMPLES = 250 * 1000 * 1000, NO_CPU = UINT16_MAX };
@@ -38,6 +39,7 @@ typedef struct {
   bool is_checked;                         /* Model.findings has all that is wrong with its samples */
   uint32_t run;                            /* known with the contents; NO_ID if the file could not be read */
   uint32_t first_socket, cpu_count;        /* its part of Model.sockets */
+  const char *architecture;                /* as uname gives it; or NULL */
 } File;
 
 /* A row of the table metadata. It has either a text or a number, or neither where the files disagree. */
@@ -202,6 +204,7 @@ typedef struct {
   IdArray function_of_line;
   Schedule schedule;
   bool has_schedule;
+  GivenSyscalls syscalls;
 } Model;
 
 /* Leaves the description. */

@@ -70,6 +70,10 @@ static int build_wait_sites(Profile *profile, const Build *build) {
                           build->job);
 }
 
+static int build_syscalls(Profile *profile, const Build *build) {
+  return syscalls_build(&profile->syscalls, &profile->model, build->job);
+}
+
 static void clear_events(Profile *profile) {
   sources_forget(&profile->sources);
   model_free(&profile->model);
@@ -94,6 +98,7 @@ static void clear_stacks(Profile *profile) { stacks_free(&profile->stacks); }
 static void clear_scheduling(Profile *profile) { scheduling_free(&profile->scheduling); }
 static void clear_states_by_thread(Profile *profile) { states_by_thread_free(&profile->states_by_thread); }
 static void clear_wait_sites(Profile *profile) { wait_sites_free(&profile->wait_sites); }
+static void clear_syscalls(Profile *profile) { syscalls_free(&profile->syscalls); }
 
 static bool has_readings(const Profile *profile) { return profile->model.has_readings; }
 static bool has_inlines(const Profile *profile) { return profile->model.has_inlines; }
@@ -124,6 +129,7 @@ static const struct {  // NOLINT(clang-analyzer-optin.performance.Padding): a fe
     {STAGE_SHOWN | STAGE_SYMBOL_SEARCH, build_user_stacks, clear_user_stacks, STAGE_STACKS, has_kernel_names},
     {STAGE_STACKS | STAGE_SCHEDULING, .may_need = STAGE_LINES, has_little_dwarf},
     {STAGE_SCHEDULING, build_wait_sites, clear_wait_sites, STAGE_SYMBOLS, has_stacks_of_sleeps},
+    {STAGE_SAMPLES, build_syscalls, clear_syscalls},
 };
 
 Profile *profile_new(void) {

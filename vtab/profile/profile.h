@@ -6,6 +6,7 @@
 #include "vtab/analysis/sched/critical_path.h"
 #include "vtab/analysis/shown.h"
 #include "vtab/analysis/stacks.h"
+#include "vtab/analysis/syscall/syscalls.h"
 #include "vtab/analysis/wait_sites.h"
 #include "vtab/profile/sources.h"
 
@@ -24,6 +25,7 @@ typedef enum {
   STAGE_USER_STACKS = 1 << 10,     /* what profile_user_stacks gives */
   STAGE_HEALTH = 1 << 11,          /* nothing, but it needs all that health_check does */
   STAGE_WAIT_SITES = 1 << 12,      /* `wait_sites` */
+  STAGE_SYSCALLS = 1 << 13,        /* `syscalls` */
 } Stage;
 
 typedef struct Profile {
@@ -49,6 +51,7 @@ typedef struct Profile {
   Scheduling scheduling;
   StatesByThread states_by_thread;
   WaitSites wait_sites;
+  Syscalls syscalls;
 } Profile;
 
 /* NULL when out of memory; otherwise the caller holds the one reference, sets the options and then adds the sources. */

@@ -16,6 +16,7 @@ extern const Table annotate_table, source_table;                                
 extern const Table counter_table, track_table, slice_table, cgroup_table;                 /* counter_tables.c */
 extern const Table stay_table, state_table, path_table, thread_report_table;              /* sched_tables.c */
 extern const Table branch_table, stream_table;                                            /* branch_tables.c */
+extern const Table syscall_table;                                                         /* syscall_table.c */
 
 /* Ends with NULL. */
 extern const Table *const catalog[];

@@ -89,6 +89,7 @@ static int open_health(Rows *rows) {
   Findings findings = {0};
   const Profile *profile = rows_profile(rows);
   int rc = health_check(&profile->stacks, &profile->shown, &profile->scheduling, &findings, rows->job);
+  if (!rc) rc = syscalls_check(&profile->model, &findings);
   if (!rc && profile->missing_disassembler)
     rc = array_push(&findings, (Finding){"disassembler", NULL, profile->missing_disassembler, NO_VALUE, NAN});
   (void)rows_take_array(rows, &findings);

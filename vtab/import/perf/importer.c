@@ -46,6 +46,7 @@ static int describe(SourceFile *source, const Import *import) {
   TRY(recording_open(recording, import->job));
   const HeaderFacts *header = &recording->facts;
   File file = {NULL, header->hostname, header->wall_clock_ns, header->sample_clock_ns, import->options->inlines};
+  file.architecture = header->arch;
   TRY(strings_intern(recording->strings, source->input.path, SIZE_MAX, &file.path));
   if (!recording_lacks_features(recording)) TRY(events_describe(recording, builder));
   TRY(builder_add_file(builder, file, &recording->file));

@@ -10,4 +10,5 @@ int tasks_restore(Restorer *restorer);
 int code_restore(Restorer *restorer);
 int samples_restore(Restorer *restorer, const char *path);
 int losses_restore(Restorer *restorer);
+int syscalls_restore(Restorer *restorer);
 int schedule_restore(Restorer *restorer);

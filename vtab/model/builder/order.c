@@ -136,6 +136,21 @@ static int list_ids(const KeyedColumn *sorted, IdColumn *order) {
   return SQLITE_OK;
 }
 
+/* Ready-made system calls follow their samples. `order` lists all samples. */
+static int renumber_syscalls(GivenSyscalls *calls, const IdColumn *order) {
+  if (!calls->count) return SQLITE_OK;
+  uint32_t *new_ids = items_new(order->count, sizeof *new_ids);
+  if (!new_ids) return SQLITE_NOMEM;
+  for (uint32_t i = 0; i < order->count; i++) new_ids[*chunked_at(order, i)] = i;
+  for (uint32_t i = 0; i < calls->count; i++) {
+    GivenSyscall *call = chunked_at(calls, i);
+    if (call->enter != NO_ID) call->enter = new_ids[call->enter];
+    if (call->exit != NO_ID) call->exit = new_ids[call->exit];
+  }
+  sqlite3_free(new_ids);
+  return SQLITE_OK;
+}
+
 int builder_sort_samples(Builder *builder) {
   bool is_ordered;
   TRY(is_in_order(builder->model, &is_ordered, builder->job));
@@ -146,6 +161,7 @@ int builder_sort_samples(Builder *builder) {
   if (!rc) rc = list_ids(&sorted, &order);
   chunked_free(&sorted);
   if (!rc) rc = builder_reorder_samples(builder, &order);
+  if (!rc) rc = renumber_syscalls(&builder->model->syscalls, &order);
   chunked_free(&order);
   return rc;
 }

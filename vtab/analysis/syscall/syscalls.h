@@ -1,0 +1,34 @@
+/* System calls: each entry paired with its exit. */
+#pragma once
+
+#include "vtab/base/job.h"
+#include "vtab/model/model.h"
+
+/* What many calls share. Text is pooled. */
+typedef struct {
+  int64_t number;   /* or NO_VALUE */
+  const char *name; /* or NULL */
+  bool is_exec, is_signal_return;
+} SyscallKind;
+
+typedef struct {
+  int64_t ret;       /* or NO_VALUE */
+  const char *error; /* or NULL */
+  uint32_t kind;
+  uint32_t enter, exit; /* samples; one may be NO_ID */
+  uint32_t given;       /* in Model.syscalls, or NO_ID */
+} Syscall;
+
+/* Zero-initialise to start empty. */
+typedef struct {
+  ARRAY(SyscallKind) kinds;
+  CHUNKED(Syscall) calls; /* in the order of their first samples */
+} Syscalls;
+
+int syscalls_build(Syscalls *syscalls, const Model *model, Job *job);
+void syscalls_free(Syscalls *syscalls);
+
+/* Adds a finding if the calls lack their names for want of libseccomp. */
+int syscalls_check(const Model *model, Findings *findings);
+
+static inline uint32_t syscall_first_sample(const Syscall *call) { return MIN(call->enter, call->exit); }

@@ -1,0 +1,13 @@
+/* System calls as a source gives them ready-made. */
+#pragma once
+
+#include "vtab/base/chunked.h"
+
+/* Text is NULL and numbers are NO_VALUE where they are not known. */
+typedef struct {
+  int64_t number, ret;
+  const char *name, *error, *args;
+  uint32_t enter, exit; /* samples; one may be NO_ID */
+} GivenSyscall;
+
+typedef CHUNKED(GivenSyscall) GivenSyscalls;

@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
   Rows *rows;
-  const Column *const *columns;
+  const GroupingTerm *terms;
   int column_count;
   Map by_key;
   ARRAY(Group) groups;
@@ -26,7 +26,7 @@ typedef struct {
 static inline int key_of_row(const Grouper *grouper, uint32_t row, Key *key) {
   *key = (Key){0};
   for (int i = 0; i < grouper->column_count; i++) {
-    const Column *column = grouper->columns[i];
+    const Column *column = grouper->terms[i].column;
     At at = {grouper->rows, grouper->rows->dataset.data, column, row};
     Cell cell = column->via && column->needs ? cell_id(column->via(&at)) : rows_cell(grouper->rows, column, row);
     if (cell.kind == CELL_NO_MEMORY) return SQLITE_NOMEM;
@@ -38,7 +38,7 @@ static inline int key_of_row(const Grouper *grouper, uint32_t row, Key *key) {
 
 static int add_group(Grouper *grouper, uint32_t row, Key key, uint32_t *id) {
   for (int i = 0; i < grouper->column_count; i++) {
-    Cell cell = rows_cell(grouper->rows, grouper->columns[i], row);
+    Cell cell = rows_cell(grouper->rows, grouper->terms[i].column, row);
     if (cell.kind == CELL_NO_MEMORY) return SQLITE_NOMEM;
     if (cell.kind >= CELL_SIZED_TEXT && !(cell.text = arena_copy(&grouper->texts, cell.text, cell.size)))
       return SQLITE_NOMEM;
@@ -64,8 +64,10 @@ static int compare_groups(const void *left, const void *right, void *context) {
   uint32_t a = ((const Group *)left)->id * grouper->column_count,
            b = ((const Group *)right)->id * grouper->column_count;
   int order = 0;
-  for (int i = 0; !order && i < grouper->column_count; i++)
+  for (int i = 0; !order && i < grouper->column_count; i++) {
     order = compare_cells(*chunked_at(&grouper->cells, a + i), *chunked_at(&grouper->cells, b + i));
+    if (grouper->terms[i].falls) order = -order;
+  }
   return order;
 }
 
@@ -102,9 +104,9 @@ static int group(Grouper *grouper, RowRange range, KeyedColumn *ordered, Job *jo
   return SQLITE_OK;
 }
 
-int rows_group(Rows *rows, RowRange range, const Column *const *columns, int column_count, KeyedColumn *ordered,
+int rows_group(Rows *rows, RowRange range, const GroupingTerm *terms, int column_count, KeyedColumn *ordered,
                Job *job) {
-  Grouper grouper = {rows, columns, column_count};
+  Grouper grouper = {rows, terms, column_count};
   int rc = group(&grouper, range, ordered, job);
   map_free(&grouper.by_key);
   array_free(&grouper.groups);

@@ -6,7 +6,11 @@
 
 enum { MAX_GROUPING_COLUMNS = 8 };
 
-/* Lists the range's rows ascending by the columns. Rows of one group keep their order. The caller frees *ordered
+typedef struct {
+  const Column *column;
+  bool falls;
+} GroupingTerm;
+
+/* Lists the range's rows in the order of the terms. Rows of one group keep their order. The caller frees *ordered
  * whatever happens. */
-int rows_group(Rows *rows, RowRange range, const Column *const *columns, int column_count, KeyedColumn *ordered,
-               Job *job);
+int rows_group(Rows *rows, RowRange range, const GroupingTerm *terms, int column_count, KeyedColumn *ordered, Job *job);

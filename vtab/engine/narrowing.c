@@ -214,7 +214,7 @@ static int narrow_by_bound(Narrowing *narrowing, PlanStep step, sqlite3_value *v
   const Column *column = &narrowing->rows->table->columns[step.number];
   bool is_upper = plan_is_upper_bound(step.operation);
   int64_t bound = number_floor(value_number(value));
-  for (PlanStep other; plan_next(&plan, &other) && other.operation != PLAN_GROUP; values++) {
+  for (PlanStep other; plan_next(&plan, &other) && !plan_is_grouping(other.operation); values++) {
     if (other.number != step.number || is_upper == plan_is_upper_bound(other.operation) ||
         sqlite3_value_type(*values) == SQLITE_NULL)
       continue;
@@ -247,11 +247,11 @@ static int apply_step(Narrowing *narrowing, PlanStep step, const char *rest, sql
   return (step.operation == PLAN_IN ? narrow_by_list : narrow_by_key)(narrowing, column, *values);
 }
 
-static int group(Candidates *candidates, const Column *const *columns, int count, Job *job) {
+static int group(Candidates *candidates, const GroupingTerm *terms, int count, Job *job) {
   RowRange all;
   KeyedColumn grouped = {0};
   TRY(candidates_gather(candidates, &all, job));
-  int rc = rows_group(candidates->rows, all, columns, count, &grouped, job);
+  int rc = rows_group(candidates->rows, all, terms, count, &grouped, job);
   candidates_adopt(candidates, grouped);
   return rc;
 }
@@ -280,15 +280,15 @@ int candidates_narrow(Candidates *candidates, int plan_bits, const char *plan, s
   if (plan_bits & PLAN_BY_RANGE_INDEX) return narrow_by_range_index(candidates, plan, values, job);
   Rows *rows = candidates->rows;
   Narrowing narrowing = {candidates, rows, plan_bits, collations, job, candidates->range, rows->count, FIRST_PATIENCE};
-  const Column *grouping[MAX_GROUPING_COLUMNS];
+  GroupingTerm grouping[MAX_GROUPING_COLUMNS];
   int grouping_count = 0;
   for (PlanStep step; plan_next(&plan, &step);) {
-    if (step.operation != PLAN_GROUP) {
+    if (!plan_is_grouping(step.operation)) {
       TRY(apply_step(&narrowing, step, plan, values++));
       continue;
     }
-    grouping[grouping_count] = &rows->table->columns[step.number];
-    TRY(rows_prepare(rows, grouping[grouping_count++]->needs, job));
+    grouping[grouping_count] = (GroupingTerm){&rows->table->columns[step.number], step.operation == PLAN_GROUP_FALLING};
+    TRY(rows_prepare(rows, grouping[grouping_count++].column->needs, job));
   }
   return grouping_count ? group(candidates, grouping, grouping_count, job) : SQLITE_OK;
 }

@@ -152,7 +152,8 @@ static bool orders_text_as_utf8(sqlite3 *db) {
   return is_utf8;
 }
 
-/* Only for a GROUP BY: for an ORDER BY with a LIMIT, SQLite's sorter does better. */
+/* Only for a GROUP BY: for an ORDER BY with a LIMIT, SQLite's sorter does better. A GROUP BY takes the
+ * directions of an ORDER BY with as many terms, so the groups of a common query such as a top ten are to fall. */
 static void use_grouping(const Planner *planner) {
   sqlite3_index_info *info = planner->info;
   if (info->orderByConsumed || !info->nOrderBy || info->nOrderBy > MAX_GROUPING_COLUMNS ||
@@ -161,12 +162,13 @@ static void use_grouping(const Planner *planner) {
   bool has_text = false;
   for (int i = 0; i < info->nOrderBy; i++) {
     int number = info->aOrderBy[i].iColumn;
-    if (number < 0 || number >= planner->column_count || info->aOrderBy[i].desc) return;
+    if (number < 0 || number >= planner->column_count) return;
     has_text |= !column_is_number(&planner->table->columns[number]);
   }
   if (has_text && !orders_text_as_utf8(planner->db)) return;
   for (int i = 0; i < info->nOrderBy; i++)
-    sqlite3_str_appendf(planner->text, "%c%d ", PLAN_GROUP, info->aOrderBy[i].iColumn);
+    sqlite3_str_appendf(planner->text, "%c%d ", info->aOrderBy[i].desc ? PLAN_GROUP_FALLING : PLAN_GROUP,
+                        info->aOrderBy[i].iColumn);
   info->orderByConsumed = true;
 }
 

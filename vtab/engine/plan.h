@@ -5,7 +5,7 @@
  *   =2 <2 >2  a comparison of column 2; "l" is <=, "g" is >=, "s" is IS, and "n" is IN with its whole list
  *   x3        column 3 is searched for just this text
  *   k4        the key of column 4's range index; bounds on column 4 then narrow that index
- *   o5        rows are grouped by column 5; such words come last, and have no value
+ *   o5        rows are grouped by column 5; "d" is the same, falling; such words come last, and have no value
  *
  * Sorted columns come first, and the others in the order of their promise. Which of those serve is decided only when
  * the values are known, by the real number of rows. */
@@ -13,7 +13,14 @@
 
 #include "vtab/engine/table.h"
 
-enum { PLAN_ARGUMENT = 'a', PLAN_IN = 'n', PLAN_EXACT = 'x', PLAN_RANGE_KEY = 'k', PLAN_GROUP = 'o' };
+enum {
+  PLAN_ARGUMENT = 'a',
+  PLAN_IN = 'n',
+  PLAN_EXACT = 'x',
+  PLAN_RANGE_KEY = 'k',
+  PLAN_GROUP = 'o',
+  PLAN_GROUP_FALLING = 'd'
+};
 
 /* The bits of idxNum. */
 enum {
@@ -55,6 +62,9 @@ static inline int plan_comparison(char operation) {
                             : SQLITE_INDEX_CONSTRAINT_EQ;
 }
 
+static inline bool plan_is_grouping(char operation) {
+  return operation == PLAN_GROUP || operation == PLAN_GROUP_FALLING;
+}
 static inline bool plan_is_lower_bound(char operation) { return operation == '>' || operation == 'g'; }
 static inline bool plan_is_upper_bound(char operation) { return operation == '<' || operation == 'l'; }
 static inline bool plan_is_bound(char operation) {

@@ -68,6 +68,7 @@ class Generator:
             f"SELECT {first}, {second} FROM {{0}} a WHERE {where} ORDER BY {order} LIMIT 7 OFFSET 2",
             f"SELECT {first} FROM {{0}} a WHERE {where} ORDER BY {order.split(', ')[0]} LIMIT 4",
             f"SELECT {first}, {second}, count(*) FROM {{0}} a WHERE {where} GROUP BY 1, 2",
+            f"SELECT {first}, {second}, count(*) FROM {{0}} a WHERE {where} GROUP BY 1, 2 ORDER BY {order} LIMIT 7",
             f"SELECT DISTINCT {first} FROM {{0}} a WHERE {where}",
             f"SELECT {second} FROM {few} {outer} JOIN {{0}} a ON {first} {equals} {other} AND {where}",
             f"SELECT count(*) FROM {few} JOIN {{0}} a ON {first} <= {other} WHERE {where}",
@@ -122,3 +123,11 @@ def test_groups_of_text_come_in_the_databases_order(db, encoding):
     db.execute("CREATE TABLE plain AS SELECT * FROM odd")
     query = "SELECT name, count(*) FROM {} GROUP BY name ORDER BY name"
     assert db.rows(query.format("odd")) == db.rows(query.format("plain"))
+
+
+@pytest.mark.parametrize("order", ["function DESC, cpu", "function, cpu DESC", "3 DESC, min(sample_id) DESC"])
+def test_groups_need_no_sorter_in_either_direction(pipeline, order):
+    pipeline.execute("CREATE TABLE plain AS SELECT * FROM perf_script")
+    query = f"SELECT function, cpu, count(*), min(sample_id) FROM {{}} GROUP BY 1, 2 ORDER BY {order}"
+    assert pipeline.rows(query.format("perf_script")) == pipeline.rows(query.format("plain"))
+    assert "FOR GROUP BY" not in str(pipeline.rows("EXPLAIN QUERY PLAN " + query.format("perf_script")))

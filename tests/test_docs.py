@@ -9,7 +9,7 @@ import sqlite3
 
 import pytest
 
-from support import RECORDINGS, ROOT
+from support import RECORDINGS, ROOT, memory
 from support.database import EXTENSION, shell
 
 MANUAL = sorted(ROOT.glob("docs/*.md"))
@@ -37,6 +37,8 @@ def test_examples(page, tmp_path):
     (tmp_path / "build").mkdir()
     for name, target in links.items():
         (tmp_path / name).symlink_to(target)
+    if page.name == "memory.md":
+        memory.write_example(tmp_path, symfs=tmp_path)
 
     examples = list(EXAMPLE.finditer(page.read_text()))
     script = "".join(f".mode column\n.headers on\n{(example['sql'] or example['hidden']).strip()}\n;\n"

@@ -40,7 +40,7 @@ def faults(meter, profiles, tmp_path_factory, monkeypatch):
             for name in "symfs", "kallsyms.txt", "perf.data":
                 (folder / name).symlink_to(source / name)
             (folder / "syscalls").symlink_to(source)
-            for name in "switch-events", "switch-counters", "sched-stacks":
+            for name in "switch-events", "switch-counters", "sched-stacks", "memory":
                 (folder / f"{name}.data").symlink_to(source / "perf.data")
             monkeypatch.chdir(folder)
             with contextlib.closing(meter.connect()) as db:

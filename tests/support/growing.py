@@ -1,4 +1,5 @@
 """A profile of any size, with the docs' names. A wide one grows in all but depth, and a deep one in that."""
+from .memory import LOCAL_HITM, MEMORY_FIELDS
 from .perfabi import CLOCK_MONOTONIC, Branch, Field, Flag, Read, Type
 from .perfdata import KERNEL_TEXT, PID, Recording
 from .perfevent import BASIC_FIELDS, BASIC_FLAGS, BranchEntry, Event, Reading
@@ -31,7 +32,8 @@ def write(folder, rounds, depth):
     """In each round one thread wakes the next, is sampled by each event, and sleeps."""
     clock = Event("cpu-clock", Type.SOFTWARE, fields=BASIC_FIELDS | Field.CGROUP, flags=BASIC_FLAGS | Flag.USE_CLOCKID,
                   clockid=CLOCK_MONOTONIC)
-    branches = Event("branches", config=4, fields=BASIC_FIELDS | Field.BRANCH_STACK, branch_type=Branch.ANY)
+    branches = Event("branches", config=4, fields=BASIC_FIELDS | Field.BRANCH_STACK | MEMORY_FIELDS,
+                     branch_type=Branch.ANY)
     group = [Event(name, config=index, fields=BASIC_FIELDS | Field.READ, read_format=Read.GROUP | Read.ID)
              for index, name in enumerate(["CPU_CYCLES", "INST_RETIRED"])]
     schedule = with_events(clock, branches, *group)
@@ -60,7 +62,8 @@ def write(folder, rounds, depth):
         recording.time = (turn + 1) * ROUND_NS
         recording.sample(stack, [KERNEL_TEXT + 8] * (turn % 2), tid=tid, cgroup=index + 1)
         recording.sample([LIBRARIES + 0x1000 * index, *stack], tid=tid, cpu=1, cgroup=index + 1)
-        recording.sample(stack, event=branches, tid=tid, branches=[BranchEntry(own, own + 1, 1)])
+        recording.sample(stack, event=branches, tid=tid, branches=[BranchEntry(own, own + 1, 1)], addr=own * 8,
+                         data_src=LOCAL_HITM)
         recording.sample(stack, event=group[0], tid=tid, readings=[Reading(turn + 1, event.ids[0]) for event in group])
         for event, values in zip(schedule.calls, [range(6), [-11 * (turn % 2)]]):
             recording.sample(stack, event=event, tid=tid, period=1, raw=event.payload(recording.out, READ, *values))

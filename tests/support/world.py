@@ -1,7 +1,7 @@
 """A few small files that between them reach every reader and every table."""
 import struct
 
-from . import WORKLOADS, jit
+from . import WORKLOADS, jit, memory
 from .binaries import compile_binary
 from .database import shell
 from .perfabi import CLOCK_MONOTONIC, MISC_SWITCH_OUT, Branch, Field, Flag, Read, Record, Type
@@ -100,11 +100,13 @@ def write(folder):
     (folder / "perf.data").write_bytes(file_bytes(programs(app)))
     (folder / "packed.data").write_bytes(pipe_bytes(programs(app, "big"), Record.COMPRESSED))
     (folder / "waits.data").write_bytes(file_bytes(waits()))
+    memory.write_example(folder, symfs)
     (folder / "sched.data").write_bytes(file_bytes(schedule()))
     (folder / "calls.data").write_bytes(file_bytes(system_calls()))
     shell(attach("calls"), "SELECT perf_save('kept-calls.db')", cwd=folder)
     shell(attach(), attach("sched"), "SELECT perf_save('kept.db', 'perf'), perf_save('kept-sched.db', 'sched')",
           cwd=folder)
+    shell(attach("memory"), "SELECT perf_save('kept-memory.db')", cwd=folder)
     return folder
 
 
@@ -149,6 +151,8 @@ QUERIES = {
         WHERE a.id IN (1, 2, 3, 5, 8)
         UNION ALL SELECT cpu, count(*) FROM perf_script WHERE event IN ('cpu-clock', 'branches:u') GROUP BY 1
         UNION ALL SELECT callsite_id, depth FROM perf_frame WHERE function IN ('main', 'checksum')"""),
+    "memory": (attach("memory"), "SELECT * FROM perf_memory WHERE sample_id % 10 = 0; SELECT * FROM perf_cache_line"),
+    "saved memory": ("ATTACH 'file:kept-memory.db?vfs=perf' AS p", f"SELECT * FROM perf_cache_line({SELECTION})"),
     "selection": (attach(), f"SELECT * FROM perf_report({SELECTION})"),
     "report by": (attach(options="inlines=1"),
                   "SELECT * FROM perf_report_by('ts/2us,socket,cgroup_namespace,symbol,line');"

@@ -109,6 +109,7 @@ typedef struct {
   uint64_t device, inode; /* 0 if not recorded; the device's major number is the upper half */
   bool has_runtime;       /* a jitdump, and then `perf_map`, name its code before its own binary does */
   uint32_t perf_map;      /* a BINARY_JIT, which may be its own binary */
+  const char *name;       /* a process's, as the kernel gave it: a path, or such as [heap]; otherwise NULL */
 } Mapping;
 
 /* One function at an address. Text is NULL where it is not known. */

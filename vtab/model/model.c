@@ -21,6 +21,8 @@ static void samples_free(Samples *samples) {
   for (int field = 0; field < FIELD_COUNT; field++) chunked_free(&samples->fields[field]);
   chunked_free(&samples->unwind_error);
   chunked_free(&samples->stack_flaws);
+  chunked_free(&samples->data_mapping);
+  chunked_free(&samples->data_symbol);
   payloads_free(&samples->payloads);
   payloads_free(&samples->branches);
   payloads_free(&samples->readings);

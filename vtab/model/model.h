@@ -99,9 +99,10 @@ typedef struct {
   IdColumn context, callsite;
   CHUNKED(uint16_t) sampler, cpu;
   CHUNKED(uint8_t) mode;
-  CHUNKED(uint64_t) fields[FIELD_COUNT]; /* set only where the sampler has the field */
-  CHUNKED(uint8_t) unwind_error;         /* empty until a sample has one */
-  CHUNKED(StackFlaws) stack_flaws;       /* the same */
+  CHUNKED(uint64_t) fields[FIELD_COUNT];           /* set only where the sampler has the field */
+  CHUNKED(uint8_t) unwind_error;                   /* empty until a sample has one */
+  CHUNKED(StackFlaws) stack_flaws;                 /* the same */
+  CHUNKED(const char *) data_mapping, data_symbol; /* empty unless a source names what lay at data addresses */
   Payloads payloads, branches, readings;
 } Samples;
 
@@ -271,6 +272,11 @@ static inline uint8_t sample_unwind_error(const Model *model, uint32_t sample) {
 
 static inline StackFlaws sample_stack_flaws(const Model *model, uint32_t sample) {
   return sample < model->samples.stack_flaws.count ? *chunked_at(&model->samples.stack_flaws, sample) : 0;
+}
+
+/* Whether the sample's source has said what lay at its data address. The mapping is "" if nothing did. */
+static inline bool sample_has_data_names(const Model *model, uint32_t sample) {
+  return sample < model->samples.data_mapping.count && *chunked_at(&model->samples.data_mapping, sample);
 }
 
 static inline const Mapping *frame_mapping(const Model *model, uint32_t frame) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "vtab/analysis/address_names.h"
+#include "vtab/analysis/memory/data_symbols.h"
 #include "vtab/analysis/sched/critical_path.h"
 #include "vtab/analysis/shown.h"
 #include "vtab/analysis/stacks.h"
@@ -26,6 +27,7 @@ typedef enum {
   STAGE_HEALTH = 1 << 11,          /* nothing, but it needs all that health_check does */
   STAGE_WAIT_SITES = 1 << 12,      /* `wait_sites` */
   STAGE_SYSCALLS = 1 << 13,        /* `syscalls` */
+  STAGE_DATA_SYMBOLS = 1 << 14,    /* `data_symbols` */
 } Stage;
 
 typedef struct Profile {
@@ -52,6 +54,7 @@ typedef struct Profile {
   StatesByThread states_by_thread;
   WaitSites wait_sites;
   Syscalls syscalls;
+  DataSymbols data_symbols;
 } Profile;
 
 /* NULL when out of memory; otherwise the caller holds the one reference, sets the options and then adds the sources. */

@@ -94,20 +94,20 @@ static int map_file(Mapper *mapper, const Recording *recording, const TaskChange
 
 static int map_user(Mapper *mapper, Recording *recording, const TaskChange *change) {
   Binary binary = {.kind = BINARY_FILE, .path = change->name, .build_id = change->build_id};
-  uint64_t offset = change->pgoff;
+  Mapping mapping = mapping_of(change, change->pgoff);
+  if (change->kind != CHANGE_JIT_CODE) TRY(strings_intern(recording->strings, change->name, SIZE_MAX, &mapping.name));
   if (change->kind == CHANGE_JIT_CODE) {
     binary.kind = BINARY_FUNCTION;
     binary.symbol = change->symbol;
     binary.details = change->details;
   } else if (change_maps_memory(change)) {
-    return runtimes_map_memory(&mapper->runtimes, change, mapping_of(change, offset));
+    return runtimes_map_memory(&mapper->runtimes, change, mapping);
   } else if (!strcmp(change->name, "[vdso]")) {
     binary.kind = BINARY_VDSO;
-    offset = 0;
+    mapping.offset = 0;
   }
   TRY(strings_intern(recording->strings, path_base_name(binary.path), SIZE_MAX, &binary.module));
   TRY(complete(mapper, recording, &binary));
-  Mapping mapping = mapping_of(change, offset);
   if (change->kind != CHANGE_JIT_CODE) return map_file(mapper, recording, change, (MappedPart){binary, mapping});
   return builder_map(mapper->builder, (Task){mapper->run, change->pid}, LAYER_JIT, binary, mapping);
 }

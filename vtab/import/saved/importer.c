@@ -101,6 +101,7 @@ static int restore_contents(Restorer *restorer, const SourceFile *file, const Im
   TRY(samples_restore(restorer, name_of(file)));
   TRY(losses_restore(restorer));
   if (!restorer->file->is_borrowed) TRY(syscalls_restore(restorer));
+  TRY(data_names_restore(restorer));
   return import->has_many_files || restorer->file->is_borrowed ? SQLITE_OK : schedule_restore(restorer);
 }
 

@@ -11,4 +11,5 @@ int code_restore(Restorer *restorer);
 int samples_restore(Restorer *restorer, const char *path);
 int losses_restore(Restorer *restorer);
 int syscalls_restore(Restorer *restorer);
+int data_names_restore(Restorer *restorer);
 int schedule_restore(Restorer *restorer);

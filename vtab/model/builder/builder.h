@@ -191,6 +191,7 @@ static inline void builder_set_field(Builder *builder, uint32_t sample, SampleFi
 /* These are optional, and for one thread at a time. The bytes are copied. */
 int builder_set_unwind_error(Builder *builder, uint32_t sample, uint8_t error);
 int builder_add_stack_flaws(Builder *builder, uint32_t sample, StackFlaws flaws);
+int builder_name_data(Builder *builder, uint32_t sample, const char *mapping, const char *symbol); /* both pooled */
 int builder_set_payload(Builder *builder, uint32_t sample, const uint8_t *bytes, uint32_t size);
 int builder_set_branches(Builder *builder, uint32_t sample, const Buffer *branches);
 int builder_set_readings(Builder *builder, uint32_t sample, const Buffer *readings);

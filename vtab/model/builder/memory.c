@@ -28,8 +28,9 @@ int builder_find_binary(Builder *builder, Binary binary, uint32_t *id) {
 static int find_mapping(Builder *builder, Binary binary, Mapping mapping, uint32_t *id) {
   TRY(builder_find_binary(builder, binary, &mapping.binary));
   uint64_t identity[] = {
-      mapping.binary,     mapping.start,  mapping.end,   mapping.offset,
-      mapping.protection, mapping.device, mapping.inode, mapping.has_runtime ? mapping.perf_map : NO_ID};
+      mapping.binary,         mapping.start,  mapping.end,   mapping.offset,
+      mapping.protection,     mapping.device, mapping.inode, mapping.has_runtime ? mapping.perf_map : NO_ID,
+      (uintptr_t)mapping.name};
   return map_intern(&builder->mappings, key_of_bytes(identity, sizeof identity), &builder->model->mappings, id,
                     mapping);
 }

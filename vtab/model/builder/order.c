@@ -2,7 +2,7 @@
 #include "vtab/base/sort.h"
 #include "vtab/model/builder/builder.h"
 
-enum { MOST_COLUMNS = FIELD_COUNT + 11, LEAST_SPAN = CHUNK_ITEMS / 64 };
+enum { MOST_COLUMNS = FIELD_COUNT + 13, LEAST_SPAN = CHUNK_ITEMS / 64 };
 
 /* A column of any type. */
 typedef struct {
@@ -93,6 +93,8 @@ static int list_columns(Reordering *reordering, Samples *samples) {
   for (int field = 0; field < FIELD_COUNT; field++) LIST_COLUMN(&samples->fields[field]);
   LIST_COLUMN(&samples->unwind_error);
   LIST_COLUMN(&samples->stack_flaws);
+  LIST_COLUMN(&samples->data_mapping);
+  LIST_COLUMN(&samples->data_symbol);
   LIST_COLUMN(&samples->payloads.values);
   LIST_COLUMN(&samples->branches.values);
   LIST_COLUMN(&samples->readings.values);

@@ -56,6 +56,15 @@ int builder_set_unwind_error(Builder *builder, uint32_t sample, uint8_t error) {
   return SQLITE_OK;
 }
 
+int builder_name_data(Builder *builder, uint32_t sample, const char *mapping, const char *symbol) {
+  Samples *samples = &builder->model->samples;
+  TRY(chunked_extend(&samples->data_mapping, samples->count, 0));
+  TRY(chunked_extend(&samples->data_symbol, samples->count, 0));
+  *chunked_at(&samples->data_mapping, sample) = mapping ? mapping : "";
+  *chunked_at(&samples->data_symbol, sample) = symbol;
+  return SQLITE_OK;
+}
+
 int builder_add_stack_flaws(Builder *builder, uint32_t sample, StackFlaws flaws) {
   Samples *samples = &builder->model->samples;
   if (!flaws) return SQLITE_OK;

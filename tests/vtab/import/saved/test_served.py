@@ -37,10 +37,10 @@ def answer(db, sql):
         return re.sub("'.*?'", "FILE", str(error).partition(";")[0])
 
 
-def check_same(copy, recording, more=()):
+def check_same(copy, recording, more=(), lacking=()):
     assert copy.tables() == recording.tables()
     tables = [f"{table} ORDER BY id" if table == "perf_cgroup" else table for table in recording.plain_tables()]
-    for sql in [*(f"SELECT * FROM {table}" for table in tables), *QUESTIONS, *more]:
+    for sql in [*(f"SELECT * FROM {table}" for table in tables if table not in lacking), *QUESTIONS, *more]:
         assert answer(copy, sql) == answer(recording, sql), sql
 
 
@@ -53,7 +53,8 @@ def check_copies(serve, connect, tmp_path):
         second = connect()
         second.execute(f"ATTACH 'file:{first.save(tmp_path / 'second.db')}?vfs=perf' AS perf")
         check_same(second, recording, [WALL_TIME])
-        check_same(serve(edited(tmp_path / "first.db", tmp_path / "old.db", TO_FORMAT_1), readonly=1), recording)
+        check_same(serve(edited(tmp_path / "first.db", tmp_path / "old.db", TO_FORMAT_1), readonly=1), recording,
+                   lacking=["perf_memory"])
         return second
 
     return check
@@ -126,7 +127,7 @@ def test_a_file_of_format_2(serve, tmp_path):
     (tmp_path / "old.db").write_bytes(lzma.decompress((RECORDINGS / "saved-version-2.db.xz").read_bytes()))
     plain, served = serve(tmp_path / "old.db"), serve(tmp_path / "old.db", readonly=1)
     assert plain.value("PRAGMA perf.user_version") == 2
-    for table in set(served.plain_tables()) - {"perf_thread_report"}:
+    for table in set(served.plain_tables()) - {"perf_thread_report", "perf_memory", "perf_cache_line"}:
         sql = f"SELECT * FROM {table}"
         assert sorted(map(repr, served.rows(sql))) == sorted(map(repr, plain.rows(sql))), table
     recording = serve(RECORDINGS / "switch-events.data", symfs=RECORDINGS / "symfs")

@@ -13,10 +13,10 @@ static void sleep_ms(long ms) { nanosleep(&(struct timespec){0, ms * 1000 * 1000
 static void watch(pid_t pid, const char *name, long ms) {
   char path[64], place[128] = "";
   sleep_ms(ms / 2);
-  snprintf(path, sizeof path, "/proc/%d/wchan", pid);
+  (void)snprintf(path, sizeof path, "/proc/%d/wchan", pid);
   FILE *file = fopen(path, "r");
   if (file && fgets(place, sizeof place, file)) dprintf(1, "%s %s\n", name, place);
-  if (file) fclose(file);
+  if (file) (void)fclose(file);
   sleep_ms(ms / 2);
 }
 

@@ -52,7 +52,8 @@ static int open_rows(Rows *rows, bool is_by_line) {
 static int open_instructions(Rows *rows) {
   TRY(open_rows(rows, false));
   const char *advice = ((const Annotation *)rows->state)->listing.missing_library;
-  if (advice) rows_profile(rows)->missing_disassembler = advice;
+  Profile *profile = rows->dataset.data;
+  if (advice) profile->missing_disassembler = advice;
   return SQLITE_OK;
 }
 

@@ -29,10 +29,22 @@ static int add_up_samples(Shown *shown, Job *job) {
   return SQLITE_OK;
 }
 
+static int add_up_counts(Shown *shown, Job *job) {
+  const Model *model = shown->model;
+  for (uint32_t i = 0; i < model->counts.count; i++) {
+    TRY(job_poll_at(job, i));
+    const Count *count = chunked_at(&model->counts, i);
+    if (!isnan(count->value)) shown->totals[count->event].period += count->value;
+  }
+  for (uint32_t i = 0; i < model->events.count; i++) shown->totals[i].period = roundl(shown->totals[i].period);
+  return SQLITE_OK;
+}
+
 int shown_build(Shown *shown, const Model *model, const Counters *counters, Job *job) {
   *shown = (Shown){model, model->has_readings ? counters : NULL,
                    .totals = items_new_filled(model->events.count, sizeof *shown->totals, 0)};
   if (!shown->totals) return SQLITE_NOMEM;
+  TRY(add_up_counts(shown, job));
   return shown->counters ? list_readings(shown, job) : add_up_samples(shown, job);
 }
 

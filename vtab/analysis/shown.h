@@ -5,7 +5,7 @@
 
 typedef struct {
   int64_t samples;
-  Weight period;
+  Weight period; /* of an event that was only counted, its rounded total */
 } EventTotal;
 
 typedef struct {

@@ -44,6 +44,7 @@ void model_free_contents(Model *model) {
   array_free(&model->cgroups);
   map_free(&model->cgroup_by_id);
   chunked_free(&model->switches);
+  chunked_free(&model->counts);
   array_free(&model->losses);
   array_free(&model->findings);
   arena_free(&model->kept);

@@ -3,6 +3,7 @@
 
 #include "vtab/base/address_space.h"
 #include "vtab/base/code.h"
+#include "vtab/model/counts.h"
 #include "vtab/model/events.h"
 #include "vtab/model/findings.h"
 #include "vtab/model/payloads.h"
@@ -194,6 +195,7 @@ typedef struct {
   ARRAY(Cgroup) cgroups;
   Map cgroup_by_id;
   CHUNKED(SwitchRecord) switches;
+  CHUNKED(Count) counts;
   ARRAY(Loss) losses;
   Findings findings;
   int64_t start_ts, end_ts; /* of samples and switches; both 0 if none has a time */

@@ -37,6 +37,7 @@ const Table *const catalog[] = {
     &syscall_table,
     &memory_table,
     &cache_line_table,
+    &stat_table,
     NULL,
 };
 

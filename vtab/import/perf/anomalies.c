@@ -12,9 +12,9 @@ int anomalies_count_skipped(Anomalies *anomalies, SkipReason reason, uint32_t ty
   return SQLITE_OK;
 }
 
-int anomalies_count_throttle(Anomalies *anomalies, uint32_t event) {
-  while (anomalies->throttles.count <= event) TRY(array_push(&anomalies->throttles, 0));
-  anomalies->throttles.items[event]++;
+int anomalies_of_event(Anomalies *anomalies, uint32_t event, EventAnomalies **noted) {
+  while (anomalies->events.count <= event) TRY(array_push(&anomalies->events, (EventAnomalies){0}));
+  *noted = &anomalies->events.items[event];
   return SQLITE_OK;
 }
 
@@ -30,17 +30,28 @@ static int report_losses(const Anomalies *anomalies, Builder *builder) {
                              anomalies->lost_records, anomalies->lost_samples);
 }
 
-static int report_throttles(const Anomalies *anomalies, Builder *builder) {
-  for (uint32_t i = 0; i < anomalies->throttles.count; i++) {
-    if (!anomalies->throttles.items[i]) continue;
-    TRY(builder_add_finding(
-        builder, (Finding){"throttled", builder->model->events.items[i].label, .samples = NO_VALUE, .pct = NAN},
-        "The kernel paused this event %" PRId64
-        " times for firing too often, and nothing counts the samples "
-        "missed. Record at a lower rate (-F, -c), or raise kernel.perf_event_max_sample_rate.",
-        anomalies->throttles.items[i]));
+static int report_event(const EventAnomalies *noted, const char *label, Builder *builder) {
+  if (noted->throttles) {
+    TRY(builder_add_finding(builder, (Finding){"throttled", label, .samples = NO_VALUE, .pct = NAN},
+                            "The kernel paused this event %" PRId64
+                            " times for firing too often, and nothing counts the samples "
+                            "missed. Record at a lower rate (-F, -c), or raise kernel.perf_event_max_sample_rate.",
+                            noted->throttles));
   }
-  return SQLITE_OK;
+  if (noted->falls) {
+    TRY(builder_add_finding(builder, (Finding){"counter", label, .samples = NO_VALUE, .pct = NAN},
+                            "Its total went backwards in %" PRId64
+                            " rows of perf_stat, whose values are NULL. If the event measures a level, such as "
+                            "llc_occupancy, record it without -I. Otherwise see that nothing resets the counters.",
+                            noted->falls));
+  }
+  if (!noted->time_running || noted->time_running == noted->time_enabled) return SQLITE_OK;
+  double idle = percent_of(noted->time_enabled - noted->time_running, noted->time_enabled);
+  return builder_add_finding(builder, (Finding){"multiplexed", label, .samples = NO_VALUE, .pct = idle},
+                             "This counter was off the hardware for %.1f%% of the time, so its values in perf_stat are "
+                             "estimates, and NULL where it did not run at all. Count fewer events at once. If a thread "
+                             "moved between the kinds of core of a hybrid CPU, add up raw_value instead.",
+                             idle);
 }
 
 static int report_skipped(const Skipped *skipped, Builder *builder) {
@@ -79,7 +90,8 @@ static int report_short_stacks(const Anomalies *anomalies, Builder *builder) {
 
 int anomalies_report(const Anomalies *anomalies, Builder *builder) {
   TRY(report_losses(anomalies, builder));
-  TRY(report_throttles(anomalies, builder));
+  for (uint32_t i = 0; i < anomalies->events.count; i++)
+    TRY(report_event(&anomalies->events.items[i], builder->model->events.items[i].label, builder));
   TRY(report_short_stacks(anomalies, builder));
   for (uint32_t i = 0; i < anomalies->skipped.count; i++) TRY(report_skipped(&anomalies->skipped.items[i], builder));
   if (anomalies->omits_cpus && anomalies->has_switches) {
@@ -110,7 +122,7 @@ int damage_report(const Recording *recording, Builder *builder) {
 }
 
 void anomalies_free(Anomalies *anomalies) {
-  array_free(&anomalies->throttles);
+  array_free(&anomalies->events);
   array_free(&anomalies->skipped);
   map_free(&anomalies->skipped_by_reason);
   file_notes_free(&anomalies->notes);

@@ -13,10 +13,16 @@ typedef struct {
   int64_t records;
 } Skipped;
 
+typedef struct {
+  int64_t throttles;
+  int64_t falls;                     /* counts whose totals went backwards */
+  Weight time_enabled, time_running; /* of the other counts */
+} EventAnomalies;
+
 /* Of all the files together. Zero-initialise to start empty. */
 typedef struct {
   uint64_t samples, lost_records, lost_samples;
-  ARRAY(int64_t) throttles; /* by the model's event */
+  ARRAY(EventAnomalies) events; /* by the model's id */
   ARRAY(Skipped) skipped;
   Map skipped_by_reason;
   int64_t unknown_readings; /* of counters that their file does not describe */
@@ -26,7 +32,9 @@ typedef struct {
 } Anomalies;
 
 int anomalies_count_skipped(Anomalies *anomalies, SkipReason reason, uint32_t type);
-int anomalies_count_throttle(Anomalies *anomalies, uint32_t event);
+
+/* *noted is valid until the next call. */
+int anomalies_of_event(Anomalies *anomalies, uint32_t event, EventAnomalies **noted);
 
 /* These add findings to the model. */
 int anomalies_report(const Anomalies *anomalies, Builder *builder);

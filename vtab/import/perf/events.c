@@ -32,12 +32,13 @@ static int name_from_attr(Strings *strings, const Attr *attr, const char **name)
   return strings_format(strings, name, "type%u-0x%" PRIx64, attr->type, attr->config);
 }
 
-static bool counts_time(const Attr *attr, const char *name) {
+static bool counts_time(const Recording *recording, const Attr *attr, const char *name) {
   static const char *const timed_tracepoints[] = {"sched:sched_stat_runtime", "sched:sched_stat_wait",
                                                   "sched:sched_stat_sleep", "sched:sched_stat_iowait",
                                                   "sched:sched_stat_blocked"};
   for (size_t i = 0; i < COUNT_OF(timed_tracepoints); i++) {
-    if (text_starts_with(name, timed_tracepoints[i])) return attr->sample_type & SAMPLE_PERIOD;
+    if (text_starts_with(name, timed_tracepoints[i]))
+      return recording->is_counting || attr->sample_type & SAMPLE_PERIOD;
   }
   return attr->type == TYPE_SOFTWARE && attr->config <= SOFTWARE_TASK_CLOCK;
 }
@@ -55,6 +56,35 @@ static int identify(Strings *strings, const Attr *attr, Event *event) {
   }
   return strings_format(strings, &event->identity, "type=%u,config=%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",exclude=%x",
                         attr->type, attr->config, attr->config1, attr->config2, attr->exclusions);
+}
+
+/* 0 unless it is a unit of time. */
+static double nanoseconds_in(const char *unit) {
+  static const struct {
+    const char *name;
+    double size;
+  } units[] = {{"ns", 1},   {"nsec", 1},   {"us", 1e3}, {"usec", 1e3},
+               {"ms", 1e6}, {"msec", 1e6}, {"s", 1e9},  {"sec", 1e9}};
+  for (size_t i = 0; unit && i < COUNT_OF(units); i++) {
+    if (!strcmp(unit, units[i].name)) return units[i].size;
+  }
+  return 0;
+}
+
+double event_scale(const RecordedEvent *event) {
+  return (event->scale ? event->scale : 1) * MAX(nanoseconds_in(event->unit), 1);
+}
+
+/* Counts must not be added to the periods of samples when files are merged, so a counted event is not the sampled one.
+ * duration_time and its kin all pose as the dummy event, and only their names differ. */
+static int describe_counted(Strings *strings, const RecordedEvent *recorded, Event *event) {
+  bool is_dummy = recorded->attr.type == TYPE_SOFTWARE && recorded->attr.config == SOFTWARE_DUMMY;
+  if (recorded->unit && *recorded->unit) {
+    event->unit = recorded->unit;
+    event->counts_time = nanoseconds_in(recorded->unit) > 0;
+  }
+  return strings_format(strings, &event->identity, "counted,%s,unit=%s", is_dummy ? event->name : event->identity,
+                        event->unit && !event->counts_time ? event->unit : "");
 }
 
 /* NULL unless the event is a tracepoint that the file describes. */
@@ -80,8 +110,9 @@ static int describe_event(const Recording *recording, const RecordedEvent *recor
   const TraceFormat *format = format_of(recording, attr);
   if (!event->name && format) event->name = format->name;
   if (!event->name || !*event->name) TRY(name_from_attr(recording->strings, attr, &event->name));
-  event->counts_time = recorded->is_off_cpu || counts_time(attr, event->name);
-  return identify(recording->strings, attr, event);
+  event->counts_time = recorded->is_off_cpu || counts_time(recording, attr, event->name);
+  TRY(identify(recording->strings, attr, event));
+  return recording->is_counting ? describe_counted(recording->strings, recorded, event) : SQLITE_OK;
 }
 
 /* Where a file does not describe groups, a follower is known by coming after its leader and taking no samples. */

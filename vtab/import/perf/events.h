@@ -7,6 +7,9 @@
 /* Sets each RecordedEvent's `id`. */
 int events_describe(Recording *recording, Builder *builder);
 
+/* What turns the event's counts into the model's unit. */
+double event_scale(const RecordedEvent *event);
+
 /* What the event's samples have in common, except for a tracepoint's format. */
 Sampler event_sampler(const RecordedEvent *event);
 

@@ -82,6 +82,14 @@ static int note_loss(Survey *survey, const Origin *origin) {
   return builder_append(builder, losses, loss);
 }
 
+static int note_throttle(Survey *survey, const Origin *origin) {
+  EventAnomalies *noted;
+  TRY(anomalies_of_event(survey->anomalies, survey_file_at_hand(survey)->recording->events.items[origin->event].id,
+                         &noted));
+  noted->throttles++;
+  return SQLITE_OK;
+}
+
 static int note_body(Survey *survey, const Record *record, Bytes *body, const Origin *origin) {
   switch (record->type) {
     case RECORD_LOST:
@@ -96,8 +104,7 @@ static int note_body(Survey *survey, const Record *record, Bytes *body, const Or
       if (!(record->misc & MISC_LOST_BY_FILTER)) survey->anomalies->lost_samples += bytes_u64(body);
       return SQLITE_OK;
     case RECORD_THROTTLE:
-      return anomalies_count_throttle(survey->anomalies,
-                                      survey_file_at_hand(survey)->recording->events.items[origin->event].id);
+      return note_throttle(survey, origin);
     case RECORD_CGROUP:
       return note_cgroup(survey, body);
     case RECORD_CALLCHAIN_DEFERRED:
@@ -139,6 +146,9 @@ int survey_note(Survey *survey, const Record *record, uint32_t next_row, Job *jo
   }
   if (type == RECORD_TIME_CONV) recording->time_conversion = time_conversion_parse(record->body);
   if (type == RECORD_AUXTRACE) return anomalies_count_skipped(survey->anomalies, SKIP_AUX_DATA, type);
+  if (recording->is_counting && type >= RECORD_THREAD_MAP && type <= RECORD_EVENT_UPDATE)
+    return counts_note(&survey->counts, record, job);
+  if (type == RECORD_STAT) return anomalies_count_skipped(survey->anomalies, SKIP_TYPE, type);
   return (type >= RECORD_ATTR && type <= RECORD_LAST_OF_PERF) || type == RECORD_SIMPLEPERF_EVENT_ID
              ? SQLITE_OK
              : anomalies_count_skipped(survey->anomalies, SKIP_TYPE, type);
@@ -168,6 +178,8 @@ static bool names_switches(const Recording *recording) {
 
 int survey_begin_file(Survey *survey, Recording *recording) {
   map_free(&survey->sampled_by_task);
+  count_reader_free(&survey->counts);
+  survey->counts = (CountReader){recording, survey->import->builder, survey->anomalies};
   return array_push(&survey->files, (SurveyedFile){recording, mark_of(survey), .first_ts = INT64_MAX, NO_VALUE});
 }
 
@@ -176,6 +188,7 @@ int survey_end_file(Survey *survey) {
   survey_file_at_hand(survey)->end = mark_of(survey);
   survey->anomalies->omits_cpus |= recording->facts.omits_cpus;
   survey->anomalies->has_switches |= names_switches(recording);
+  if (recording->is_counting) TRY(counts_report(&survey->counts));
   return off_cpu_mend_ids(survey, survey_file_at_hand(survey));
 }
 
@@ -190,5 +203,6 @@ void survey_free(Survey *survey) {
   array_free(&survey->cgroups);
   array_free(&survey->placements);
   map_free(&survey->placement_by_id);
+  count_reader_free(&survey->counts);
   map_free(&survey->last_row_by_cpu);
 }

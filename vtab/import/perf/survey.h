@@ -4,6 +4,7 @@
 
 #include "vtab/import/importer.h"
 #include "vtab/import/perf/anomalies.h"
+#include "vtab/import/perf/counts.h"
 #include "vtab/import/perf/format/sample.h"
 #include "vtab/import/perf/format/task_change.h"
 
@@ -66,6 +67,7 @@ typedef struct {
   ARRAY(Cgroup) cgroups;
   ARRAY(Placement) placements;
   Map placement_by_id;
+  CountReader counts;  /* of the file at hand */
   Map last_row_by_cpu; /* among the samples before `rows_seen`, which only a loss moves on */
   uint32_t rows_seen;
 } Survey;

@@ -51,6 +51,7 @@ static int read_event(Scan *row, void *context) {
                  .column_name = scan_text(row, 3),
                  .identity = scan_text(row, 4),
                  .cgroup = scan_text(row, 5),
+                 .unit = unit,
                  .counts_time = unit && !strcmp(unit, "ns"),
                  .type = (uint32_t)scan_number(row, 7),
                  .config = (uint64_t)scan_number(row, 8),

@@ -97,6 +97,7 @@ static int describe(SourceFile *file, const Import *import) {
 /* Beside other files it is a run of its own, and such a profile has no scheduling. Nor does a diff need any. */
 static int restore_contents(Restorer *restorer, const SourceFile *file, const Import *import) {
   TRY(tasks_restore(restorer));
+  TRY(counts_restore(restorer));
   TRY(code_restore(restorer));
   TRY(samples_restore(restorer, name_of(file)));
   TRY(losses_restore(restorer));

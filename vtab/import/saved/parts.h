@@ -12,4 +12,5 @@ int samples_restore(Restorer *restorer, const char *path);
 int losses_restore(Restorer *restorer);
 int syscalls_restore(Restorer *restorer);
 int data_names_restore(Restorer *restorer);
+int counts_restore(Restorer *restorer);
 int schedule_restore(Restorer *restorer);

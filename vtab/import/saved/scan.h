@@ -73,6 +73,12 @@ static inline int64_t scan_number_or(const Scan *row, int column, int64_t fallba
   return number || sqlite3_value_type(value) != SQLITE_NULL ? number : fallback;
 }
 
+/* NaN for NULL. */
+static inline double scan_real(const Scan *row, int column) {
+  sqlite3_value *value = scan_value(row, column);
+  return sqlite3_value_type(value) == SQLITE_NULL ? NAN : sqlite3_value_double(value);
+}
+
 /* The 64 bits of a value that SQL has as an INTEGER, or above 63 bits as a REAL. */
 uint64_t value_bits(sqlite3_value *value);
 

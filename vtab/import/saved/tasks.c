@@ -66,9 +66,8 @@ static int restore_cgroup(Scan *row, void *context) {
 
 static int restore_finding(Scan *row, void *context) {
   (void)context;
-  sqlite3_value *pct = scan_value(row, 4);
   Finding finding = {scan_text(row, 0), scan_text(row, 1), scan_text(row, 2), scan_number_or(row, 3, NO_VALUE),
-                     sqlite3_value_type(pct) == SQLITE_NULL ? NAN : sqlite3_value_double(pct)};
+                     scan_real(row, 4)};
   TRY(require(row, finding.topic && finding.advice));
   return builder_append(row->restorer->builder, findings, finding);
 }

@@ -51,7 +51,7 @@ static int note_option(Pairing *pairing, char letter, const char *value) {
 
 /* The letter of an option that takes a value, '?' if that does not matter here, or 0 if it takes none. *value is the
  * value if the word holds it too. */
-static char parse_option(const char *word, const char **value) {
+static char parse_option(const char *word, bool is_of_stat, const char **value) {
   static const struct {
     const char *name;
     char letter;
@@ -82,6 +82,19 @@ static char parse_option(const char *word, const char **value) {
                                            "synth",
                                            "vmlinux",
                                            NULL};
+  static const char *const of_stat[] = {"cputype",
+                                        "field-separator",
+                                        "for-each-cgroup",
+                                        "interval-count",
+                                        "interval-print",
+                                        "log-fd",
+                                        "metrics",
+                                        "post",
+                                        "pre",
+                                        "repeat",
+                                        "td-level",
+                                        "timeout",
+                                        NULL};
   if (word[1] == '-') {
     const char *name = word + 2, *equals = strchr(name, '=');
     size_t size = strcspn(name, "=");
@@ -89,10 +102,11 @@ static char parse_option(const char *word, const char **value) {
     for (size_t i = 0; i < COUNT_OF(long_forms); i++) {
       if (size == strlen(long_forms[i].name) && text_starts_with(name, long_forms[i].name)) return long_forms[i].letter;
     }
-    return text_is_one_of(name, with_value) ? '?' : 0;
+    return text_is_one_of(name, with_value) || text_is_one_of(name, of_stat) ? '?' : 0;
   }
-  const char *letter = strpbrk(word, "cCDeFGjkmoprtuISz"); /* the last three take a value only in the same word */
-  *value = letter && (letter[1] || strchr("ISz", *letter)) ? letter + 1 : NULL;
+  /* perf record's last three take a value only in the same word. */
+  const char *letter = strpbrk(word, is_of_stat ? "CDeGIMoprtx" : "cCDeFGjkmoprtuISz");
+  *value = letter && (letter[1] || (!is_of_stat && strchr("ISz", *letter))) ? letter + 1 : NULL;
   return letter ? *letter : 0;
 }
 
@@ -108,7 +122,7 @@ int command_line_apply(Recording *recording) {
   /* The first word that is no option starts the workload's own command line. */
   for (at++; at < count && words[at][0] == '-' && strcmp(words[at], "--") != 0; at++) {
     const char *value;
-    char letter = parse_option(words[at], &value);
+    char letter = parse_option(words[at], recording->is_counting, &value);
     if (letter && !value && at + 1 < count) value = words[++at];
     if (letter && value) TRY(note_option(&pairing, letter, value));
   }

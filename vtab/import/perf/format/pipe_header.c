@@ -1,9 +1,8 @@
 #include "vtab/import/perf/format/pipe_header.h"
 
+#include "vtab/import/perf/format/event_update.h"
 #include "vtab/import/perf/format/features.h"
 #include "vtab/import/perf/format/records.h"
-
-enum { UPDATE_NAME = 2 };
 
 /* Records that may refer to events not yet described wait here, with their bodies in `bodies`. */
 typedef struct {
@@ -30,23 +29,18 @@ static int parse_tracing_data(Recording *recording, const Record *record, Job *j
   return rc;
 }
 
-static int parse_update(Recording *recording, Bytes in) {
-  uint64_t kind = bytes_u64(&in);
-  uint32_t event = map_get(&recording->event_by_id, (Key){bytes_u64(&in), 0});
-  if (kind != UPDATE_NAME || event == NO_ID || !in.left) return SQLITE_OK;
-  return strings_intern(recording->strings, (const char *)in.at, in.left, &recording->events.items[event].name);
-}
-
 static int parse_description(Recording *recording, const Record *record, Job *job) {
   Bytes in = record->body;
   if (record->type == RECORD_EVENT_TYPE) return event_type_parse(recording, in);
-  if (record->type == RECORD_EVENT_UPDATE) return parse_update(recording, in);
+  if (record->type == RECORD_EVENT_UPDATE) return event_update_apply(recording, record, job);
   uint64_t bit = bytes_u64(&in);
   return feature_parse(recording, bit, in, job);
 }
 
 static int visit(void *context, Recording *recording, const Record *record, Job *job) {
   Waiting *waiting = context;
+  recording->is_counting |= record->type == RECORD_STAT_CONFIG || record->type == RECORD_STAT;
+  if (!recording->is_pipe && record->type != RECORD_EVENT_UPDATE) return SQLITE_OK;
   switch (record->type) {
     case RECORD_ATTR:
       return parse_attr(recording, record, job);

@@ -56,9 +56,16 @@ int recording_add_build_id(Recording *recording, FileBuildId file) {
   return map_put(&recording->build_id_by_path, key_of_pointer(file.path), recording->build_ids.count - 1);
 }
 
+static bool takes_no_samples(const Recording *recording) {
+  for (uint32_t i = 0; i < recording->events.count; i++) {
+    if (recording->events.items[i].attr.sample_period) return false;
+  }
+  return recording->events.count > 0;
+}
+
 int recording_open(Recording *recording, Job *job) {
   TRY(file_header_read(recording, job));
-  if (recording->is_pipe) TRY(pipe_header_read(recording, job));
+  if (recording->is_pipe || takes_no_samples(recording)) TRY(pipe_header_read(recording, job));
   if (!recording->events.count) {
     return job_fail(job,
                     "'%s' is truncated before it describes any event, so even salvage=1 finds nothing; "
@@ -87,7 +94,8 @@ void recording_copy_features(Recording *recording) {
   for (uint32_t i = 0; i < MIN(recording->events.count, sibling->events.count); i++) {
     const RecordedEvent *known = &sibling->events.items[i];
     RecordedEvent *event = &recording->events.items[i];
-    *event = (RecordedEvent){event->attr, known->name, known->group, known->is_leader, known->cgroup};
+    *event = (RecordedEvent){event->attr,   known->name,         known->group, known->is_leader,
+                             known->cgroup, .unit = event->unit, event->scale};
   }
 }
 

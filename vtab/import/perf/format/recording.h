@@ -19,6 +19,8 @@ typedef struct {
   const char *cgroup;       /* given to -G, or NULL */
   bool has_branch_counters; /* its group asked for them, so they follow its branches */
   bool is_off_cpu;
+  const char *unit; /* of its counts once they are multiplied by `scale`; NULL if the file has none */
+  double scale;     /* 0 if the file has none */
 
   /* Its place in the model. */
   uint32_t id;
@@ -68,7 +70,8 @@ typedef struct Recording {
   Strings *strings; /* holds all text */
   bool salvage;
   bool swap, is_pipe, has_part_files;
-  bool is_hiperf; /* written by OpenHarmony's profiler */
+  bool is_counting; /* written by perf stat record */
+  bool is_hiperf;   /* written by OpenHarmony's profiler */
   ARRAY(Part) parts;
   ARRAY(RecordedEvent) events;
   Map event_by_id;

@@ -1,0 +1,9 @@
+/* A list of CPUs, in any of the three forms that perf writes. */
+#pragma once
+
+#include "vtab/base/bytes.h"
+
+enum { ANY_CPU = UINT16_MAX };
+
+/* The CPU at that place, which may be ANY_CPU. NO_ID if the list is shorter, or damaged. */
+uint32_t cpu_map_at(Bytes map, uint32_t place);

@@ -37,7 +37,7 @@ def faults(meter, profiles, tmp_path_factory, monkeypatch):
         works = []
         for source in profiles[shape]:
             folder = tmp_path_factory.mktemp("growth")
-            for name in "symfs", "kallsyms.txt", "perf.data":
+            for name in "symfs", "kallsyms.txt", "perf.data", "pipeline.stat":
                 (folder / name).symlink_to(source / name)
             (folder / "syscalls").symlink_to(source)
             for name in "switch-events", "switch-counters", "sched-stacks", "memory":
@@ -119,6 +119,12 @@ def test_joins_in_a_saved_file(faults):
 
 def test_a_call_for_each_request_costs_by_its_own_samples(faults):
     assert faults("wide", on_profile(FOR_EACH_REQUEST.values())) == []
+
+
+def test_counts(faults):
+    queries = ["SELECT perf_attach('pipeline.stat')", "SELECT * FROM perf_event", "SELECT * FROM perf_health",
+               "SELECT count(*) AS yielded FROM perf_stat a JOIN perf_stat b USING (ts, cpu) WHERE b.event = 'cycles'"]
+    assert faults("wide", lambda db: [(sql, db.work(sql)) for sql in queries]) == []
 
 
 def test_every_table_and_entry_has_joined(pipeline):

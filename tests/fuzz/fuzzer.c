@@ -112,7 +112,7 @@ static void edit_saved(Job *job, sqlite3_stmt *columns, Bytes edit) {
 static void fuzz_saved(Bytes input) {
   Job job = {0};
   char name[20];
-  sqlite3_snprintf(sizeof name, name, "original-%d.db", bytes_u8(&input) % 4);
+  sqlite3_snprintf(sizeof name, name, "original-%d.db", bytes_u8(&input) % 5);
   require(!sqlite3_open(name, &job.db), "the original opens");
   sqlite3_int64 size;
   uint8_t *image = sqlite3_serialize(job.db, "main", &size, 0);

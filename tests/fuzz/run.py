@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import binary_seeds
-from support import RECORDINGS, ROOT, TESTS, hiperf, layouts, world
+from support import RECORDINGS, ROOT, TESTS, counting, hiperf, layouts, world
 from support.database import Database
 from support.perfabi import CONTEXT_USER, Feature, Field, Type
 from support.perfdata import PID, Recording
@@ -51,6 +51,7 @@ def recordings(folder):
     del recording.records[9:]
     yield from (file_bytes(recording), pipe_bytes(recording), pipe_bytes(world.schedule()))
     yield from (file_bytes(from_hiperf()), file_bytes(off_cpu()))
+    yield from (pipe_bytes(counting.busy(2, "big", form)) for form in ("list", "range", 4))
 
 
 def saved(folder):
@@ -60,9 +61,9 @@ def saved(folder):
         inlined = db.save(folder / "kept-inlines.db")
     schedule = folder / "kept-sched.db"
     for number, (path, script) in enumerate([(inlined, ""), (schedule, ""), (folder / "kept.db", TO_FORMAT_1),
-                                             (schedule, TO_FORMAT_1)]):
+                                             (schedule, TO_FORMAT_1), (folder / "kept-counts.db", "")]):
         edited(path, folder / f"original-{number}.db", script + LIST_COLUMNS)
-        yield from (struct.pack("<BHHq", number, column, column % 8, 1) for column in range(number // 2, 220, 2))
+        yield from (struct.pack("<BHHq", number, column, column % 8, 1) for column in range(number // 2, 260, 2))
 
 
 def tracepoints(_):

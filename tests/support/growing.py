@@ -1,4 +1,5 @@
 """A profile of any size, with the docs' names. A wide one grows in all but depth, and a deep one in that."""
+from . import counting
 from .memory import LOCAL_HITM, MEMORY_FIELDS
 from .perfabi import CLOCK_MONOTONIC, Branch, Field, Flag, Read, Type
 from .perfdata import KERNEL_TEXT, PID, Recording
@@ -76,4 +77,5 @@ def write(folder, rounds, depth):
         "".join(f"{address(index) - 8:x} 10 {name}\n" for index, name in enumerate(names)))
     (folder / "kallsyms.txt").write_text(f"{KERNEL_TEXT:x} T _text\n{KERNEL_TEXT + 0x100:x} T _etext\n")
     (folder / "perf.data").write_bytes(file_bytes(recording))
+    (folder / "pipeline.stat").write_bytes(file_bytes(counting.busy(rounds)))
     return folder

@@ -43,7 +43,7 @@ KEYS = {
 COMMON_VALUES = {"module": ["perf_script", "perf_report"], "mapping": ["stack_profile_frame"],
                  "function": ["perf_script", "perf_frame", "perf_stack", "perf_call"]}
 # Their rows do not grow with the profile.
-SMALL_TABLES = "perf_event perf_session metadata trace_bounds perf_file perf_counter_track".split()
+SMALL_TABLES = "perf_event perf_session metadata trace_bounds perf_file perf_counter_track perf_stat".split()
 # For each table of intervals, its start and its end.
 INTERVALS = {"request": ("start_ns", "a.end_ns"), "sched": ("ts", "a.ts + a.dur")}
 

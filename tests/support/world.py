@@ -1,7 +1,7 @@
 """A few small files that between them reach every reader and every table."""
 import struct
 
-from . import WORKLOADS, jit, memory
+from . import WORKLOADS, counting, jit, memory
 from .binaries import compile_binary
 from .database import shell
 from .perfabi import CLOCK_MONOTONIC, MISC_SWITCH_OUT, Branch, Field, Flag, Read, Record, Type
@@ -104,6 +104,8 @@ def write(folder):
     (folder / "sched.data").write_bytes(file_bytes(schedule()))
     (folder / "calls.data").write_bytes(file_bytes(system_calls()))
     shell(attach("calls"), "SELECT perf_save('kept-calls.db')", cwd=folder)
+    (folder / "counts.data").write_bytes(file_bytes(counting.busy()))
+    shell(attach("counts"), "SELECT perf_save('kept-counts.db', 'counts')", cwd=folder)
     shell(attach(), attach("sched"), "SELECT perf_save('kept.db', 'perf'), perf_save('kept-sched.db', 'sched')",
           cwd=folder)
     shell(attach("memory"), "SELECT perf_save('kept-memory.db')", cwd=folder)
@@ -144,6 +146,8 @@ QUERIES = {
     "perf_syscall": (attach("calls"), "SELECT * FROM perf_syscall"),
     "saved syscalls": ("", "SELECT perf_attach('kept-calls.db' || char(10) || 'calls.data', 'perf', 'merge=1');"
                            "SELECT * FROM perf_syscall"),
+    "perf_stat": ("", attach("counts") + "SELECT * FROM perf_stat; SELECT * FROM perf_event, perf_health"),
+    "saved counts": ("ATTACH 'file:kept-counts.db?vfs=perf' AS p", "SELECT * FROM perf_stat"),
     "lookups": (attach(), "SELECT function, count(*) FROM perf_script WHERE tid = 100 AND callsite_id IN "
                           "(SELECT callsite_id FROM perf_frame WHERE function = 'main') GROUP BY 1"),
     "access paths": (attach(), """

@@ -110,18 +110,28 @@ def test_multiplexing_equals_perf(load, tmp_path):
 
 
 def test_a_hybrid_cpu(load, tmp_path):
+    """perf 6.1 corrects only the sum over CPUs, so both small cores get the same share of the hardware here."""
     core, atom = counted("cpu_core/cycles/", config=4 << 32), counted("cpu_atom/cycles/", config=8 << 32)
     recording = Counting(core, atom, cpus=[0, 1, 2], updates=[(core, CPUS, [0]), (atom, CPUS, [1, 2])])
-    recording.topology(0, 0, 0)
     recording.totals(500, event=core, cpu=0)
     recording.totals(30, running=250, event=atom, cpu=1)
-    recording.totals(70, event=atom, cpu=2)
+    recording.totals(70, running=250, event=atom, cpu=2)
     recording.end_round(1000, is_final=True)
     db = load(recording)
     assert db.rows("SELECT event, cpu, tid, value FROM perf_stat") == [
-        (core.name, 0, None, 500), (atom.name, 1, None, 120), (atom.name, 2, None, 70)]
-    assert db.health("multiplexed", "subject, pct") == [(atom.name, 37.5)]
+        (core.name, 0, None, 500), (atom.name, 1, None, 120), (atom.name, 2, None, 280)]
+    assert db.health("multiplexed", "subject, pct") == [(atom.name, 75)]
     assert check_against_perf(db, tmp_path / "perf0.data") == {core.name: 1, atom.name: 1}
+
+
+def test_each_thread_is_corrected_by_its_own_times(load):
+    recording = Counting(counted("cycles"), tids=[7, 9])
+    recording.totals(30, running=250)
+    recording.totals(70, thread=1)
+    recording.end_round(1000, is_final=True)
+    db = load(recording)
+    assert db.rows("SELECT tid, value FROM perf_stat") == [(7, 120), (9, 70)]
+    assert db.value("SELECT total_period FROM perf_event") == 190
 
 
 @layouts

@@ -31,7 +31,8 @@ static inline int key_of_row(const Grouper *grouper, uint32_t row, Key *key) {
     Cell cell = column->via && column->needs ? cell_id(column->via(&at)) : rows_cell(grouper->rows, column, row);
     if (cell.kind == CELL_NO_MEMORY) return SQLITE_NOMEM;
     Key part = cell.kind >= CELL_SIZED_TEXT ? key_of_bytes(cell.text, cell.size) : (Key){(uint64_t)cell.integer, 0};
-    *key = key_join(*key, (Key){part.wide, (part.narrow << 3) + cell.kind});
+    part.narrow = (part.narrow << 3) + cell.kind;
+    *key = i ? key_join(*key, part) : part;
   }
   return SQLITE_OK;
 }

@@ -10,18 +10,12 @@ static uint32_t to_kind(const At *at) { return ((const Syscall *)at_item(at))->k
 static const SyscallKind *kind_at(const At *at) { return &profile_at(at)->syscalls.kinds.items[at->row]; }
 static Cell get_kind_number(const At *at) { return cell_optional(kind_at(at)->number); }
 static Cell get_kind_name(const At *at) { return cell_text(kind_at(at)->name); }
+static Cell get_kind_error(const At *at) { return cell_text(kind_at(at)->error); }
 static Cell get_sample_comm(const At *at) { return cell_text(sample_context(model_at(at), at->row)->comm); }
 
 static Cell get_thread_pid(const At *at) {
   uint32_t upid = model_at(at)->threads.items[at->row].upid;
   return upid == NO_ID ? cell_null() : cell_integer(model_at(at)->processes.items[upid].pid);
-}
-
-static Cell get_dur(const At *at) {
-  const Syscall *call = at_item(at);
-  if (call->enter == NO_ID || call->exit == NO_ID) return cell_null();
-  int64_t start = sample_ts(model_at(at), call->enter);
-  return start == NO_VALUE ? cell_null() : cell_integer(sample_ts(model_at(at), call->exit) - start);
 }
 
 static Cell get_args(const At *at) {
@@ -37,7 +31,7 @@ static int open_syscalls(Rows *rows) { return rows_use_chunked(rows, &rows_profi
 static const Column syscall_columns[] = {
     {"id", "INTEGER", get_row_id, .flags = ROW_ID},
     {"ts", "INTEGER", get_sample_ts, .flags = SORTED, .via = to_sample},
-    {"dur", "INTEGER", get_dur},
+    {"dur", "INTEGER", FIELD(Syscall, dur)},
     {"utid", "INTEGER", get_row_id, .via = to_thread},
     {"pid", "INTEGER", get_thread_pid, .via = to_thread},
     {"tid", "INTEGER", get_thread_tid, .via = to_thread},
@@ -46,7 +40,7 @@ static const Column syscall_columns[] = {
     {"name", "TEXT", get_kind_name, .flags = COMMON, .via = to_kind},
     {"args", "TEXT", get_args, .flags = UNINDEXED},
     {"ret", "INTEGER", FIELD(Syscall, ret)},
-    {"error", "TEXT", FIELD(Syscall, error), COMMON},
+    {"error", "TEXT", get_kind_error, .flags = COMMON, .via = to_kind},
     {"sample_id", "INTEGER", FIELD(Syscall, enter), .rows_per_key = 1},
     {"end_sample_id", "INTEGER", FIELD(Syscall, exit), .rows_per_key = 1},
     {0},

@@ -33,8 +33,8 @@ typedef struct {
   KernelAbis *kernels; /* by file */
   ThreadCalls *threads;
   ProcessExec *processes;
-  Map kinds, error_ids;
-  ARRAY(const char *) errors;
+  Map kinds;         /* by number, sampler and Abi; or by the names of a given call */
+  Map failed_kinds;  /* by the kind without the error, and the error */
   KeyedColumn given; /* the model's calls, by their first samples */
 } Pairer;
 
@@ -53,12 +53,6 @@ static Syscall *call_at(const Pairer *pairer, uint32_t id) {
 static const SyscallKind *kind_at(const Pairer *pairer, uint32_t id) { return &pairer->syscalls->kinds.items[id]; }
 static bool is_open(const Syscall *call) { return call && call->exit == NO_ID; }
 
-static int add_kind(Pairer *pairer, Key key, int64_t number, const char *name, uint32_t *id) {
-  return map_intern(
-      &pairer->kinds, key, &pairer->syscalls->kinds, id,
-      (SyscallKind){number, name, name && text_starts_with(name, "execve"), name && text_ends_with(name, "sigreturn")});
-}
-
 /* libseccomp's name comes first, since a tracepoint has that of the kernel's function: newfstat for fstat. */
 static int find_kind(Pairer *pairer, const Probe *probe, int64_t number, Half *half) {
   Key key = {(uint64_t)number, (uint32_t)(probe - pairer->probes) * ABI_COUNT + half->abi};
@@ -66,7 +60,9 @@ static int find_kind(Pairer *pairer, const Probe *probe, int64_t number, Half *h
   const char *name;
   TRY(syscall_name(&pairer->names, half->abi, number, &name));
   if (!name && probe->name) TRY(strings_intern(pairer->model->strings, probe->name, SIZE_MAX, &name));
-  return add_kind(pairer, key, number, name, &half->kind);
+  return map_intern(&pairer->kinds, key, &pairer->syscalls->kinds, &half->kind,
+                    (SyscallKind){number, name, NULL, name && text_starts_with(name, "execve"),
+                                  name && text_ends_with(name, "sigreturn")});
 }
 
 static int read_half(Pairer *pairer, const Probe *probe, uint32_t sample, Half *half) {
@@ -92,7 +88,7 @@ static bool is_same_kind(const Pairer *pairer, const Syscall *call, const Half *
 }
 
 /* An event with a period above 1 passes over calls, so its next sample may be of another. */
-static bool sees_every_call(const Model *model, uint32_t sample) {
+static inline bool sees_every_call(const Model *model, uint32_t sample) {
   return sample_period(model, sample) <= 1 && !model->events.items[sample_event(model, sample)].is_frequency;
 }
 
@@ -103,17 +99,19 @@ static bool is_unbroken(const Pairer *pairer, uint32_t earlier, uint32_t later) 
 }
 
 /* Whether another event has already told of this half, in the sample `seen` of the thread's last call. */
-static bool repeats(const Pairer *pairer, Syscall *call, uint32_t seen, const Half *half) {
-  if (sample_event(pairer->model, seen) == sample_event(pairer->model, half->sample) ||
-      !is_same_kind(pairer, call, half) || !is_unbroken(pairer, seen, half->sample))
-    return false;
+static bool repeats(const Pairer *pairer, const Syscall *call, uint32_t seen, const Half *half) {
+  return sample_event(pairer->model, seen) != sample_event(pairer->model, half->sample) &&
+         is_same_kind(pairer, call, half) && is_unbroken(pairer, seen, half->sample);
+}
+
+/* Without libseccomp, only the events of single calls have names. */
+static void learn_name(const Pairer *pairer, Syscall *call, const Half *half) {
   if (!kind_at(pairer, call->kind)->name) call->kind = half->kind;
-  return true;
 }
 
 static int add_call(Pairer *pairer, const Half *half, uint32_t enter) {
   if (half->utid != NO_ID) pairer->threads[half->utid].call = pairer->syscalls->calls.count;
-  return chunked_push(&pairer->syscalls->calls, (Syscall){NO_VALUE, NULL, half->kind, enter, NO_ID, NO_ID});
+  return chunked_push(&pairer->syscalls->calls, (Syscall){NO_VALUE, NO_VALUE, half->kind, enter, NO_ID, NO_ID});
 }
 
 static Syscall *last_call(const Pairer *pairer, const Half *half) {
@@ -131,7 +129,10 @@ static ProcessExec *exec_of(const Pairer *pairer, const Half *half, bool by_firs
 
 static int take_enter(Pairer *pairer, const Half *half) {
   Syscall *last = last_call(pairer, half);
-  if (is_open(last) && repeats(pairer, last, last->enter, half)) return SQLITE_OK;
+  if (is_open(last) && repeats(pairer, last, last->enter, half)) {
+    learn_name(pairer, last, half);
+    return SQLITE_OK;
+  }
   ProcessExec *exec = exec_of(pairer, half, false);
   if (exec) {
     if (is_open(call_at(pairer, exec->call))) exec->rival = exec->call;
@@ -164,15 +165,20 @@ static int name_error(Pairer *pairer, Syscall *call, const Half *half) {
     return SQLITE_OK;
   int64_t ret = half->is_narrow && call->ret <= UINT32_MAX && call->ret > 0 ? (int32_t)call->ret : call->ret;
   if (ret >= 0 || ret < LOWEST_ERROR) return SQLITE_OK;
-  Key key = {(uint64_t)ret, half->abi};
-  uint32_t id = map_get(&pairer->error_ids, key);
-  if (id == NO_ID) {
-    const char *name;
-    TRY(syscall_error_name(&pairer->names, half->abi, (int)-ret, &name));
-    TRY(map_intern(&pairer->error_ids, key, &pairer->errors, &id, name));
+  Key key = {call->kind, (uint32_t)-ret};
+  uint32_t failed = map_get(&pairer->failed_kinds, key);
+  if (failed == NO_ID) {
+    SyscallKind kind = *kind_at(pairer, call->kind);
+    TRY(syscall_error_name(&pairer->names, half->abi, (int)-ret, &kind.error));
+    TRY(map_intern(&pairer->failed_kinds, key, &pairer->syscalls->kinds, &failed, kind));
   }
-  call->error = pairer->errors.items[id];
+  call->kind = failed;
   return SQLITE_OK;
+}
+
+static int64_t time_between(const Model *model, uint32_t enter, uint32_t exit) {
+  if (enter == NO_ID || exit == NO_ID || sample_ts(model, enter) == NO_VALUE) return NO_VALUE;
+  return sample_ts(model, exit) - sample_ts(model, enter);
 }
 
 static int take_exit(Pairer *pairer, const Probe *probe, const Half *half) {
@@ -185,8 +191,9 @@ static int take_exit(Pairer *pairer, const Probe *probe, const Half *half) {
     if (foreign != NO_ID) pairer->threads[half->utid].call = foreign;
     call = call_at(pairer, foreign == NO_ID ? pairer->syscalls->calls.count - 1 : foreign);
   }
-  if (!kind_at(pairer, call->kind)->name) call->kind = half->kind;
+  learn_name(pairer, call, half);
   call->exit = half->sample;
+  call->dur = time_between(pairer->model, call->enter, call->exit);
   call->ret = ret;
   return name_error(pairer, call, half);
 }
@@ -194,10 +201,12 @@ static int take_exit(Pairer *pairer, const Probe *probe, const Half *half) {
 static int take_given(Pairer *pairer, uint32_t id) {
   const GivenSyscall *given = chunked_at(&pairer->model->syscalls, id);
   uint32_t kind;
-  TRY(add_kind(pairer, key_join((Key){(uint64_t)given->number}, key_of_pointer(given->name)), given->number,
-               given->name, &kind));
-  return chunked_push(&pairer->syscalls->calls,
-                      (Syscall){given->ret, given->error, kind, given->enter, given->exit, id});
+  Key key =
+      key_join(key_join((Key){(uint64_t)given->number}, key_of_pointer(given->name)), key_of_pointer(given->error));
+  TRY(map_intern(&pairer->kinds, key, &pairer->syscalls->kinds, &kind,
+                 (SyscallKind){given->number, given->name, given->error}));
+  int64_t dur = time_between(pairer->model, given->enter, given->exit);
+  return chunked_push(&pairer->syscalls->calls, (Syscall){dur, given->ret, kind, given->enter, given->exit, id});
 }
 
 static int sort_given(Pairer *pairer) {
@@ -257,8 +266,7 @@ int syscalls_build(Syscalls *syscalls, const Model *model, Job *job) {
   sqlite3_free(pairer.threads);
   sqlite3_free(pairer.processes);
   map_free(&pairer.kinds);
-  map_free(&pairer.error_ids);
-  array_free(&pairer.errors);
+  map_free(&pairer.failed_kinds);
   chunked_free(&pairer.given);
   return rc;
 }

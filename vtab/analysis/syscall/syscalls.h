@@ -6,14 +6,13 @@
 
 /* What many calls share. Text is pooled. */
 typedef struct {
-  int64_t number;   /* or NO_VALUE */
-  const char *name; /* or NULL */
+  int64_t number;           /* or NO_VALUE */
+  const char *name, *error; /* or NULL */
   bool is_exec, is_signal_return;
 } SyscallKind;
 
 typedef struct {
-  int64_t ret;       /* or NO_VALUE */
-  const char *error; /* or NULL */
+  int64_t dur, ret; /* or NO_VALUE */
   uint32_t kind;
   uint32_t enter, exit; /* samples; one may be NO_ID */
   uint32_t given;       /* in Model.syscalls, or NO_ID */

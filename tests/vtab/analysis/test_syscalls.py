@@ -139,7 +139,8 @@ def test_a_return_from_a_signal_handler_is_no_error(load):
         (3, "rt_sigreturn", -4, None), (None, "read", None, None), (None, None, -4, None)]
 
 
-@pytest.mark.parametrize("threads, expected", [([101], [(101, 39)]), ([101, 102], [(101, None), (102, None), (PID, None)])])
+@pytest.mark.parametrize("threads, expected", [
+    ([101], [(101, 39)]), ([101, 102], [(101, None), (102, None), (PID, None)])])
 def test_exec_from_other_threads(load, threads, expected):
     calls = Calls()
     for tid in threads:
@@ -170,7 +171,8 @@ def test_merged_runs(db, tmp_path, saved_copy, saved):
         paths.append(tmp_path / f"{arch}.data")
         paths[-1].write_bytes(file_bytes(calls.recording))
     db.attach("\n".join(str(saved_copy(path) if index in saved else path) for index, path in enumerate(paths)), merge=1)
-    assert db.rows(TIMES) == [(3, 3, "read"), (5, None, "uname"), (10, 5, "uname"), (11, 5, "read"), (20, None, "uname")]
+    assert db.rows(TIMES) == [
+        (3, 3, "read"), (5, None, "uname"), (10, 5, "uname"), (11, 5, "read"), (20, None, "uname")]
 
 
 @pytest.fixture(scope="module")

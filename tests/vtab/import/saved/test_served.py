@@ -127,7 +127,8 @@ def test_a_file_of_format_2(serve, tmp_path):
     (tmp_path / "old.db").write_bytes(lzma.decompress((RECORDINGS / "saved-version-2.db.xz").read_bytes()))
     plain, served = serve(tmp_path / "old.db"), serve(tmp_path / "old.db", readonly=1)
     assert plain.value("PRAGMA perf.user_version") == 2
-    for table in set(served.plain_tables()) - {"perf_stat", "perf_thread_report", "perf_memory", "perf_cache_line"}:
+    added_since = {"perf_stat", "perf_thread_report", "perf_memory", "perf_cache_line", "perf_syscall"}
+    for table in set(served.plain_tables()) - added_since:
         sql = f"SELECT * FROM {table}"
         assert sorted(map(repr, served.rows(sql))) == sorted(map(repr, plain.rows(sql))), table
     recording = serve(RECORDINGS / "switch-events.data", symfs=RECORDINGS / "symfs")

@@ -3,6 +3,7 @@
 #include "ext/save/inner_tables.h"
 #include "ext/save/presorted_index.h"
 #include "ext/save/select_list.h"
+#include "ext/save/space_tables.h"
 #include "ext/save/tree_layout.h"
 #include "vtab/engine/module.h"
 #include "vtab/engine/rows.h"
@@ -92,11 +93,11 @@ static int copy_table(Job *writer, const Job *caller, const Table *table, Profil
   return job_exec(writer, "INSERT INTO %s SELECT * FROM live_%s", table->name, table->name);
 }
 
-static int register_live(sqlite3 *db, const Table *const *tables, Profile *profile, TreeLayout *layout) {
+static int register_live(sqlite3 *db, const Table *const *tables, Profile *profile, void *host) {
   for (; *tables; tables++) {
     char name[64];
     TRY(table_module_register(db, sqlite3_snprintf(sizeof name, name, "live_%s", (*tables)->name),
-                              (TableModule){*tables, profile_dataset(profile), .host = layout}));
+                              (TableModule){*tables, profile_dataset(profile), .host = host}));
   }
   return SQLITE_OK;
 }
@@ -162,7 +163,11 @@ static int write_tables(Job *writer, const Job *caller, Profile *profile, TreeLa
 int contents_write(Profile *profile, Job *writer, Job *caller) {
   TreeLayout layout;
   int rc = tree_layout_build(&layout, &profile->stacks, caller);
+  SavedSpaces spaces = {0};
+  if (!rc) rc = saved_spaces_build(&spaces, &profile->model, caller);
+  if (!rc) rc = register_live(writer->db, space_tables, profile, &spaces);
   if (!rc) rc = write_tables(writer, caller, profile, &layout);
+  saved_spaces_free(&spaces);
   tree_layout_free(&layout);
   return rc;
 }

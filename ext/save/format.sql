@@ -74,6 +74,32 @@ INSERT INTO _loss SELECT * FROM live_loss;
 CREATE TABLE _namespace(sample_id INTEGER PRIMARY KEY, cgroup_namespace TEXT);
 INSERT INTO _namespace SELECT * FROM live_namespace;
 
+-- An address space is the space `base` with its own rows mapped over that. Space 0 is empty, and a NULL mapping unmaps.
+CREATE TABLE _space(id INTEGER, base INTEGER, start INTEGER, end INTEGER, mapping INTEGER, PRIMARY KEY (id, start))
+WITHOUT ROWID;
+INSERT INTO _space SELECT * FROM live_space;
+
+-- The samples whose spaces are not those of their thread's sample before: the process's, a jitdump's and the modules'.
+CREATE TABLE _sample_space(sample_id INTEGER PRIMARY KEY, user INTEGER, jit INTEGER, kernel INTEGER);
+INSERT INTO _sample_space SELECT * FROM live_sample_space;
+
+-- What it takes to find a mapping's file again. vtab/base/code.h explains the columns, and numbers `kind` and `doubt`.
+CREATE TABLE _host(
+  id INTEGER PRIMARY KEY, name TEXT, release TEXT, kernel_build_id TEXT, reference_name BLOB, reference_address INTEGER,
+  text_end INTEGER, kallsyms BLOB);
+INSERT INTO _host SELECT * FROM live_host;
+
+CREATE TABLE _binary(
+  id INTEGER PRIMARY KEY, kind INTEGER, is_kernel INTEGER, path BLOB, module TEXT, symbol BLOB, build_id TEXT,
+  host INTEGER, recorded_at INTEGER, doubt INTEGER, found_path BLOB, inherited_space INTEGER);
+INSERT INTO _binary SELECT * FROM live_binary;
+
+CREATE TABLE _mapped_binary(id INTEGER PRIMARY KEY, binary INTEGER, perf_map INTEGER);
+INSERT INTO _mapped_binary SELECT * FROM live_mapped_binary;
+
+CREATE TABLE _kernel_image(run INTEGER PRIMARY KEY, mapping INTEGER);
+INSERT INTO _kernel_image SELECT * FROM live_kernel_image;
+
 -- The rows of thread_state with which a new thread begins.
 CREATE TABLE _creation(id INTEGER PRIMARY KEY);
 INSERT INTO _creation SELECT id FROM live_state WHERE is_creation;

@@ -75,3 +75,63 @@ int space_map(Spaces *spaces, uint32_t *space, uint64_t start, uint64_t end, uin
   *space = join(spaces, below, above);
   return spaces->out_of_memory ? SQLITE_NOMEM : SQLITE_OK;
 }
+
+/* What is left of a walk through a tree in order, with the next on top: whole subtrees, and single nodes. */
+typedef struct {
+  uint32_t id;
+  bool is_single;
+} Pending;
+
+typedef ARRAY(Pending) Walk;
+
+static int walk_push(Walk *walk, uint32_t id, bool is_single) {
+  return id == EMPTY_SPACE ? SQLITE_OK : array_push(walk, (Pending){id, is_single});
+}
+
+static int walk_unfold(const Spaces *spaces, Walk *walk) {
+  uint32_t id = walk->items[--walk->count].id;
+  TRY(walk_push(walk, spaces->nodes.items[id].above, false));
+  TRY(walk_push(walk, id, true));
+  return walk_push(walk, spaces->nodes.items[id].below, false);
+}
+
+/* Takes the walks past the next boundary that only one of them has. Sets *is_found to false if there is none. */
+static int next_difference(const Spaces *spaces, Walk walks[2], uint64_t *address, bool *is_found) {
+  for (*is_found = false; !*is_found && (walks[0].count || walks[1].count);) {
+    const Boundary *nodes[2];
+    bool is_tree[2];
+    for (int i = 0; i < 2; i++) {
+      nodes[i] = walks[i].count ? &spaces->nodes.items[array_last(&walks[i])->id] : NULL;
+      is_tree[i] = nodes[i] && !array_last(&walks[i])->is_single;
+    }
+    bool are_trees = is_tree[0] && is_tree[1];
+    if ((is_tree[0] || is_tree[1]) && !(are_trees && nodes[0] == nodes[1])) {
+      TRY(walk_unfold(spaces, &walks[are_trees ? nodes[1]->priority > nodes[0]->priority : is_tree[1]]));
+      continue;
+    }
+    *address = MIN(nodes[0] ? nodes[0]->start : UINT64_MAX, nodes[1] ? nodes[1]->start : UINT64_MAX);
+    *is_found = !nodes[0] || !nodes[1] || nodes[0]->start != nodes[1]->start || nodes[0]->mapping != nodes[1]->mapping;
+    for (int i = 0; i < 2; i++) walks[i].count -= nodes[i] && nodes[i]->start == *address;
+  }
+  return SQLITE_OK;
+}
+
+int space_compare(const Spaces *spaces, uint32_t base, uint32_t space, int (*found)(void *context, Region),
+                  void *context) {
+  Walk walks[2] = {0};
+  int rc = walk_push(&walks[0], base, false);
+  if (!rc) rc = walk_push(&walks[1], space, false);
+  Region region = {1, 0};
+  uint64_t address;
+  for (bool has_more; !rc && !(rc = next_difference(spaces, walks, &address, &has_more)) && has_more;) {
+    if (region.first <= address && address <= region.last) continue;
+    region = space_find(spaces, space, address);
+    Region old = space_find(spaces, base, address);
+    bool stays_empty =
+        region.mapping == NO_ID && old.mapping == NO_ID && old.first <= region.first && old.last >= region.last;
+    if (!stays_empty) rc = found(context, region);
+  }
+  array_free(&walks[0]);
+  array_free(&walks[1]);
+  return rc;
+}

@@ -33,3 +33,8 @@ static inline void spaces_freeze(Spaces *spaces) { spaces->frozen = spaces->node
 int space_map(Spaces *spaces, uint32_t *space, uint64_t start, uint64_t end, uint32_t mapping);
 
 Region space_find(const Spaces *spaces, uint32_t space, uint64_t address);
+
+/* Calls `found`, in order, for regions of `space` that make it when they are mapped over `base`. What the two share
+ * takes no time. */
+int space_compare(const Spaces *spaces, uint32_t base, uint32_t space, int (*found)(void *context, Region),
+                  void *context);

@@ -36,7 +36,7 @@ typedef struct {
   const ListedSymbol *symbols;
 } SymbolList;
 
-/* Why the file at a binary's path may not be the one that ran. */
+/* Why the file at a binary's path may not be the one that ran. Saved files hold these numbers, and BinaryKind's. */
 typedef enum {
   DOUBT_NONE,
   DOUBT_OTHER_INODE, /* it is another file, but may be a copy */

@@ -73,6 +73,7 @@ static int with_connection(SourceFile *file, const Import *import, bool stays_op
   scan_close(&hold);
   rc = explain(file, &restorer, rc, import->job);
   sqlite3_free(restorer.job.message);
+  array_free(&restorer.spaces);
   if (!saved->is_borrowed) sqlite3_progress_handler(saved->db, 0, NULL, NULL);
   if (rc ? import->has_many_files : !stays_open) disconnect(saved);
   return rc;
@@ -99,6 +100,7 @@ static int restore_contents(Restorer *restorer, const SourceFile *file, const Im
   TRY(tasks_restore(restorer));
   TRY(counts_restore(restorer));
   TRY(code_restore(restorer));
+  TRY(spaces_restore(restorer));
   TRY(samples_restore(restorer, name_of(file)));
   TRY(losses_restore(restorer));
   if (!restorer->file->is_borrowed) TRY(syscalls_restore(restorer));

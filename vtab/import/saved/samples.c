@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
   Restorer *restorer;
   FieldSet stored; /* the fields that have a column */
-  Scan shown, branches, namespaces;
+  Scan shown, branches, namespaces, spaces;
   bool has_readings;
   ReadingScan readings;
   Rises rises;
@@ -64,6 +64,19 @@ static int restore_branches(SampleScan *scan, uint32_t number) {
   return builder_set_branches(restorer->builder, restorer->samples.first + number, &scan->scratch);
 }
 
+static bool has_same_spaces(const Context *a, const Context *b) {
+  return a->user_space == b->user_space && a->jit_space == b->jit_space && a->kernel_space == b->kernel_space;
+}
+
+static int find_spaces(Scan *row, uint32_t number, const Context *before, Context *now) {
+  bool is_new = scan_is_at(row, number);
+  if (!is_new && !before) return SQLITE_OK;
+  now->user_space = is_new ? scan_space(row, 1) : before->user_space;
+  now->jit_space = is_new ? scan_space(row, 2) : before->jit_space;
+  now->kernel_space = is_new ? scan_space(row, 3) : before->kernel_space;
+  return is_new ? scan_next(row) : SQLITE_OK;
+}
+
 /* Only perf_script has the thread's name, so a sample without a row there keeps the name before. */
 static int find_context(SampleScan *scan, uint32_t number, Context now, uint32_t *id) {
   Restorer *restorer = scan->restorer;
@@ -80,8 +93,9 @@ static int find_context(SampleScan *scan, uint32_t number, Context now, uint32_t
     now.cgroup_namespace = scan_text(&scan->namespaces, 1);
     TRY(scan_next(&scan->namespaces));
   }
-  if (!before || before->comm != now.comm || before->cgroup_namespace != now.cgroup_namespace ||
-      before->file != now.file) {
+  TRY(find_spaces(&scan->spaces, number, before, &now));
+  if (!before || !has_same_spaces(before, &now) || before->comm != now.comm ||
+      before->cgroup_namespace != now.cgroup_namespace || before->file != now.file) {
     *last = model->contexts.count;
     TRY(builder_append_chunked(restorer->builder, contexts, now));
   }
@@ -191,12 +205,14 @@ static int read_samples(SampleScan *scan, const char *query) {
                 "ORDER BY sample_id, position"));
   if (saved_file_has(restorer->file, "_namespace", "sample_id"))
     TRY(scan_open(&scan->namespaces, restorer, "SELECT sample_id, cgroup_namespace FROM @_namespace ORDER BY 1"));
+  if (restorer->spaces.count)
+    TRY(scan_open(&scan->spaces, restorer, "SELECT sample_id, user, jit, kernel FROM @_sample_space ORDER BY 1"));
   if (scan->has_readings) TRY(readings_open(&scan->readings, restorer));
   int rc = scan_open(&samples, restorer, query);
   while (!rc && samples.has_row && !(rc = restore_sample(&samples, scan))) rc = scan_next(&samples);
   scan_close(&samples);
   bool has_rows_left = scan->shown.has_row || scan->branches.has_row || scan->namespaces.has_row ||
-                       scan->readings.values.has_row || scan->readings.slices.has_row;
+                       scan->spaces.has_row || scan->readings.values.has_row || scan->readings.slices.has_row;
   return rc ? rc : require(&samples, samples.number == restorer->samples.count && !has_rows_left);
 }
 
@@ -217,6 +233,7 @@ int samples_restore(Restorer *restorer, const char *path) {
   scan_close(&scan.shown);
   scan_close(&scan.branches);
   scan_close(&scan.namespaces);
+  scan_close(&scan.spaces);
   readings_close(&scan.readings);
   array_free(&scan.rises);
   array_free(&scan.scratch);

@@ -30,7 +30,8 @@ typedef struct {
   Builder *builder;
   Job job;   /* on the file's connection */
   int fault; /* the first: SQLITE_CORRUPT for a value that cannot be right, or SQLITE_NOMEM */
-  IdSpan processes, threads, functions, mappings, lines, frames, callsites, counters, samples;
+  IdSpan runs, processes, threads, functions, mappings, lines, frames, callsites, counters, samples;
+  IdArray spaces; /* the model's id for each; empty if the file has none */
 } Restorer;
 
 typedef struct {

@@ -94,5 +94,6 @@ int tasks_restore(Restorer *restorer) {
   TRY(scan_all(restorer, "SELECT topic, subject, advice, samples, pct FROM @perf_health WHERE topic <> 'disassembler'",
                restore_finding, NULL));
   TRY(scan_all(restorer, "SELECT start_ts, end_ts FROM @trace_bounds WHERE end_ts", restore_bounds, NULL));
+  restorer->runs = runs;
   return runs.count && restorer->processes.count == processes.count ? SQLITE_OK : SQLITE_CORRUPT;
 }

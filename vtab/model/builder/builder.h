@@ -222,5 +222,17 @@ static inline void builder_name_line(Builder *builder, uint32_t line, uint32_t f
   builder->model->function_of_line.items[line] = function;
 }
 
+/* `perf_map` may be NO_ID. */
+static inline void builder_set_binary(Builder *builder, uint32_t mapping_id, uint32_t binary, uint32_t perf_map) {
+  Mapping *mapping = &builder->model->mappings.items[mapping_id];
+  mapping->binary = binary;
+  mapping->has_runtime = perf_map != NO_ID;
+  mapping->perf_map = perf_map;
+}
+
+static inline void builder_set_kernel_image(Builder *builder, uint32_t run, uint32_t mapping) {
+  builder->model->runs.items[run].kernel_image = mapping;
+}
+
 /* Takes over the schedule. Only the source of a profile's one file may give it, with its samples in order. */
 void builder_adopt_schedule(Builder *builder, Schedule *schedule);

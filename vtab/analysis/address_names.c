@@ -124,9 +124,17 @@ static int find_variable(Lookup *lookup) {
   return SQLITE_OK;
 }
 
+/* Bytecode is mapped as data, and simpleperf gives a JIT's code a protection of its own. */
+static bool holds_runtime_code(const Lookup *lookup, const Mapping *mapping) {
+  enum { SIMPLEPERF_JIT_PROTECTION = 0x4000 };
+  const Binary *binary = binary_of(lookup, mapping);
+  return binary->kind == BINARY_FUNCTION ||
+         (binary->list && (binary->list->kind == LISTED_DEX || mapping->protection & SIMPLEPERF_JIT_PROTECTION));
+}
+
 static int find_in_process(Lookup *lookup, const Mapping *mapping) {
   TRY(find_in_perf_maps(lookup, mapping));
-  bool is_code = may_be_file_code(lookup, mapping) || (mapping && binary_of(lookup, mapping)->kind == BINARY_FUNCTION);
+  bool is_code = may_be_file_code(lookup, mapping) || (mapping && holds_runtime_code(lookup, mapping));
   if (is_code && !lookup->cover.name) TRY(find_in_code(lookup, mapping));
   return lookup->cover.name ? SQLITE_OK : find_variable(lookup);
 }

@@ -101,7 +101,7 @@ def test_pushdown_never_changes_an_answer(db, bundled, small_world, monkeypatch,
 def test_a_function_on_the_right_is_right_or_refused(pipeline, call):
     query = "SELECT count(*), count(a.function) FROM perf_report a RIGHT JOIN {} b USING (event, function, module)"
     expected = pipeline.rows(f"WITH c AS MATERIALIZED (SELECT * FROM {call}) " + query.format("c"))
-    assert expected[0][1] > 400  # A diff names clones otherwise than a report does.
+    assert expected[0][1] > 0.9 * expected[0][0] > 0  # A diff names clones otherwise than a report does.
     if PASSES_RIGHT_ARGUMENTS:
         assert pipeline.rows(query.format(call)) == expected
     else:

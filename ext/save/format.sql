@@ -66,6 +66,10 @@ INSERT INTO _thread SELECT * FROM live_owner;
 CREATE TABLE _socket(file_id INTEGER, cpu INTEGER, socket INTEGER, PRIMARY KEY (file_id, cpu)) WITHOUT ROWID;
 INSERT INTO _socket SELECT * FROM live_socket;
 
+-- When a process replaced its program.
+CREATE TABLE _exec(ts INTEGER, upid INTEGER);
+INSERT INTO _exec SELECT * FROM live_exec;
+
 -- The kernel dropped records of the file at some times between `since` and `until`.
 CREATE TABLE _loss(file_id INTEGER, since INTEGER, until INTEGER);
 INSERT INTO _loss SELECT * FROM live_loss;

@@ -156,6 +156,14 @@ static const Column file_columns[] = {
     {0},
 };
 
+static int open_execs(Rows *rows) { return rows_use_array(rows, &rows_model(rows)->execs); }
+
+static const Column exec_columns[] = {
+    {"ts", "INTEGER", FIELD(Exec, ts)},
+    {"upid", "INTEGER", FIELD(Exec, upid)},
+    {0},
+};
+
 static int open_losses(Rows *rows) { return rows_use_array(rows, &rows_model(rows)->losses); }
 
 static const Column loss_columns[] = {
@@ -210,6 +218,7 @@ const Table *const inner_tables[] = {
     &socket_table,
     &namespace_table,
     &(const Table){"file", file_columns, .open = open_files},
+    &(const Table){"exec", exec_columns, .open = open_execs},
     &(const Table){"loss", loss_columns, .open = open_losses},
     &(const Table){"mapping", mapping_columns, .open = open_mappings},
     &(const Table){"owner", thread_columns, .open = open_threads},

@@ -4,7 +4,7 @@ import shutil
 import sqlite3
 
 NEW_IN_FORMAT_2 = """perf_file perf_stat perf_thread_report perf_memory perf_cache_line
-    perf_syscall _sample _file _function_range _mapping _thread _creation _loss _socket _namespace""".split()
+    perf_syscall _sample _file _function_range _mapping _thread _creation _exec _loss _socket _namespace""".split()
 TO_FORMAT_1 = "".join(f"DROP TABLE IF EXISTS {table};" for table in NEW_IN_FORMAT_2) + "PRAGMA user_version = 1;"
 
 

@@ -35,6 +35,7 @@ void model_free_contents(Model *model) {
   chunked_free(&model->contexts);
   array_free(&model->threads);
   array_free(&model->processes);
+  array_free(&model->execs);
   array_free(&model->spaces.nodes);
   array_free(&model->binaries);
   array_free(&model->mappings);

@@ -168,6 +168,12 @@ typedef struct {
   uint32_t file;
 } Loss;
 
+/* A process replaced its program. */
+typedef struct {
+  int64_t ts;
+  uint32_t upid;
+} Exec;
+
 /* Start with only `strings` set. */
 typedef struct {
   Strings *strings; /* holds all text; analyses put theirs there too, so that equal texts are equal pointers */
@@ -186,6 +192,7 @@ typedef struct {
   CHUNKED(Context) contexts;
   ARRAY(Thread) threads;
   ARRAY(Process) processes;
+  ARRAY(Exec) execs;
   Spaces spaces;
   ARRAY(Binary) binaries;
   ARRAY(Mapping) mappings;

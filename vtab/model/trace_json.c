@@ -22,7 +22,8 @@ static int append_number(Buffer *json, Bytes *in, size_t size, bool is_signed) {
   return append(json, sqlite3_snprintf(24, (char[24]){0}, "%lld", (long long)trace_number(in, size, is_signed)));
 }
 
-static int append_value(Buffer *json, const TraceField *field, Bytes value) {
+int trace_json_append_field(Buffer *json, const TraceField *field, Bytes payload) {
+  Bytes value = trace_field_bytes(field, payload);
   if (value.failed) return append(json, "null");
   if (field->is_text) return append_string(json, (const char *)value.at, strnlen((const char *)value.at, value.left));
   if (!field->item_size) return append_number(json, &value, field->size, field->is_signed);
@@ -42,7 +43,36 @@ int trace_json(const TraceFormat *format, Bytes payload, Buffer *json) {
     if (i) TRY(append(json, ","));
     TRY(append_string(json, field->name, strlen(field->name)));
     TRY(append(json, ":"));
-    TRY(append_value(json, field, trace_field_bytes(field, payload)));
+    TRY(trace_json_append_field(json, field, payload));
   }
   return append(json, "}");
+}
+
+/* Takes all up to the next colon, comma or closing brace that is outside every string and bracket, and steps over it.
+ */
+static Bytes take_part(Bytes *in) {
+  size_t size = 0, depth = 0;
+  for (bool in_string = false; size < in->left; size++) {
+    uint8_t byte = in->at[size];
+    if (byte == '"') in_string = !in_string;
+    if (in_string) {
+      size += byte == '\\';
+    } else if (!depth && (byte == ':' || byte == ',' || byte == '}')) {
+      break;
+    } else {
+      depth += (size_t)((byte == '[' || byte == '{') - (byte == ']' || byte == '}'));
+    }
+  }
+  Bytes part = bytes_take(in, size, 1);
+  bytes_skip(in, 1);
+  return part;
+}
+
+Bytes trace_json_member(Bytes json, const char *name) {
+  size_t size = strlen(name);
+  for (bytes_skip(&json, 1); !json.failed && json.left;) {
+    Bytes quoted = take_part(&json), value = take_part(&json);
+    if (!json.failed && quoted.left == size + 2 && !memcmp(quoted.at + 1, name, size)) return value;
+  }
+  return (Bytes){0};
 }

@@ -5,3 +5,9 @@
 
 /* Replaces `json` with an object that is valid whatever the bytes; a field that lies outside them is null. */
 int trace_json(const TraceFormat *format, Bytes payload, Buffer *json);
+
+/* Appends one field's value as it is in that object. */
+int trace_json_append_field(Buffer *json, const TraceField *field, Bytes payload);
+
+/* A member's JSON in such an object, which may be damaged; empty if there is none. */
+Bytes trace_json_member(Bytes json, const char *name);

@@ -19,6 +19,7 @@ extern const Table stay_table, state_table, path_table, thread_report_table;    
 extern const Table branch_table, stream_table;                                            /* branch_tables.c */
 extern const Table syscall_table;                                                         /* syscall_table.c */
 extern const Table memory_table, cache_line_table;                                        /* memory_tables.c */
+extern const Table span_table;                                                            /* span_table.c */
 
 /* Ends with NULL. */
 extern const Table *const catalog[];

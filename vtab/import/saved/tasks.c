@@ -24,6 +24,13 @@ static int restore_process(Scan *row, void *context) {
   return builder_append(row->restorer->builder, processes, process);
 }
 
+static int restore_exec(Scan *row, void *context) {
+  const IdSpan *processes = context;
+  Exec exec = {scan_number_or(row, 0, NO_VALUE), scan_id(row, 1, *processes)};
+  TRY(row->restorer->fault);
+  return builder_append(row->restorer->builder, execs, exec);
+}
+
 static int restore_thread(Scan *row, void *context) {
   (void)context;
   Restorer *restorer = row->restorer;
@@ -91,6 +98,8 @@ int tasks_restore(Restorer *restorer) {
                restore_process, &processes));
   TRY(scan_all(restorer, is_format_1 ? threads_of_format_1 : threads, restore_thread, NULL));
   TRY(scan_all(restorer, "SELECT id, path FROM @perf_cgroup", restore_cgroup, &runs));
+  if (saved_file_has(restorer->file, "_exec", "upid"))
+    TRY(scan_all(restorer, "SELECT ts, upid FROM @_exec", restore_exec, &restorer->processes));
   TRY(scan_all(restorer, "SELECT topic, subject, advice, samples, pct FROM @perf_health WHERE topic <> 'disassembler'",
                restore_finding, NULL));
   TRY(scan_all(restorer, "SELECT start_ts, end_ts FROM @trace_bounds WHERE end_ts", restore_bounds, NULL));

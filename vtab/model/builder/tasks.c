@@ -98,6 +98,7 @@ int builder_rename(Builder *builder, Task task, const char *name, bool is_exec) 
   uint32_t utid;
   TRY(find_thread(builder, task, &utid));
   if (is_exec) {
+    TRY(builder_append(builder, execs, (Exec){task.time, thread_of(builder, utid)->upid}));
     *memory_of(builder, utid) = (ProcessMemory){EMPTY_SPACE, EMPTY_SPACE};
     /* Another thread that calls exec ends the main one and goes on under its tid. */
     thread_of(builder, utid)->end_ts = process_of(builder, utid)->end_ts = NO_VALUE;

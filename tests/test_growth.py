@@ -37,7 +37,7 @@ def faults(meter, profiles, tmp_path_factory, monkeypatch):
         works = []
         for source in profiles[shape]:
             folder = tmp_path_factory.mktemp("growth")
-            for name in "symfs", "kallsyms.txt", "perf.data", "pipeline.stat":
+            for name in "symfs", "spans", "kallsyms.txt", "perf.data", "pipeline.stat":
                 (folder / name).symlink_to(source / name)
             (folder / "syscalls").symlink_to(source)
             for name in "switch-events", "switch-counters", "sched-stacks", "memory":

@@ -5,6 +5,7 @@ from .perfabi import CLOCK_MONOTONIC, Branch, Field, Flag, Read, Type
 from .perfdata import KERNEL_TEXT, PID, Recording
 from .perfevent import BASIC_FIELDS, BASIC_FLAGS, BranchEntry, Event, Reading
 from .perffile import file_bytes
+from .spans import every_kind
 from .syscalls import READ, raw_events
 from .tracepoints import Schedule
 
@@ -78,4 +79,7 @@ def write(folder, rounds, depth):
     (folder / "kallsyms.txt").write_text(f"{KERNEL_TEXT:x} T _text\n{KERNEL_TEXT + 0x100:x} T _etext\n")
     (folder / "perf.data").write_bytes(file_bytes(recording))
     (folder / "pipeline.stat").write_bytes(file_bytes(counting.busy(rounds)))
+    (folder / "spans").mkdir()
+    (folder / "spans/kallsyms.txt").symlink_to("../kallsyms.txt")
+    (folder / "spans/perf.data").write_bytes(file_bytes(every_kind(rounds)))
     return folder

@@ -86,6 +86,8 @@ FOR_EACH_REQUEST = {
     "perf_cache_line": f"SELECT data_symbol FROM request r, perf_cache_line({EACH})",
     "perf_stream": f"SELECT stream FROM request r, perf_stream({EACH})",
     "perf_diff": f"SELECT delta_pct FROM request r, perf_diff('perf', 'perf', {EACH}, {EACH}) d",
+    "perf_span": "SELECT s.key FROM request r JOIN perf_span('sched:sched_waking', 'sched:sched_switch', 'tid') s "
+                 "ON s.utid = r.utid AND s.ts BETWEEN r.start_ns AND r.end_ns",
     "perf_critical_path": "SELECT p.dur FROM request r, perf_critical_path(r.utid, r.start_ns, 2000) p",
 }
 

@@ -8,6 +8,7 @@ from .perfabi import CLOCK_MONOTONIC, MISC_SWITCH_OUT, Branch, Field, Flag, Read
 from .perfdata import KERNEL_TEXT, PID, Recording
 from .perfevent import BASIC_FIELDS, BASIC_FLAGS, BranchEntry, Event, Reading
 from .perffile import file_bytes, pipe_bytes
+from .spans import every_kind
 from .syscalls import FSTAT, READ, Calls
 from .tracepoints import Schedule
 
@@ -101,6 +102,7 @@ def write(folder):
     (folder / "packed.data").write_bytes(pipe_bytes(programs(app, "big"), Record.COMPRESSED))
     (folder / "waits.data").write_bytes(file_bytes(waits()))
     memory.write_example(folder, symfs)
+    (folder / "spans.data").write_bytes(file_bytes(every_kind(2)))
     (folder / "sched.data").write_bytes(file_bytes(schedule()))
     (folder / "calls.data").write_bytes(file_bytes(system_calls()))
     shell(attach("calls"), "SELECT perf_save('kept-calls.db')", cwd=folder)
@@ -148,6 +150,8 @@ QUERIES = {
                            "SELECT * FROM perf_syscall"),
     "perf_stat": ("", attach("counts") + "SELECT * FROM perf_stat; SELECT * FROM perf_event, perf_health"),
     "saved counts": ("ATTACH 'file:kept-counts.db?vfs=perf' AS p", "SELECT * FROM perf_stat"),
+    "spans": (attach("spans"), "SELECT * FROM perf_span('probe_server:parse', 'probe_server:parse__return');"
+              "SELECT * FROM perf_span('block:block_rq_issue', 'block:block_rq_complete', 'tid,dev,rwbs')"),
     "lookups": (attach(), "SELECT function, count(*) FROM perf_script WHERE tid = 100 AND callsite_id IN "
                           "(SELECT callsite_id FROM perf_frame WHERE function = 'main') GROUP BY 1"),
     "access paths": (attach(), """

@@ -51,7 +51,7 @@ def searched(events, losses, key):
                 depths[later] += events[later][1]
         taken.add(end)
         rows.append((len(rows), ts, end and events[end][0] - ts, own["tid"], depths[index],
-                     key and json.dumps(values(index), separators=(",", ":")),
+                     key and values(index),
                      *((index, end) if is_begin else (None, index))))
     return rows
 
@@ -73,8 +73,9 @@ def test_random_events_equal_a_search(load, either_source, seed):
         last[cpu] = ts
     db = load(pairs.recording)
     for key in None, "tid", "dev,sector", "rwbs,tid":
-        assert db.rows("SELECT s.id, ts, dur, tid, depth, key, sample_id, end_sample_id FROM perf_span(?, ?, ?) s "
-                       "CROSS JOIN thread USING (utid)", ISSUE, COMPLETE, key) == searched(events, losses, key)
+        rows = db.rows("SELECT s.id, ts, dur, tid, depth, key, sample_id, end_sample_id FROM perf_span(?, ?, ?) s "
+                       "CROSS JOIN thread USING (utid)", ISSUE, COMPLETE, key)
+        assert [(*row[:5], row[5] and json.loads(row[5]), *row[6:]) for row in rows] == searched(events, losses, key)
 
 
 @pytest.mark.parametrize("tid, traced_tids, cpus", [(0, (0, 0), (0, 1)), (0, (7, 8), (0, 0)), (-1, (7, 8), (0, 0))],

@@ -13,6 +13,7 @@ SOURCES = [*((table, "perf") for table in world.PROFILE_TABLES),
                                                "perf_script", "counter",
                                                "perf_report", "perf_frame", f"perf_report({SOME})",
                                                "perf_critical_path(perf_utid(224, 41000000000), 0, -1)",
+                                               "perf_span('sched:sched_waking', 'sched:sched_wakeup', 'pid')",
                                                "perf_report_by('comm,cpu,ts/100ms,module')",
                                                "perf_diff('perf', 'perf')", "odd", "odd_rows(NULL)"])]
 ODD_VALUES = ["NULL", "0", "-1", "0.5", "1e30", "'text'", "''", "'3'", "' 1 '", "'1e0'", "'1x'", "x'33'", "1.0", "7",

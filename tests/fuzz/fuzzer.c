@@ -179,6 +179,9 @@ static void fuzz_tracepoints(Bytes input) {
     require(rc || !strcmp(is_valid, "1"), "the JSON is valid");
     sqlite3_free(is_valid);
   }
+  Bytes member = trace_json_member(input, "a"); /* a saved file may have any text for a payload */
+  require(!member.left || (member.at > input.at && member.at + member.left < input.at + input.left),
+          "a member lies within its object");
   array_free(&json);
   trace_formats_free(&formats);
   strings_free(&strings);

@@ -17,7 +17,7 @@ LAYOUTS = {
 
 class Pairs:
     def __init__(self, **options):
-        self.events = {name: Tracepoint(name, config, layout) for config, (name, layout) in enumerate(LAYOUTS.items(), 1)}
+        self.events = {name: Tracepoint(name, config, LAYOUTS[name]) for config, name in enumerate(LAYOUTS, 1)}
         self.recording = traced(*self.events.values(), **options)
 
     def add(self, name, time, *values, tid=PID, traced_tid=None, size=None, **sample):

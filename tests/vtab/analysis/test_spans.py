@@ -165,6 +165,14 @@ def test_bad_arguments(load, either_source, arguments, message):
         spans(load(Pairs().add(BEGIN, 10).add(END, 20).recording), *arguments)
 
 
+@pytest.mark.parametrize("fields", ["{", '{"lock_addr"', '{"lock_addr":', '{"lock_addr":[5}', '{"lock_addr":"\\', "5"])
+def test_an_edited_payload_has_no_key(load, serve, tmp_path, fields):
+    load(Pairs().add(BEGIN, 10).recording).save(tmp_path / "good.db")
+    db = serve(edited(tmp_path / "good.db", tmp_path / "bad.db", f"UPDATE _shown SET fields = '{fields}'"), readonly=1)
+    with pytest.raises(sqlite3.OperationalError, match="no field 'lock_addr'"):
+        spans(db, key="lock_addr")
+
+
 def test_events_without_samples_have_no_spans(load, either_source):
     assert spans(load(Pairs().add(ENTRY, 10).recording), key="tid,lock_addr") == []
 

@@ -40,6 +40,7 @@ def read_or_refuse(db, path):
         "UPDATE stack_profile_symbol SET inlined = 1", "DELETE FROM _step WHERE frame_id = 1", "DELETE FROM _function",
         "UPDATE _branch SET to_frame_id = NULL", "UPDATE counter SET track_id = 99", "UPDATE thread SET upid = 99",
         "DELETE FROM process WHERE id = 0", "UPDATE _file SET run = 1", "UPDATE _file SET run = NULL",
+        "UPDATE _loss SET file_id = 1", "UPDATE _loss SET until = since - 1", "UPDATE _exec SET upid = 99",
         "DELETE FROM perf_event", "DROP TABLE _thread", "ALTER TABLE perf_sample RENAME cpu TO c",
         "DROP TABLE _mapping; CREATE VIEW _mapping AS WITH RECURSIVE r(id, protection, device, inode) AS ("
         "  SELECT 0, 0, 0, 0 UNION ALL SELECT * FROM r) SELECT * FROM r"]),

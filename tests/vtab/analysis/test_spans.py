@@ -132,6 +132,15 @@ def test_a_killed_thread_leaves_nothing_to_the_next_with_its_tid(load, either_so
                  "ts, dur, depth") == [(10, None, 0), (40, 5, 0)]
 
 
+def test_calls_beyond_the_kernels_64_return_probes_take_no_end(load, either_source):
+    pairs = Pairs()
+    for name, first, count in (ENTRY, 100, 70), (RETURN, 1000, 64):
+        for time in range(first, first + count):
+            pairs.add(name, time)
+    assert spans(load(pairs.recording), ENTRY, RETURN, columns="ts + dur, depth") == [
+        *((1063 - depth, depth) for depth in range(64)), *[(None, 64)] * 6]
+
+
 def test_a_short_payload_may_have_ended_any_span(load, either_source):
     pairs = Pairs().add(BEGIN, 10, 5).add(END, 20, 5, size=12).add(BEGIN, 30, 5).add(END, 45, 5)
     assert spans(load(pairs.recording), key=" lock_addr , tid", columns="ts, dur, key") == [

@@ -3,6 +3,9 @@
 #include "vtab/analysis/losses.h"
 #include "vtab/base/sort.h"
 
+/* The kernel sets no return probe on the calls of a thread that has this many open. */
+enum { MOST_RETURN_PROBES = 64 };
+
 typedef struct {
   Spans *spans;
   const Model *model;
@@ -13,7 +16,8 @@ typedef struct {
   Losses losses;
   uint32_t first_trusted; /* the spans before it were open at a sample whose key is not known */
   bool begins_in_kernel;  /* even where the samples have the registers of user code */
-  KeyedColumn execs;      /* the model's, by time */
+  bool ends_at_return_probe;
+  KeyedColumn execs; /* the model's, by time */
   uint32_t execs_passed;
   int64_t *last_exec; /* for each process */
 } Pairer;
@@ -64,6 +68,8 @@ static int begin_span(Pairer *pairer, Key hash, uint32_t sample) {
   if (outer != NO_ID && pairer->key->count) return SQLITE_OK;
   uint32_t depth = outer == NO_ID ? 0 : chunked_at(pairer->spans, outer)->depth + 1;
   TRY(chunked_push(pairer->spans, (Span){sample, NO_ID, depth, outer}));
+  if (depth >= MOST_RETURN_PROBES && pairer->ends_at_return_probe && sample_mode(pairer->model, sample) == MODE_USER)
+    return SQLITE_OK;
   return map_put(&pairer->innermost, hash, pairer->spans->count - 1);
 }
 
@@ -115,8 +121,12 @@ static int take_samples(Pairer *pairer, uint32_t begin, uint32_t end) {
 }
 
 int spans_pair(Spans *spans, const Model *model, uint32_t begin, uint32_t end, SpanKey *key, Job *job) {
-  Pairer pairer = {spans, model, key, job,
-                   .begins_in_kernel = text_starts_with(model->events.items[begin].label, "syscalls:")};
+  Pairer pairer = {spans,
+                   model,
+                   key,
+                   job,
+                   .begins_in_kernel = text_starts_with(model->events.items[begin].label, "syscalls:"),
+                   .ends_at_return_probe = text_ends_with(model->events.items[end].label, "__return")};
   int rc = take_samples(&pairer, begin, end);
   map_free(&pairer.innermost);
   array_free(&pairer.losses);

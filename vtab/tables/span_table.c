@@ -10,9 +10,20 @@ typedef struct {
   Spans spans;
 } SpanRows;
 
-static int fail_with_suggestions(const Events *events, const char *wanted, Job *job) {
+static Suggestions closest_labels(const Events *events, const char *wanted) {
   Suggestions suggestions = {wanted};
   for (uint32_t i = 0; i < events->count; i++) suggestions_consider(&suggestions, events->items[i].label);
+  return suggestions;
+}
+
+/* Not recorded, as opposed to mistyped. */
+static bool is_unrecorded(const Events *events, sqlite3_value *label) {
+  const char *wanted = sqlite3_value_type(label) == SQLITE_TEXT ? (const char *)sqlite3_value_text(label) : NULL;
+  return wanted && !closest_labels(events, wanted).closest[0].name;
+}
+
+static int fail_with_suggestions(const Events *events, const char *wanted, Job *job) {
+  Suggestions suggestions = closest_labels(events, wanted);
   Buffer labels = {0};
   int rc = suggestions_list(&suggestions, &labels);
   if (!rc) {
@@ -48,6 +59,8 @@ static int open_spans(Rows *rows) {
   const Model *model = rows_model(rows);
   SpanRows *state = rows->state;
   uint32_t begin, end;
+  if (is_unrecorded(&model->events, rows->arguments[0]) && is_unrecorded(&model->events, rows->arguments[1]))
+    return rows_use_chunked(rows, &state->spans);
   TRY(find_event(&model->events, rows->arguments[0], &begin, rows->job));
   TRY(find_event(&model->events, rows->arguments[1], &end, rows->job));
   if (begin == end) {

@@ -174,6 +174,10 @@ def test_bad_arguments(load, either_source, arguments, message):
         spans(load(Pairs().add(BEGIN, 10).add(END, 20).recording), *arguments)
 
 
+def test_events_that_were_not_recorded(load):
+    assert spans(load(Pairs().add(BEGIN, 10).add(END, 20).recording), ISSUE, COMPLETE, "dev,sector") == []
+
+
 @pytest.mark.parametrize("fields", ["{", '{"lock_addr"', '{"lock_addr":', '{"lock_addr":[5}', '{"lock_addr":"\\', "5"])
 def test_an_edited_payload_has_no_key(load, serve, tmp_path, fields):
     load(Pairs().add(BEGIN, 10).recording).save(tmp_path / "good.db")

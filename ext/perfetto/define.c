@@ -170,6 +170,28 @@ static int define_from_query(const Definer *definer) {
   return rc;
 }
 
+/* The call that DELEGATES TO stands for; NULL when out of memory. */
+static char *delegated_call(const Definition *definition) {
+  sqlite3_str *text = sqlite3_str_new(NULL);
+  sqlite3_str_appendf(text, "\"%w\"(", definition->delegate);
+  for (uint32_t i = 0; i < definition->parameters.count; i++)
+    sqlite3_str_appendf(text, "%s$%s", i ? ", " : "", definition->parameters.items[i].name);
+  sqlite3_str_appendall(text, ")");
+  return sqlite3_str_finish(text);
+}
+
+/* The call is tried in a WHERE, which refuses an aggregate. That would see one row at a time. */
+static int define_delegate(Definer *definer) {
+  const Definition *definition = &definer->definition;
+  char *call = delegated_call(definition), *head = span_text((Span){definer->statement.at, definition->signature.end});
+  int rc = call && head ? job_prepare(definer->job, &definer->query, "SELECT 1 WHERE %s", call) : SQLITE_NOMEM;
+  if (!rc) rc = routine_register(definer->script->connection, definition, definer->job);
+  if (!rc) rc = keep(definer, sqlite3_mprintf("%s AS SELECT %s", head, call));
+  sqlite3_free(call);
+  sqlite3_free(head);
+  return rc;
+}
+
 static int define(Definer *definer) {
   Definition *definition = &definer->definition;
   Job *job = definer->job;
@@ -178,6 +200,7 @@ static int define(Definer *definer) {
   TRY(token_locate(name, job, check_name(definer)));
   if (definition->kind == DEFINE_MACRO) return token_locate(name, job, keep(definer, span_text(definer->statement)));
   if (definition->kind == DEFINE_INDEX) return token_locate(name, job, define_index(definer));
+  if (definition->delegate) return token_locate(name, job, define_delegate(definer));
   /* First, so that the body may call it. */
   if (definition->kind == DEFINE_FUNCTION)
     TRY(token_locate(name, job, routine_register(definer->script->connection, definition, job)));

@@ -122,6 +122,12 @@ static int parse_index(Parser *parser) {
   return parser->rest.at == parser->rest.end ? SQLITE_OK : fail_expecting(parser, ";");
 }
 
+static int parse_delegate(Parser *parser) {
+  TRY(expect(parser, "TO"));
+  TRY(parse_name(parser, &parser->definition->delegate));
+  return parser->rest.at == parser->rest.end ? SQLITE_OK : fail_expecting(parser, ";");
+}
+
 const char *definition_kind_name(DefinitionKind kind) {
   static const char *const names[] = {"table", "view", "function", "table function", "macro", "index"};
   return names[kind];
@@ -151,6 +157,7 @@ int definition_parse(Span statement, Definition *definition, Job *job) {
     TRY(parse_fields(&parser, value_types, &definition->columns));
   }
   definition->signature.end = parser.rest.at;
+  if (definition->kind == DEFINE_FUNCTION && span_accept(&parser.rest, "DELEGATES")) return parse_delegate(&parser);
   TRY(expect(&parser, "AS"));
   definition->body = parser.rest;
   return parser.rest.at == parser.rest.end ? fail_expecting(&parser, "a body") : SQLITE_OK;

@@ -33,6 +33,7 @@ typedef struct {
   Fields parameters, columns;
   Span signature; /* from the name up to AS */
   Span body;
+  const char *delegate; /* the function after DELEGATES TO, which stands in place of a body */
   Arena names;
 } Definition;
 

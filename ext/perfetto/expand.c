@@ -115,17 +115,87 @@ static int repeat_template(MacroCall *call, const Spans *items) {
   return SQLITE_OK;
 }
 
-/* _for_each!((a, b), $item, $index, (template), (separator)) */
-static int replace_for_each(MacroCall *call) {
-  Span list = call->arguments.items[0];
+static int read_list(const MacroCall *call, Span list, Spans *items) {
   if (!is_parenthesised(list)) {
     return token_fail(list.at == list.end ? call->name : list.at, job_of(call),
                       "a list belongs here; write it in parentheses, as (a, b) or ()");
   }
+  return split_list(&list, items, job_of(call));
+}
+
+/* _for_each!((a, b), $item, $index, (template), (separator)) */
+static int replace_for_each(MacroCall *call) {
   Spans items = {0};
-  int rc = split_list(&list, &items, job_of(call));
+  int rc = read_list(call, call->arguments.items[0], &items);
   if (!rc) rc = repeat_template(call, &items);
   array_free(&items);
+  return rc;
+}
+
+static int emit_symbol(MacroCall *call, char symbol) {
+  return emit_new(call, TOKEN_SYMBOL, sqlite3_mprintf("%c", symbol));
+}
+
+/* `second` is NULL where the macro takes one argument. */
+static int emit_call(MacroCall *call, Span macro, Span first, const Span *second) {
+  TRY(emit(call, macro));
+  TRY(emit_symbol(call, '!'));
+  TRY(emit_symbol(call, '('));
+  TRY(emit(call, first));
+  if (second) TRY(emit_symbol(call, ','));
+  if (second) TRY(emit(call, *second));
+  return emit_symbol(call, ')');
+}
+
+/* __intrinsic_token_apply!(m, (a, b)[, (c, d)]). The suffixes of its name say how the calls are joined. */
+static int replace_apply(MacroCall *call) {
+  const Span *arguments = call->arguments.items;
+  bool has_two_lists = call->arguments.count == 3;
+  bool joins_with_and = memmem(call->name->text, call->name->size, "_and", strlen("_and"));
+  bool has_prefix = memmem(call->name->text, call->name->size, "_prefix", strlen("_prefix"));
+  Spans first = {0}, second = {0};
+  int rc = read_list(call, arguments[1], &first);
+  if (!rc && has_two_lists) rc = read_list(call, arguments[2], &second);
+  for (uint32_t i = 0; !rc && i < first.count && (!has_two_lists || i < second.count); i++) {
+    if (i || has_prefix)
+      rc = joins_with_and ? emit_new(call, TOKEN_WORD, sqlite3_mprintf("AND")) : emit_symbol(call, ',');
+    if (!rc) rc = emit_call(call, arguments[0], first.items[i], has_two_lists ? &second.items[i] : NULL);
+  }
+  array_free(&first);
+  array_free(&second);
+  return rc;
+}
+
+/* __intrinsic_stringify!(tokens): their text between quotes, with those inside it left as they are. */
+static int replace_stringify(MacroCall *call) {
+  char *text = span_text(call->arguments.items[0]);
+  int rc = text ? spend(call, strlen(text)) : SQLITE_NOMEM;
+  if (!rc) rc = emit_new(call, TOKEN_STRING, sqlite3_mprintf("'%s'", text));
+  sqlite3_free(text);
+  return rc;
+}
+
+/* _quote!(query, $table): the expanded query as a string, in which the variable has become the name "$table". */
+static int replace_quote(MacroCall *call) {
+  Expansion *expansion = call->expansion;
+  uint32_t first = expansion->tokens.count;
+  expansion->depth++;
+  int rc = expand(expansion, call->arguments.items[0]);
+  expansion->depth--;
+  TRY(rc);
+  Tokens *tokens = &expansion->tokens;
+  if (first == tokens->count) return emit_new(call, TOKEN_STRING, sqlite3_mprintf("''"));
+  for (uint32_t i = first; i < tokens->count; i++) {
+    Token old = tokens->items[i];
+    if (!is_variable(&old, call->arguments.items[1])) continue;
+    char *name = sqlite3_mprintf("\"%.*s\"", TOKEN_TEXT(&old));
+    TRY(make_token(expansion, &old, TOKEN_QUOTED_NAME, name, &tokens->items[i]));
+  }
+  char *text = span_plain_text((Span){tokens->items + first, tokens->items + tokens->count});
+  tokens->count = first;
+  rc = text ? spend(call, strlen(text) / 8) : SQLITE_NOMEM; /* each level of nesting doubles the quotes */
+  if (!rc) rc = emit_new(call, TOKEN_STRING, sqlite3_mprintf("%Q", text));
+  sqlite3_free(text);
   return rc;
 }
 
@@ -133,11 +203,21 @@ typedef struct {
   const char *name;
   uint32_t arity;
   int (*replace)(MacroCall *call);
+  bool takes_one_more;
 } BuiltIn;
 
 static const BuiltIn *built_in_named(const char *name, size_t size) {
   static const BuiltIn built_ins[] = {
-      {"_profile", 1, replace_profile}, {"_paste", 2, replace_paste}, {"_for_each", 5, replace_for_each}};
+      {"_profile", 1, replace_profile},
+      {"_paste", 2, replace_paste},
+      {"_for_each", 5, replace_for_each},
+      {"_quote", 2, replace_quote},
+      {"__intrinsic_stringify", 1, replace_stringify},
+      {"__intrinsic_token_apply", 2, replace_apply, true},
+      {"__intrinsic_token_apply_prefix", 2, replace_apply, true},
+      {"__intrinsic_token_apply_and", 2, replace_apply, true},
+      {"__intrinsic_token_apply_and_prefix", 2, replace_apply, true},
+  };
   for (size_t i = 0; i < COUNT_OF(built_ins); i++) {
     if (strlen(built_ins[i].name) == size && !memcmp(built_ins[i].name, name, size)) return &built_ins[i];
   }
@@ -210,7 +290,8 @@ static int replace_and_rescan(MacroCall *call, Span *rest) {
   TRY(split_list(rest, &call->arguments, job_of(call)));
   TRY(spend(call, 1));
   const BuiltIn *built_in = built_in_named(call->name->text, call->name->size);
-  if (built_in) TRY(check_arguments(call, built_in->arity));
+  if (built_in)
+    TRY(check_arguments(call, built_in->arity + (built_in->takes_one_more && call->arguments.count > built_in->arity)));
   TRY(built_in ? built_in->replace(call) : replace_defined(call));
   expansion->depth++;
   int rc = expand(expansion, span_of(&call->replacement));

@@ -2,6 +2,9 @@
 
 -- A span begins where a running thread wakes this one from an S, D or I state, or at a first state of R. It lasts until
 -- the sleep before the next span. States without an end are ignored.
+--
+-- Example:
+--   SELECT id, utid, waker_id, idle_state, dur FROM _wakeup_graph WHERE waker_id NOT NULL LIMIT 3;
 CREATE PERFETTO TABLE _wakeup_graph(
   utid JOINID(thread.id),
   -- Its first state.
@@ -57,12 +60,18 @@ WINDOW history AS (PARTITION BY utid ORDER BY id)
 ORDER BY id;
 
 -- The moment from which each span explains its thread's time: the start of its sleep, or for a first span, any.
+--
+-- Example:
+--   SELECT * FROM _executing_span_start WHERE since > 0 LIMIT 3;
 CREATE PERFETTO TABLE _executing_span_start(id JOINID(_wakeup_graph.id), utid JOINID(thread.id), since TIMESTAMP) AS
 SELECT id, utid, iif(prev_id IS NULL, -1, ts - idle_dur) AS since FROM _wakeup_graph;
 
 CREATE PERFETTO INDEX _executing_span_start_by_thread ON _executing_span_start(utid, since);
 
 -- The id of the span that explains a thread at a moment; NULL if the thread has none.
+--
+-- Example:
+--   SELECT _executing_span_at!(t.utid, trace_end()) AS id FROM thread t WHERE t.name = 'compactor';
 CREATE PERFETTO MACRO _executing_span_at(utid Expr, ts Expr)
 RETURNS Expr AS (SELECT s.id FROM _executing_span_start s WHERE s.utid = $utid AND s.since <= $ts ORDER BY s.since DESC LIMIT 1);
 
@@ -70,7 +79,9 @@ RETURNS Expr AS (SELECT s.id FROM _executing_span_start s WHERE s.utid = $utid A
 -- the span id of utid.
 --
 -- Example:
---   SELECT utid, sum(dur) FROM _thread_executing_span_critical_path(3, trace_start(), trace_dur()) GROUP BY utid;
+--   SELECT p.utid, sum(p.dur) AS dur FROM thread t,
+--     _thread_executing_span_critical_path(t.utid, trace_start(), trace_dur()) p
+--   WHERE t.name = 'storage' GROUP BY 1 ORDER BY 2 DESC LIMIT 3;
 CREATE PERFETTO FUNCTION _thread_executing_span_critical_path(root_utid JOINID(thread.id), ts TIMESTAMP, dur DURATION)
 RETURNS TABLE(root_utid JOINID(thread.id), root_id LONG, id LONG, ts TIMESTAMP, dur DURATION, utid JOINID(thread.id)) AS
 WITH _perfsql_pieces AS MATERIALIZED (
@@ -83,3 +94,23 @@ _perfsql_runs AS (
 )
 SELECT $root_utid AS root_utid, root_id, id, min(ts) AS ts, sum(dur) AS dur, utid
 FROM _perfsql_runs GROUP BY root_id, id, utid, offset ORDER BY 4;
+
+-- The rows of _thread_executing_span_critical_path for each of many windows: root_utid, utid, root_id, id, ts and dur,
+-- and then the window's start and length as interval_ts and interval_dur.
+--
+-- Example:
+--   SELECT utid, sum(dur) AS dur FROM _critical_path_by_intervals!(
+--     (SELECT utid, ts, dur FROM thread_state JOIN thread USING (utid) WHERE name = 'storage' AND dur > 0),
+--     _wakeup_graph)
+--   GROUP BY 1 ORDER BY 2 DESC LIMIT 3;
+CREATE PERFETTO MACRO _critical_path_by_intervals(
+  -- Rows with utid, ts and dur.
+  windows TableOrSubquery,
+  -- Write _wakeup_graph. The path always follows the profile's own wake-ups, so no other table has an effect.
+  wakeup_graph TableOrSubquery
+)
+RETURNS TableOrSubquery AS (
+  SELECT p.root_utid, p.utid, p.root_id, p.id, p.ts, p.dur, w.ts AS interval_ts, w.dur AS interval_dur
+  FROM $windows w CROSS JOIN _thread_executing_span_critical_path(w.utid, w.ts, w.dur) p
+  LIMIT -1 OFFSET 0
+);

@@ -141,6 +141,20 @@ LIBRARY = {
     "_executing_span_start": "",
     "_executing_span_at": "SELECT _executing_span_at!(p.utid, p.ts) FROM perf_sample p",
     "_thread_executing_span_critical_path": "(2, trace_start(), trace_dur())",
+    "_critical_path_by_intervals": "!((SELECT utid, start_ns AS ts, 2000 AS dur FROM request), _wakeup_graph)",
+    **dict.fromkeys(["sched_with_thread_process", "sched_time_in_state_for_thread", "sched_percentage_of_time_in_state",
+                     "sched_previous_runnable_on_thread", "sched_latency_for_running_interval",
+                     "sched_runnable_thread_count", "sched_uninterruptible_sleep_thread_count",
+                     "sched_active_cpu_count"], ""),
+    "_sched_thread_count": "SELECT * FROM _sched_thread_count!('S')",
+    "_sched_window_end": "SELECT _sched_window_end!(ts, dur) FROM sched",
+    **{name: f"SELECT s.* FROM request r, {name}(r.start_ns, 2000, r.utid) s" for name in [
+        "sched_time_in_state_for_thread_in_interval", "sched_time_in_state_and_cpu_for_thread_in_interval"]},
+    "sched_time_in_state_for_cpu_in_interval":
+        "SELECT s.* FROM request r, sched_time_in_state_for_cpu_in_interval(0, r.start_ns, 2000) s",
+    "sched_state_to_human_readable_string": "SELECT sched_state_to_human_readable_string(state) FROM thread_state",
+    "sched_state_io_to_human_readable_string":
+        "SELECT sched_state_io_to_human_readable_string(state, io_wait) FROM thread_state",
 }
 
 

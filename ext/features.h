@@ -11,6 +11,7 @@ extern const SqlFunction counter_functions[];    /* lookup/counter_functions.c *
 extern const SqlFunction perfetto_functions[];   /* perfetto/perfetto_functions.c */
 extern const SqlFunction graph_functions[];      /* graph/graph_functions.c */
 extern const SqlFunction tree_functions[];       /* graph/tree_totals.c */
+extern const SqlFunction partition_functions[];  /* graph/tree_partition.c */
 extern const SqlFunction interval_functions[];   /* interval/interval_set.c */
 extern const SqlFunction flamegraph_functions[]; /* export/flamegraph.c */
 extern const SqlFunction pprof_functions[];      /* export/pprof.c */
@@ -18,6 +19,8 @@ extern const SqlFunction save_functions[];       /* save/save.c */
 
 /* The table functions that belong to no profile. */
 extern const Table dfs_table, bfs_table, bounded_dfs_table; /* graph/graph_functions.c */
+extern const Table dominators_table;                        /* graph/graph_functions.c */
+extern const Table tree_partition_table;                    /* graph/tree_partition.c */
 extern const Table tree_totals_table;                       /* graph/tree_totals.c */
 extern const Table intersect_table;                         /* interval/intersect_table.c */
 extern const Table diff_table;                              /* compare/diff_table.c */

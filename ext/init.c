@@ -40,13 +40,14 @@ static void parse_schemas_again(sqlite3 *db) {
 }
 
 static const Table *const table_functions[] = {
-    &stdlib_table,      &dfs_table,       &bfs_table,  &bounded_dfs_table,
-    &tree_totals_table, &intersect_table, &diff_table, &stream_diff_table,
+    &stdlib_table,         &dfs_table,         &bfs_table,       &bounded_dfs_table, &dominators_table,
+    &tree_partition_table, &tree_totals_table, &intersect_table, &diff_table,        &stream_diff_table,
 };
 
 static const SqlFunction *const function_lists[] = {
-    attach_functions,  counter_functions,    graph_functions, tree_functions, interval_functions, perfetto_functions,
-    profile_functions, flamegraph_functions, pprof_functions, save_functions, sample_functions,   symbol_functions,
+    attach_functions,   counter_functions,  graph_functions,   tree_functions,       partition_functions,
+    interval_functions, perfetto_functions, profile_functions, flamegraph_functions, pprof_functions,
+    save_functions,     sample_functions,   symbol_functions,
 };
 
 static int register_all(Connection *connection) {

@@ -2,7 +2,6 @@
 
 int graph_finish(Graph *graph) {
   uint32_t nodes = graph->ids.count, edges = graph->edges.count;
-  map_free(&graph->node_by_id);
   uint32_t *first_edge = graph->first_edge = items_new_filled(nodes + 1, sizeof *first_edge, 0);
   graph->seen_in = items_new_filled(nodes, sizeof *graph->seen_in, 0);
   graph->dests = items_new(edges, sizeof *graph->dests);

@@ -40,6 +40,14 @@ static inline int graph_node(Graph *graph, int64_t id, uint32_t *node) {
   return map_intern(&graph->node_by_id, ((Key){(uint64_t)id, 0}), &graph->ids, node, id);
 }
 
+/* NO_ID if no node has the id. */
+static inline uint32_t graph_find(const Graph *graph, int64_t id) {
+  return map_get(&graph->node_by_id, (Key){(uint64_t)id, 0});
+}
+
+/* Saves memory once no more nodes will be looked up. */
+static inline void graph_forget_ids(Graph *graph) { map_free(&graph->node_by_id); }
+
 int graph_finish(Graph *graph);
 void graph_free(Graph *graph);
 

@@ -1,6 +1,8 @@
 /* The searches as table functions, and the aggregates that gather their edges and starts. */
+#include "ext/graph/graph_functions.h"
+
 #include "ext/core/packed.h"
-#include "ext/graph/graph.h"
+#include "ext/graph/dominators.h"
 
 /* The weightless kinds store only what precedes the number. */
 typedef struct {
@@ -19,7 +21,7 @@ static const PackedKind weighted_edges = {"WEDGES 1", sizeof(PackedEdge),
                                           "_graph_weighted_edges(source, dest, weight)"};
 static const PackedKind weighted_starts = {"WNODES 1", sizeof(PackedStart), "_graph_roots(id, target)"};
 
-static int call_node(Call *call, int index, int64_t *id) {
+int call_node(Call *call, int index, int64_t *id) {
   if (value_as_integer(call->arguments[index], id)) return SQLITE_OK;
   return job_fail(&call->job, "%s got %s as a node, which is no integer; leave such rows out, or number the nodes",
                   call->function->name, value_for_message(call->arguments[index]));
@@ -77,6 +79,8 @@ static int add_edges(const Rows *rows, const PackedKind *kind, Graph *graph) {
   return SQLITE_OK;
 }
 
+int graph_add_edges(Graph *graph, const Rows *rows) { return add_edges(rows, &plain_edges, graph); }
+
 static int add_starts(const Rows *rows, const PackedKind *kind, Search *search) {
   Packed starts;
   TRY(packed_read(rows, 1, kind, &starts));
@@ -96,6 +100,7 @@ static int read_graph(Rows *rows, bool is_weighted, Search **out) {
   Search *search = *out = rows->state;
   TRY(add_edges(rows, is_weighted ? &weighted_edges : &plain_edges, &search->graph));
   TRY(add_starts(rows, is_weighted ? &weighted_starts : &plain_starts, search));
+  graph_forget_ids(&search->graph);
   return graph_finish(&search->graph);
 }
 
@@ -135,6 +140,27 @@ static int open_bounded_dfs(Rows *rows) {
   return rows_use_array(rows, &search->graph.visits);
 }
 
+static int open_dominators(Rows *rows) {
+  Graph *graph = &((Search *)rows->state)->graph;
+  int64_t root_id;
+  TRY(graph_add_edges(graph, rows));
+  if (!graph->edges.count) return SQLITE_OK;
+  if (!value_as_integer(rows->arguments[1], &root_id)) {
+    return job_fail(rows->job, "the root of the dominator tree is %s, which is no integer; give a node's id",
+                    value_for_message(rows->arguments[1]));
+  }
+  uint32_t root = graph_find(graph, root_id);
+  graph_forget_ids(graph);
+  TRY(graph_finish(graph));
+  if (root != NO_ID) TRY(graph_search_depth_first(graph, root, NULL, rows->job));
+  if (graph->visits.count < 2) {
+    return job_fail(rows->job, "the root %" PRId64 " of the dominator tree reaches no other node; choose one that does",
+                    root_id);
+  }
+  TRY(graph_find_dominators(graph, rows->job));
+  return rows_use_array(rows, &graph->visits);
+}
+
 /* The column's parameter is the offset of a node in Visit. */
 static Cell get_node(const At *at) {
   Cell node = get_field_id(at);
@@ -148,6 +174,12 @@ static const Column visit_columns[] = {
     {0},
 };
 
+static const Column dominator_columns[] = {
+    {"node_id", "INTEGER", get_node, offsetof(Visit, node)},
+    {"dominator_node_id", "INTEGER", get_node, offsetof(Visit, parent)},
+    {0},
+};
+
 #define SEARCH_TABLE(name, columns, open, count, ...)                                                      \
   {                                                                                                        \
     name, columns, .typical_rows = 100000, open, sizeof(Search), clear_search, .arguments = {__VA_ARGS__}, \
@@ -158,3 +190,5 @@ const Table dfs_table = SEARCH_TABLE("graph_reachable_dfs", visit_columns + 1, o
 const Table bfs_table = SEARCH_TABLE("graph_reachable_bfs", visit_columns + 1, open_bfs, 2, "in_edges", "in_nodes");
 const Table bounded_dfs_table =
     SEARCH_TABLE("_graph_bounded_dfs", visit_columns, open_bounded_dfs, 3, "in_edges", "in_roots", "in_is_floor");
+const Table dominators_table =
+    SEARCH_TABLE("_graph_dominators", dominator_columns, open_dominators, 2, "in_edges", "in_root");

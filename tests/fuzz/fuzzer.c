@@ -208,6 +208,8 @@ static void fuzz_values(Bytes input) {
                                         "SELECT * FROM graph_reachable_bfs(?, ?)",
                                         "SELECT * FROM _graph_bounded_dfs(?, ?, 1)",
                                         "SELECT * FROM _tree_totals(?)",
+                                        "SELECT * FROM _graph_dominators(?, 1)",
+                                        "SELECT * FROM _tree_partition(?)",
                                         "SELECT * FROM interval_intersect(?, ?)",
                                         "SELECT * FROM perf_report(?)",
                                         "SELECT * FROM perf_report_by(CAST(? AS TEXT))",

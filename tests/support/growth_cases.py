@@ -125,6 +125,11 @@ LIBRARY = {
     "graph_next_sibling":
         "!((SELECT id AS node_id, parent_id AS node_parent_id, id AS sort_key FROM stack_profile_callsite))",
     "graph_reachable_weight_bounded_dfs": f"!({WAKES}, {ROOTS}, TRUE)",
+    "graph_dominator_tree": "!((SELECT coalesce(parent_id, -1) AS source_node_id, id AS dest_node_id "
+                            "FROM stack_profile_callsite), -1)",
+    "tree_structural_partition_by_group": "!((SELECT id, coalesce(parent_id, -1) AS parent_id, frame_id AS group_key "
+                                          "FROM stack_profile_callsite UNION ALL SELECT -1, NULL, 0))",
+    "_tree_reachable_ancestors_or_self": "!(stack_profile_callsite, (SELECT id FROM stack_profile_callsite))",
     "_critical_path": f"!({WAKES}, {ROOTS})",
     "_critical_path_intervals": f"!({WAKES}, {ROOTS}, _wakeup_graph)",
     "_interval_intersect": f"!(({SLICES}, {SLICES}), (utid))",

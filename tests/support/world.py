@@ -184,6 +184,10 @@ QUERIES = {
     "saved": ("ATTACH 'kept.db' AS kept", "SELECT * FROM perf_stream_diff('kept', 'kept')"),
     "graphs": ("", f"WITH g(e, n) AS (SELECT graph_edges(a, b), graph_nodes(a) FROM {NUMBERS}) "
                    "SELECT * FROM g, graph_reachable_dfs(e, n), graph_reachable_bfs(e, n)"),
+    "dominators": ("", "SELECT * FROM _graph_dominators((SELECT graph_edges(column1, column2) "
+                       "FROM (VALUES (1, 2), (1, 3), (2, 4), (3, 4), (4, 2))), 1)"),
+    "tree partition": ("", "SELECT * FROM _tree_partition((SELECT _tree_grouped_nodes(column1, column2, column1 % 2) "
+                           "FROM (VALUES (1, NULL), (2, 1), (3, 2))))"),
     "intervals": ("", f"WITH s(i) AS (SELECT interval_set(a, a, b, 'key') FROM {NUMBERS}) "
                       "SELECT ts, dur FROM s, interval_intersect(i, i)"),
     "library": ("", "SELECT * FROM perfetto_stdlib"),

@@ -12,6 +12,7 @@ extern const SqlFunction perfetto_functions[];   /* perfetto/perfetto_functions.
 extern const SqlFunction graph_functions[];      /* graph/graph_functions.c */
 extern const SqlFunction tree_functions[];       /* graph/tree_totals.c */
 extern const SqlFunction partition_functions[];  /* graph/tree_partition.c */
+extern const SqlFunction scan_functions[];       /* graph/scan_functions.c */
 extern const SqlFunction interval_functions[];   /* interval/interval_set.c */
 extern const SqlFunction flamegraph_functions[]; /* export/flamegraph.c */
 extern const SqlFunction pprof_functions[];      /* export/pprof.c */
@@ -25,3 +26,6 @@ extern const Table tree_totals_table;                       /* graph/tree_totals
 extern const Table intersect_table;                         /* interval/intersect_table.c */
 extern const Table diff_table;                              /* compare/diff_table.c */
 extern const Table stream_diff_table;                       /* compare/stream_diff_table.c */
+
+/* Tables that share state of their own. */
+int graph_scans_register(sqlite3 *db); /* graph/scan_functions.c */

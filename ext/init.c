@@ -45,15 +45,16 @@ static const Table *const table_functions[] = {
 };
 
 static const SqlFunction *const function_lists[] = {
-    attach_functions,   counter_functions,  graph_functions,   tree_functions,       partition_functions,
-    interval_functions, perfetto_functions, profile_functions, flamegraph_functions, pprof_functions,
-    save_functions,     sample_functions,   symbol_functions,
+    attach_functions, counter_functions,  graph_functions,    tree_functions,    partition_functions,
+    scan_functions,   interval_functions, perfetto_functions, profile_functions, flamegraph_functions,
+    pprof_functions,  save_functions,     sample_functions,   symbol_functions,
 };
 
 static int register_all(Connection *connection) {
   sqlite3 *db = connection->db;
   TRY(profile_module_register(connection));
   TRY(dialect_register(connection));
+  TRY(graph_scans_register(db));
   for (size_t i = 0; i < COUNT_OF(table_functions); i++)
     TRY(connection_add_module(connection, table_functions[i]->name, (TableModule){table_functions[i]}));
   for (size_t i = 0; i < COUNT_OF(function_lists); i++) TRY(functions_register(connection, function_lists[i]));

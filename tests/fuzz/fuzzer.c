@@ -210,6 +210,7 @@ static void fuzz_values(Bytes input) {
                                         "SELECT * FROM _tree_totals(?)",
                                         "SELECT * FROM _graph_dominators(?, 1)",
                                         "SELECT * FROM _tree_partition(?)",
+                                        "SELECT * FROM _graph_scan_run(?, ?, 'SELECT 0, 1 WHERE 0', 1)",
                                         "SELECT * FROM interval_intersect(?, ?)",
                                         "SELECT * FROM perf_report(?)",
                                         "SELECT * FROM perf_report_by(CAST(? AS TEXT))",

@@ -76,7 +76,7 @@ def values(_):
     pairs = ["graph_edges(a, b), graph_nodes(a)", "_graph_weighted_edges(a, b, 1.5), _graph_roots(a, 4)",
              "_tree_nodes(b, a, 2), x''", "interval_set(a, a, b), interval_set(b, b, -1)",
              "interval_set(a, a, b, 'key', a), _interval_set_typed(b, a, 0, 'key', 1.0)",
-             "_tree_grouped_nodes(b, nullif(b - 1, 1), a), x''",
+             "_tree_grouped_nodes(b, nullif(b - 1, 1), a), x''", "graph_edges(a, b), _graph_scan_rows(a, 'v')",
              "CAST('comm, ts/10us,symbol,line' AS BLOB), x''",
              "perf_selection(a), perf_selection(b, 0.5)", "CAST('main;<é>' AS BLOB), CAST('ns' AS BLOB)"]
     with contextlib.closing(Database()) as db:

@@ -94,6 +94,7 @@ FOR_EACH_REQUEST = {
 SAMPLES = "(SELECT callsite_id, 2 AS value FROM perf_sample)"
 EDGES = "(SELECT parent_id AS source_node_id, id AS dest_node_id, 1 AS edge_weight FROM stack_profile_callsite)"
 STARTS = "(SELECT id AS node_id FROM stack_profile_callsite WHERE parent_id IS NULL)"
+TOPS = "(SELECT id, 0 AS n FROM stack_profile_callsite WHERE parent_id IS NULL)"
 WAKES = "(SELECT id AS source_node_id, waker_id AS dest_node_id, id - waker_id AS edge_weight FROM _wakeup_graph)"
 ROOTS = "(SELECT id AS root_node_id, 8 AS capacity, 8 AS root_target_weight FROM _wakeup_graph)"
 SLICES = "(SELECT id, ts, dur, utid FROM sched WHERE dur > 0)"
@@ -130,6 +131,10 @@ LIBRARY = {
     "tree_structural_partition_by_group": "!((SELECT id, coalesce(parent_id, -1) AS parent_id, frame_id AS group_key "
                                           "FROM stack_profile_callsite UNION ALL SELECT -1, NULL, 0))",
     "_tree_reachable_ancestors_or_self": "!(stack_profile_callsite, (SELECT id FROM stack_profile_callsite))",
+    "_graph_scan": f"!({EDGES}, {TOPS}, (n), (SELECT id, n + 1 FROM $table))",
+    "_graph_aggregating_scan": f"!({EDGES}, {TOPS}, (n), (SELECT id, sum(n) FROM $table GROUP BY id))",
+    "_graph_scan_with": f"!({EDGES}, {TOPS}, (n), "
+                        "(SELECT id, depth FROM $table JOIN stack_profile_callsite USING (id)), 1)",
     "_critical_path": f"!({WAKES}, {ROOTS})",
     "_critical_path_intervals": f"!({WAKES}, {ROOTS}, _wakeup_graph)",
     "_interval_intersect": f"!(({SLICES}, {SLICES}), (utid))",

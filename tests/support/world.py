@@ -186,6 +186,9 @@ QUERIES = {
                    "SELECT * FROM g, graph_reachable_dfs(e, n), graph_reachable_bfs(e, n)"),
     "dominators": ("", "SELECT * FROM _graph_dominators((SELECT graph_edges(column1, column2) "
                        "FROM (VALUES (1, 2), (1, 3), (2, 4), (3, 4), (4, 2))), 1)"),
+    "scan": ("", "SELECT id, value_0 FROM _graph_scan_run((SELECT graph_edges(column1, column2) "
+                 "FROM (VALUES (1, 2), (1, 3), (2, 3))), (SELECT _graph_scan_rows(1, 'a')), "
+                 "'SELECT id, hex(value_0) FROM _graph_scan_batch', 1)"),
     "tree partition": ("", "SELECT * FROM _tree_partition((SELECT _tree_grouped_nodes(column1, column2, column1 % 2) "
                            "FROM (VALUES (1, NULL), (2, 1), (3, 2))))"),
     "intervals": ("", f"WITH s(i) AS (SELECT interval_set(a, a, b, 'key') FROM {NUMBERS}) "

@@ -60,3 +60,28 @@ RETURNS TableOrSubquery AS (
   SELECT g.ts, g.dur, g.id, s.id, 1 FROM _perfsql_spans s CROSS JOIN _perfsql_segments g ON g.ts = s.end_ts
   LIMIT -1 OFFSET 0
 );
+
+-- _interval_intersect! of two tables whose id, start and length have other names: ts, dur, id_0, id_1 and the partition
+-- columns.
+--
+-- Example:
+--   SELECT * FROM _interval_intersect_with_col_names!(sched, id, ts, dur,
+--     (SELECT id AS sample, ts AS taken, 0 AS length, cpu FROM perf_sample), sample, taken, length, (cpu)) LIMIT 3;
+CREATE PERFETTO MACRO _interval_intersect_with_col_names(
+  table_0 TableOrSubquery,
+  id_0 ColumnName,
+  ts_0 ColumnName,
+  dur_0 ColumnName,
+  table_1 TableOrSubquery,
+  id_1 ColumnName,
+  ts_1 ColumnName,
+  dur_1 ColumnName,
+  -- Up to 8 columns that both tables have, or ().
+  partitions ColumnNameList
+)
+RETURNS TableOrSubquery AS _interval_intersect!((
+  (SELECT $id_0 AS id, $ts_0 AS ts, $dur_0 AS dur _for_each!($partitions, $_column, $_index, (, $_column), ())
+   FROM $table_0),
+  (SELECT $id_1 AS id, $ts_1 AS ts, $dur_1 AS dur _for_each!($partitions, $_column, $_index, (, $_column), ())
+   FROM $table_1)
+), $partitions);

@@ -130,3 +130,51 @@ RETURNS TableOrSubquery AS (
   WHERE dur > 0
   LIMIT -1 OFFSET 0
 );
+
+-- The input of _intervals_flatten! where children do not name their root. A row for each root and child that overlap
+-- and have equal keys: ts and dur of the overlap, the child's id, its parent_id or else the root's id, root_id,
+-- root_ts, root_dur and the key. Rows without a positive dur are left out.
+--
+-- Example:
+--   SELECT * FROM _intervals_merge_root_and_children_by_intersection!(sched,
+--     (SELECT id, NULL AS parent_id, ts, 1000 AS dur, utid FROM perf_sample), utid) LIMIT 3;
+CREATE PERFETTO MACRO _intervals_merge_root_and_children_by_intersection(
+  -- Rows with id, ts, dur and the key.
+  roots TableOrSubquery,
+  -- Rows with id, parent_id, ts, dur and the key.
+  children TableOrSubquery,
+  key ColumnName
+)
+RETURNS TableOrSubquery AS (
+  -- Rows are numbered afresh, since several may share an id.
+  WITH _perfsql_tops AS MATERIALIZED (
+    SELECT CAST(row_number() OVER () AS INTEGER) AS id, r.id AS given_id, r.ts, r.dur, r.$key AS shared
+    FROM $roots r WHERE r.dur > 0
+  ),
+  _perfsql_children AS MATERIALIZED (
+    SELECT CAST(row_number() OVER () AS INTEGER) AS id, c.id AS given_id, c.parent_id, c.ts, c.dur, c.$key AS shared
+    FROM $children c WHERE c.dur > 0
+  )
+  SELECT i.ts, i.dur, c.given_id AS id, coalesce(c.parent_id, r.given_id) AS parent_id, r.given_id AS root_id,
+    r.ts AS root_ts, r.dur AS root_dur, r.shared AS $key
+  FROM _interval_intersect!((_perfsql_tops, _perfsql_children), (shared)) i
+  CROSS JOIN _perfsql_tops r ON r.id = i.id_0
+  CROSS JOIN _perfsql_children c ON c.id = i.id_1
+  LIMIT -1 OFFSET 0
+);
+
+-- One row with has_overlaps: 1 if some interval ends after the next one starts, else 0. It serves as a table or as a
+-- value. Rows with a dur of -1 are ignored.
+--
+-- Example:
+--   SELECT cpu, _intervals_overlap_in_table!((SELECT * FROM sched WHERE cpu = c.cpu)) AS has_overlaps
+--   FROM (SELECT DISTINCT cpu FROM sched) c;
+CREATE PERFETTO MACRO _intervals_overlap_in_table(
+  -- Rows with ts and dur.
+  intervals TableOrSubquery
+)
+RETURNS TableOrSubquery AS (
+  SELECT coalesce(max(overlaps), 0) AS has_overlaps FROM (
+    SELECT s.ts + s.dur > lead(s.ts) OVER (ORDER BY s.ts, s.dur) AS overlaps FROM $intervals s WHERE s.dur != -1
+  )
+);

@@ -25,7 +25,8 @@ SELECT ts, value AS runnable_thread_count FROM _sched_thread_count!('R') ORDER B
 -- The number of threads in the state D.
 --
 -- Example:
---   SELECT * FROM sched_uninterruptible_sleep_thread_count LIMIT 3;
+--   SELECT count(*) AS moments FROM sched_uninterruptible_sleep_thread_count
+--   WHERE uninterruptible_sleep_thread_count > 0;
 CREATE PERFETTO TABLE sched_uninterruptible_sleep_thread_count(ts TIMESTAMP, uninterruptible_sleep_thread_count LONG) AS
 SELECT ts, value AS uninterruptible_sleep_thread_count FROM _sched_thread_count!('D') ORDER BY ts;
 

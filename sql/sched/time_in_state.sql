@@ -96,8 +96,7 @@ RETURNS TABLE(end_state STRING, dur DURATION) AS
 SELECT s.end_state, sum(min(s.ts + s.dur, _sched_window_end!($ts, $dur)) - max(s.ts, $ts)) AS dur
 FROM _profile!(sched) s
 WHERE s.cpu = $cpu AND s.dur != -1 AND (s.ts + s.dur > $ts OR s.ts = $ts) AND s.ts < _sched_window_end!($ts, $dur)
-  -- The search begins at the stay that holds the window's start. Merged runs, each with an idle thread of its own, may
-  -- overlap on a CPU, so there it begins at the first stay.
-  AND s.ts >= iif((SELECT count(*) FROM _profile!(thread) WHERE is_idle = 1) > 1, 0, coalesce(
-    (SELECT b.ts FROM _profile!(sched) b WHERE b.cpu = $cpu AND b.ts <= $ts ORDER BY b.ts DESC LIMIT 1), $ts))
+  -- A CPU's stays do not overlap, so the search can begin at the one that holds the window's start.
+  AND s.ts >= coalesce(
+    (SELECT b.ts FROM _profile!(sched) b WHERE b.cpu = $cpu AND b.ts <= $ts ORDER BY b.ts DESC LIMIT 1), $ts)
 GROUP BY 1 ORDER BY 1;

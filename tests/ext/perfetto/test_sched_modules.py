@@ -6,8 +6,6 @@ import pytest
 
 from support.tracepoints import HARD_IRQ, Schedule
 
-pytestmark = pytest.mark.usefixtures("either_source")
-
 
 def two_threads():
     """
@@ -29,7 +27,7 @@ def two_threads():
 
 
 @pytest.fixture
-def small(load):
+def small(load, either_source):
     db = load(two_threads().recording)
     db.perfetto("INCLUDE PERFETTO MODULE sched.*")
     return db
@@ -56,7 +54,7 @@ def test_columns(small, source, columns):
     assert [column[0] for column in small.execute(f"SELECT * FROM {source}").description] == columns.split()
 
 
-def test_every_stay_has_its_context(pipeline):
+def test_every_stay_has_its_context(pipeline, either_source):
     threads = {utid: rest for utid, *rest in pipeline.rows("SELECT utid, name, upid FROM thread")}
     processes = dict(pipeline.rows("SELECT upid, name FROM process"))
     expected = [(*row[:4], *threads[row[3]], processes.get(threads[row[3]][1]), *row[4:])
@@ -86,7 +84,7 @@ def test_time_in_a_window(small):
         ("R", 30), ("R+", 10), ("S", 5), ("X", 30)]
 
 
-def test_windows_against_brute_force(pipeline):
+def test_windows_against_brute_force(pipeline, either_source):
     def clipped(query, key, start, end):
         sums = collections.Counter()
         for ts, dur, *group in pipeline.rows(query, key):
@@ -152,6 +150,19 @@ def test_critical_paths_of_many_windows(small):
     first_of_two, woken = (small.value("SELECT id FROM thread_state WHERE ts = ?", ts) for ts in (110, 150))
     assert rows == [(one, two, woken, first_of_two, 135, 15, 135, 20), (one, one, woken, woken, 150, 5, 135, 20),
                     (two, two, first_of_two, first_of_two, 125, 10, 125, 10)]
+
+
+def test_a_saved_file_as_a_plain_database(load, connect, tmp_path):
+    recording, saved = load(two_threads().recording), connect()
+    saved.attach(recording.save(tmp_path / "saved.db"))
+    includes = "".join(f"INCLUDE PERFETTO MODULE sched.{module};"
+                       for module in ["with_context", "time_in_state", "latency", "thread_level_parallelism"])
+    for source in ["sched_with_thread_process", "sched_percentage_of_time_in_state", "sched_active_cpu_count",
+                   "sched_latency_for_running_interval", "sched_runnable_thread_count",
+                   "sched_time_in_state_for_thread_in_interval(140, 40, 1)",
+                   "sched_time_in_state_for_cpu_in_interval(0, 140, 40)"]:
+        script = f"{includes} SELECT * FROM {source}"
+        assert saved.perfetto(script) == recording.perfetto(script) != []
 
 
 def test_the_second_of_two_profiles(compare):

@@ -24,6 +24,17 @@ static void function_run(sqlite3_context *context, int count, sqlite3_value **ar
   if (rc || call.job.message) job_end_function(&call.job, rc, context);
 }
 
+/* SQLite does not check the arguments of an aggregate that yields. */
+static void function_step(sqlite3_context *context, int count, sqlite3_value **arguments) {
+  const SqlFunction *function = ((const Binding *)sqlite3_user_data(context))->function;
+  if (function->max_arguments == ANY_COUNT || (count >= function->min_arguments && count <= function->max_arguments)) {
+    function_run(context, count, arguments);
+  } else {
+    Job job = {0};
+    job_end_function(&job, job_fail(&job, "wrong number of arguments to function %s()", function->name), context);
+  }
+}
+
 static void function_finish(sqlite3_context *context) {
   Call call = call_begin(context, 0, NULL);
   int rc = find_state(&call);
@@ -40,8 +51,11 @@ static void function_value(sqlite3_context *context) {
   job_end_function(&call.job, rc ? rc : call.function->value(&call), context);
 }
 
-static void function_ignore(sqlite3_context *context, int count, sqlite3_value **arguments) {
-  (void)context, (void)count, (void)arguments;
+static void function_inverse(sqlite3_context *context, int count, sqlite3_value **arguments) {
+  Call call = call_begin(context, count, arguments);
+  if (!call.function->inverse) return;
+  int rc = find_state(&call);
+  job_end_function(&call.job, rc ? rc : call.function->inverse(&call), context);
 }
 
 static void binding_free(void *pointer) {
@@ -77,6 +91,8 @@ static int function_register(Connection *connection, const SqlFunction *function
   if (function->yields && function_exists(connection->db, function->name, count, &is_taken) == SQLITE_NOMEM)
     return SQLITE_NOMEM;
   if (is_taken) return SQLITE_OK;
+  /* An aggregate cannot take a scalar's body, so it leaves the exact number of arguments free for one. */
+  if (function->yields && function->finish) count = ANY_COUNT;
   TRY(array_reserve(&connection->replaceable, connection->replaceable.count + function->yields));
   Binding *binding = sqlite3_malloc(sizeof *binding);
   if (!binding) return SQLITE_NOMEM;
@@ -86,9 +102,9 @@ static int function_register(Connection *connection, const SqlFunction *function
   if (!function->finish)
     return sqlite3_create_function_v2(connection->db, function->name, count, flags, binding, function_run, NULL, NULL,
                                       binding_free);
-  return sqlite3_create_window_function(connection->db, function->name, count, flags, binding, function_run,
+  return sqlite3_create_window_function(connection->db, function->name, count, flags, binding, function_step,
                                         function_finish, function->value ? function_value : NULL,
-                                        function->value ? function_ignore : NULL, binding_free);
+                                        function->value ? function_inverse : NULL, binding_free);
 }
 
 int functions_register(Connection *connection, const SqlFunction *functions) {
@@ -103,9 +119,9 @@ int functions_register(Connection *connection, const SqlFunction *functions) {
 bool function_replace(Connection *connection, const SqlFunction *replacement) {
   for (uint32_t i = 0; i < connection->replaceable.count; i++) {
     Binding *binding = connection->replaceable.items[i];
-    if (binding->count != replacement->min_arguments ||
-        sqlite3_stricmp(binding->function->name, replacement->name) != 0)
-      continue;
+    if (sqlite3_stricmp(binding->function->name, replacement->name) != 0) continue;
+    if (binding->count == ANY_COUNT) return !function_register(connection, replacement, replacement->min_arguments);
+    if (binding->count != replacement->min_arguments) continue;
     binding->function = replacement;
     return true;
   }

@@ -25,10 +25,14 @@ struct SqlFunction {  // NOLINT(clang-analyzer-optin.performance.Padding)
   size_t state_size;      /* the rest is for aggregates */
   int (*finish)(Call *call);
   void (*clear)(void *state); /* may be NULL */
-  int (*value)(Call *call);   /* makes it a window function, for which rows that leave the frame do not matter */
+  int (*value)(Call *call);   /* makes it a window function */
   const void *parameter;      /* for a body that serves several functions */
   bool yields; /* to a function of its name that the connection has or a script defines: all since the first release */
+  int (*inverse)(Call *call); /* of a window function, if rows that leave the frame matter */
 };
+
+/* For both min_arguments and max_arguments. */
+enum { ANY_COUNT = -1 };
 
 enum { PURE = SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS };
 

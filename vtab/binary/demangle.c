@@ -24,11 +24,11 @@ static void sink_append(const char *text, size_t size, void *context) {
 
 /* Only the callback forms of libiberty are used: the others exit when memory runs out. */
 static bool try_demangler(int (*demangler)(const char *, int, demangle_callbackref, void *), const char *name,
-                          Buffer *out) {
+                          int options, Buffer *out) {
   Sink sink = {.out = out, .limit = LONGEST_NAME};
   out->count = 0;
   if (setjmp(sink.too_long)) return false;
-  return demangler(name, DMGL_NO_OPTS, sink_append, &sink);
+  return demangler(name, options, sink_append, &sink);
 }
 
 static int hex_digit(char c) {
@@ -57,16 +57,27 @@ static int demangle_ocaml(const char *name, Buffer *out) {
   return SQLITE_OK;
 }
 
+static int demangle_native(const char *name, int options, Buffer *out) {
+  if (name[1] == 'D') return demangle_d(name, out);
+  /* Rust goes first, since its older mangling is valid C++ with a hash at the end. */
+  if (!try_demangler(rust_demangle_callback, name, options, out) &&
+      !try_demangler(cplus_demangle_v3_callback, name, options, out))
+    out->count = 0;
+  return SQLITE_OK;
+}
+
 /* Leaves `out` empty if the name is of no language that is known. */
 static int demangle_bare(const char *name, Buffer *out) {
   out->count = 0;
   if (is_ocaml(name)) return demangle_ocaml(name, out);
-  if (*name != '_') return demangle_java(name, out);
-  if (name[1] == 'D') return demangle_d(name, out);
-  /* Rust goes first, since its older mangling is valid C++ with a hash at the end. */
-  if (!try_demangler(rust_demangle_callback, name, out) && !try_demangler(cplus_demangle_v3_callback, name, out))
-    out->count = 0;
-  return SQLITE_OK;
+  return *name == '_' ? demangle_native(name, DMGL_NO_OPTS, out) : demangle_java(name, out);
+}
+
+int demangle_in_full(const char *name, Buffer *out) {
+  out->count = 0;
+  if (*name != '_') return SQLITE_OK;
+  TRY(array_reserve(out, LONGEST_NAME));
+  return demangle_native(name, DMGL_PARAMS | DMGL_ANSI, out);
 }
 
 int demangle(const char *symbol, Buffer *out) {

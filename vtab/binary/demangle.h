@@ -10,5 +10,9 @@ int demangle(const char *symbol, Buffer *out);
 /* The same for a name that a runtime gave. It may hold any character, and only Java's descriptors are changed. */
 int demangle_jit(const char *symbol, Buffer *out);
 
+/* Replaces `out` with the C++ name and its parameters, or the Rust or D name, without a NUL. Any other name leaves it
+ * empty. */
+int demangle_in_full(const char *name, Buffer *out);
+
 /* For a name that was demangled elsewhere. */
 size_t size_without_parameters(const char *name);

@@ -109,6 +109,8 @@ LIBRARY = {
     **{name: f"SELECT {name}() FROM perf_sample" for name in ["trace_start", "trace_end", "trace_dur"]},
     **{name: f"SELECT {name}(id, 'CPU_CYCLES') FROM perf_sample"
        for name in ["linux_perf_counter_for_sample", "_linux_perf_counter_run", "_linux_perf_counter_rise"]},
+    **{f"time_{way}_{unit}": f"SELECT time_{way}_{unit}(id) FROM perf_sample"
+       for way in ["from", "to"] for unit in ["ns", "us", "ms", "s", "min", "hours", "days"]},
     "_callstacks_reached": f"!({SAMPLES})",
     "_callstacks_for_stack_profile_samples": f"!({SAMPLES})",
     "_callstacks_with_self": f"!({SAMPLES}, max(value), most)",

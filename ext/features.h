@@ -18,6 +18,14 @@ extern const SqlFunction flamegraph_functions[]; /* export/flamegraph.c */
 extern const SqlFunction pprof_functions[];      /* export/pprof.c */
 extern const SqlFunction save_functions[];       /* save/save.c */
 
+/* The general functions. */
+extern const SqlFunction text_functions[];      /* functions/text_functions.c */
+extern const SqlFunction regex_functions[];     /* functions/regex_functions.c */
+extern const SqlFunction demangle_functions[];  /* functions/demangle_function.c */
+extern const SqlFunction aggregate_functions[]; /* functions/aggregates.c */
+extern const SqlFunction layout_functions[];    /* functions/layout.c */
+extern const SqlFunction clock_functions[];     /* functions/clock_functions.c */
+
 /* The table functions that belong to no profile. */
 extern const Table dfs_table, bfs_table, bounded_dfs_table; /* graph/graph_functions.c */
 extern const Table dominators_table;                        /* graph/graph_functions.c */

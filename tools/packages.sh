@@ -8,14 +8,15 @@ packages_for() {
     build) echo gcc libc6-dev make sqlite3 libsqlite3-dev libelf-dev libdw-dev libdebuginfod-dev libzstd-dev liblzma-dev zlib1g-dev libxxhash-dev libiberty-dev ;;
     disassemblers) for package in libzydis-dev libcapstone-dev; do if apt-cache show $package >/dev/null 2>&1; then echo $package; fi; done ;;
     syscalls) echo libseccomp2 ;;
-    test) echo python3 python3-pytest python3-pytest-xdist g++ binutils lld zstd xz-utils libseccomp2 "$(packages_for disassemblers)" ;;
+    regex) echo libpcre2-8-0 ;;
+    test) echo python3 python3-pytest python3-pytest-xdist g++ binutils lld zstd xz-utils libseccomp2 libpcre2-8-0 "$(packages_for disassemblers)" ;;
     peers) echo chromium clang llvm golang-go mold strace dwz gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     packaging) echo git python3-pip python3-setuptools python3-wheel python3-pandas ;;
     fleet) echo clickhouse-server clickhouse-client ;;
     fuzz) echo clang llvm libclang-rt-dev ;;
     lint) echo clang-format clang-tidy flake8 mypy shellcheck ;;
     perf) if apt-cache show linux-perf >/dev/null 2>&1; then echo linux-perf; else echo linux-tools-generic; fi ;;
-    *) echo "usage: $0 build|disassemblers|syscalls|test|lint|perf|peers|packaging|fleet|fuzz..." >&2; exit 2 ;;
+    *) echo "usage: $0 build|disassemblers|syscalls|regex|test|lint|perf|peers|packaging|fleet|fuzz..." >&2; exit 2 ;;
   esac
 }
 

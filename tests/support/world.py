@@ -176,6 +176,13 @@ QUERIES = {
                           "perf_file_id(id), perf_sample_field(id, 'data_src'), "
                           "perf_symbol(ip, id), perf_symbol(ip + 8192, id), "
                           "perf_delta(ts) OVER (ORDER BY id) FROM perf_sample"),
+    "text functions": ("", "SELECT regexp('A+', 'a', 'i'), regexp_extract('ab', 'a(.)'), str_split('a,b', ',', 1), "
+                           "regexp_replace_simple('ab', 'a|b', 'c'), hash(1, 'a'), demangle('_Znwm'), to_timecode(1)"),
+    "aggregates": ("", f"SELECT percentile(b, 50), value_at_max_ts(a, b) FROM {NUMBERS};"
+                       f"SELECT last_non_null(hex(b)) OVER w, internal_layout(a, b) OVER w FROM {NUMBERS} "
+                       "WINDOW w AS (ORDER BY a ROWS UNBOUNDED PRECEDING)"),
+    "clocks": (attach() + "ATTACH 'kept.db' AS kept",
+               "SELECT to_monotonic(1, 'perf'), to_realtime(1, 'perf'), abs_time_str(1, 'kept')"),
     "diff": (attach() + attach("packed"), "SELECT * FROM perf_diff('perf', 'packed')"),
     "stream diff": (attach() + attach("packed"), "SELECT * FROM perf_stream_diff('perf', 'packed')"),
     "exports": (attach(), "SELECT perf_flamegraph(stack, 1, 't'), perf_flamegraph_diff(stack, 1, period), "

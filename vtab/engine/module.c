@@ -53,7 +53,8 @@ static int table_disconnect(sqlite3_vtab *base) {
 
 static int connect_table(const TableModule *module, int count, const char *const *words, sqlite3_vtab **out, Job *job) {
   Rows rows = {module->function, module->dataset, module->host};
-  if (!rows.table) TRY(module->find(&rows, count, words, job));
+  int found = rows.table ? SQLITE_OK : module->find(&rows, count, words, job);
+  TRY(found == SQLITE_ERROR && module->find_stand_in ? module->find_stand_in(&rows, count, words, job) : found);
   if (!rows.table) return job_fail(job, "the table '%s' was not made by perfsql on this connection", words[2]);
   table_retain(rows.table);
   int rc = rows.table->declare ? rows.table->declare(rows.dataset.data, &rows.table, job) : SQLITE_OK;
@@ -85,7 +86,9 @@ static int table_connect(sqlite3 *db, void *module, int argc, const char *const 
 /* Not table_connect itself, which would make the module a table under its own name. */
 static int table_create(sqlite3 *db, void *module, int argc, const char *const *argv, sqlite3_vtab **out,
                         char **message) {
-  return table_connect(db, module, argc, argv, out, message);
+  TableModule strict = *(const TableModule *)module;
+  strict.find_stand_in = NULL;
+  return table_connect(db, &strict, argc, argv, out, message);
 }
 
 static int table_refuse_creation(sqlite3 *db, void *module, int argc, const char *const *argv, sqlite3_vtab **out,

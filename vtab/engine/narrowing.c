@@ -226,6 +226,7 @@ static int narrow_by_bound(Narrowing *narrowing, PlanStep step, sqlite3_value *v
 
 static int apply_step(Narrowing *narrowing, PlanStep step, const char *rest, sqlite3_value **values) {
   const Column *column = &narrowing->rows->table->columns[step.number];
+  if (column->flags & UNINDEXED) return SQLITE_OK; /* a table may learn that only as it opens, after the plan */
   if (column->flags & SORTED && step.operation != PLAN_IN) {
     TRY(rows_prepare(narrowing->rows, column->needs, narrowing->job));
     rows_narrow(narrowing->rows, column, plan_comparison(step.operation), *values, &narrowing->window);

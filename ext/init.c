@@ -4,6 +4,7 @@
 #include "ext/attach/profile_module.h"
 #include "ext/attach/vfs.h"
 #include "ext/features.h"
+#include "ext/interval/span_modules.h"
 #include "ext/perfetto/dialect.h"
 #include "ext/perfetto/library.h"
 
@@ -56,6 +57,8 @@ static int register_all(Connection *connection) {
   TRY(profile_module_register(connection));
   TRY(dialect_register(connection));
   TRY(graph_scans_register(db));
+  TRY(span_joins_register(db));
+  TRY(time_window_register(db));
   for (size_t i = 0; i < COUNT_OF(table_functions); i++)
     TRY(connection_add_module(connection, table_functions[i]->name, (TableModule){table_functions[i]}));
   for (size_t i = 0; i < COUNT_OF(function_lists); i++) TRY(functions_register(connection, function_lists[i]));

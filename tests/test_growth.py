@@ -6,7 +6,7 @@ import sqlite3
 import pytest
 
 from support import ROOT, growing, sweeps
-from support.growth_cases import (FOR_EACH_REQUEST, KEYS, LIBRARY, REQUEST, SMALL_TABLES, columns,
+from support.growth_cases import (FOR_EACH_REQUEST, KEYS, LIBRARY, REQUEST, SMALL_TABLES, SPAN_JOINS, columns,
                                   is_promised_in_a_saved_file, joins, library_queries)
 from support.meter import Meter, excess
 
@@ -119,6 +119,10 @@ def test_joins_in_a_saved_file(faults):
 
 def test_a_call_for_each_request_costs_by_its_own_samples(faults):
     assert faults("wide", on_profile(FOR_EACH_REQUEST.values())) == []
+
+
+def test_span_joins(faults):
+    assert faults("wide", on_profile(SPAN_JOINS)) == []
 
 
 def test_counts(faults):

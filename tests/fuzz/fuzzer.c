@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "ext/interval/module_arguments.h"
 #include "vtab/base/file.h"
 #include "vtab/binary/code/disassembler.h"
 #include "vtab/engine/rows.h"
@@ -244,6 +245,41 @@ static void fuzz_perfettosql(Bytes input) {
   require(!sqlite3_close(db), "no statement is left");
 }
 
+/* Two arguments. They go to the parsers directly, since SQLite passes on only what it can split into tokens, and then
+ * to each module. */
+static void fuzz_module_arguments(Bytes input) {
+  static const char *const modules[] = {"span_join", "span_left_join", "span_outer_join", "__intrinsic_window"};
+  Job job = {0};
+  Arena names = {0};
+  char *texts[2];
+  for (int i = 0; i < 2; i++) {
+    Bytes part = take_part(&input);
+    texts[i] = calloc(part.left + 1, 1);
+    require(texts[i], "there is memory");
+    if (part.left) memcpy(texts[i], part.at, part.left);
+    SideName side;
+    if (!argument_read_side(texts[i], &names, &side, &job))
+      require(strlen(side.table) <= part.left, "a name is no longer than its argument");
+    argument_read_integer(texts[i], &(int64_t){0});
+  }
+  require(!sqlite3_open(":memory:", &job.db) &&
+              !job_exec(&job,
+                        "CREATE TABLE a(ts, dur, p, x); INSERT INTO a VALUES (1, 5, 0, 'x'), (0, -1, 1, NULL);"
+                        "CREATE VIEW b AS SELECT ts + 1 AS ts, dur, p FROM a"),
+          "the sides exist");
+  for (size_t i = 0; i < COUNT_OF(modules); i++) {
+    char *create = sqlite3_mprintf("CREATE VIRTUAL TABLE j USING %s(%s, %s)", modules[i], texts[0], texts[1]);
+    const char *statements[] = {create, "SELECT * FROM j", "DROP TABLE j"};
+    for (size_t k = 0; create && k < COUNT_OF(statements); k++) run_query(job.db, statements[k], input, input);
+    sqlite3_free(create);
+  }
+  require(!sqlite3_close(job.db), "no statement is left");
+  free(texts[0]);
+  free(texts[1]);
+  arena_free(&names);
+  sqlite3_free(job.message);
+}
+
 typedef struct {
   const char *name;
   void (*run)(Bytes input);
@@ -261,6 +297,7 @@ static const Target targets[] = {
     {"tracepoints", fuzz_tracepoints},
     {"values", fuzz_values},
     {"perfettosql", fuzz_perfettosql},
+    {"module_arguments", fuzz_module_arguments},
 };
 
 static const Target *start(void) {

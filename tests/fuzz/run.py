@@ -91,6 +91,12 @@ def scripts(_):
     yield from (path.read_bytes() for path in (ROOT / "sql").rglob("*.sql"))
 
 
+def module_arguments(_):
+    pairs = [(b"a PARTITIONED p", b"b partitioned [p]"), (b'main."a" /* c */ PARTITIONED -- d\n `p`', b"'b''c'"),
+             (b"-5, 0x20", b"3")]
+    return map(SEPARATOR.join, pairs)
+
+
 def binaries(folder):
     return map(SEPARATOR.join, binary_seeds.binaries(folder))
 
@@ -106,7 +112,7 @@ def file_named(pattern):
 
 SEEDS = {"recording": recordings, "saved": saved, "perfettosql": scripts, "values": values,
          "tracepoints": tracepoints, "kallsyms": file_named("kallsyms.txt"), "jit_map": file_named("symfs/*.map"),
-         "jit_dump": file_named("symfs/*.dump"), "binary": binaries, "code": code}
+         "jit_dump": file_named("symfs/*.dump"), "binary": binaries, "code": code, "module_arguments": module_arguments}
 
 
 def fuzz(folder, seconds, target):

@@ -186,6 +186,24 @@ LIBRARY = {
         "SELECT sched_state_io_to_human_readable_string(state, io_wait) FROM thread_state",
 }
 
+# The first join has a partition for each request, and none of those may pay for all the buckets.
+SPAN_JOINS = [
+    "CREATE TEMP VIEW served AS SELECT id, start_ns AS ts, 2000 AS dur, sample_id + 0 AS sample FROM request",
+    "CREATE TEMP VIEW slot AS SELECT start_ns AS ts, lead(start_ns) OVER (ORDER BY start_ns) - start_ns AS dur "
+    "FROM request",
+    "CREATE TEMP VIEW state AS SELECT ts, dur, utid, state FROM thread_state",
+    "CREATE TEMP VIEW ran AS SELECT ts, dur, utid, cpu FROM sched WHERE utid",
+    "CREATE VIRTUAL TABLE temp.cut USING SPAN_JOIN(served PARTITIONED id, slot)",
+    "CREATE VIRTUAL TABLE temp.kept USING SPAN_LEFT_JOIN(served PARTITIONED id, slot)",
+    "CREATE VIRTUAL TABLE temp.either USING SPAN_OUTER_JOIN(state PARTITIONED utid, ran PARTITIONED utid)",
+    "CREATE VIRTUAL TABLE temp.bucket USING __intrinsic_window(0, 1000000000000, 1000)",
+    *(f"SELECT * FROM {name}" for name in ("cut", "kept", "either")),
+    *(f"SELECT * FROM request r {join} cut c ON {condition}" for join in ("JOIN", "LEFT JOIN", "CROSS JOIN")
+      for condition in ("c.id = r.id", "c.sample = r.sample_id", "c.ts BETWEEN r.start_ns AND r.end_ns")),
+    "SELECT (SELECT sum(dur) FROM cut WHERE sample = r.sample_id) FROM request r",
+    "SELECT * FROM request r JOIN bucket b ON b.ts BETWEEN r.start_ns AND r.end_ns",
+]
+
 
 def library_queries(name):
     """A table is also joined to a user's, where SQLite might compute or copy it for each row."""

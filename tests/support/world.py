@@ -200,6 +200,13 @@ QUERIES = {
                            "FROM (VALUES (1, NULL), (2, 1), (3, 2))))"),
     "intervals": ("", f"WITH s(i) AS (SELECT interval_set(a, a, b, 'key') FROM {NUMBERS}) "
                       "SELECT ts, dur FROM s, interval_intersect(i, i)"),
+    "span joins": (f"CREATE TEMP VIEW side AS SELECT -b AS ts, 1 AS dur, a, hex(b) AS name FROM {NUMBERS}", """
+        CREATE VIRTUAL TABLE IF NOT EXISTS temp.bucket USING __intrinsic_window(-9, 9, 2);
+        CREATE VIRTUAL TABLE IF NOT EXISTS temp.whole USING span_left_join(side PARTITIONED a, bucket);
+        CREATE TEMP VIEW IF NOT EXISTS bare AS SELECT ts, dur FROM bucket;
+        CREATE VIRTUAL TABLE IF NOT EXISTS temp.padded USING span_outer_join(whole PARTITIONED a, bare);
+        CREATE VIRTUAL TABLE IF NOT EXISTS cut USING span_join(bare, padded PARTITIONED a);
+        SELECT * FROM cut"""),
     "library": ("", "SELECT * FROM perfetto_stdlib"),
     "expand": ("", "SELECT perfetto_expand('SELECT cast_int!(1)')"),
     "definitions": ("", script("""

@@ -1,0 +1,26 @@
+/* A table or view as one side of a span join: finding its columns, and reading its rows. */
+#pragma once
+
+#include "ext/interval/module_arguments.h"
+#include "ext/interval/span_join.h"
+#include "vtab/engine/runtime_table.h"
+
+typedef struct {
+  SideName name;
+  const char *selected; /* SQL for ts, dur, the partition if there is one, and the carried columns */
+  bool has_dur;
+  uint32_t first_column, column_count; /* those that it carries into the join's table */
+} SpanSource;
+
+/* The carried values, row after row. */
+typedef struct {
+  CHUNKED(Cell) cells;
+  Arena texts;
+} Carried;
+
+/* Completes a source that has only its name. Adds its carried columns to the table, each with the getter `get` and its
+ * number as the parameter. */
+int span_source_describe(SpanSource *source, RuntimeTable *table, Cell (*get)(const At *), Job *job);
+
+/* Gives the spans sorted. The caller frees them and the values, even after a failure. */
+int span_source_read(const SpanSource *source, RuntimeTable *table, SpanColumn *spans, Carried *carried, Job *job);

@@ -18,6 +18,8 @@ from support.programs import TIMEOUT, exclusive, run  # noqa: E402
 
 STDERR = pytest.StashKey()
 
+SQLITE_STATUS_MALLOC_COUNT = 9
+
 
 def pytest_configure(config):
     config.stash[STDERR] = os.dup(2)  # while a test runs, descriptor 2 is captured
@@ -56,7 +58,12 @@ def sqlite_library():
 
 @pytest.fixture(scope="session")
 def resources(sqlite_library):
-    return lambda: {"SQLite memory": sqlite_library.sqlite3_memory_used(),
+    def count_blocks():
+        count = ctypes.c_int()
+        sqlite_library.sqlite3_status(SQLITE_STATUS_MALLOC_COUNT, ctypes.byref(count), ctypes.byref(ctypes.c_int()), 0)
+        return count.value
+
+    return lambda: {"SQLite memory": sqlite_library.sqlite3_memory_used(), "SQLite blocks": count_blocks(),
                     "descriptors": len(os.listdir("/proc/self/fd"))}
 
 

@@ -20,8 +20,17 @@ def own_world(small_world, tmp_path, monkeypatch):
     return tmp_path / "world"
 
 
-def results(db):
-    return [db.rows(world.QUERIES[name][1]) for name in READERS]
+def statements(script):
+    pending = ""
+    for piece in script.rstrip("; \n").split(";"):
+        pending += piece + ";"
+        if sqlite3.complete_statement(pending):
+            yield pending
+            pending = ""
+
+
+def results(db, readers=READERS):
+    return [db.rows(statement) for name in readers for statement in statements(world.QUERIES[name][1])]
 
 
 def test_eight_threads_under_tsan(tsan_extension, own_world, build_host):
@@ -59,13 +68,13 @@ def test_a_thousand_cycles_leak_nothing(own_world, db, resources):
     for number in range(6):
         cycle(number)
     before = resources()
-    cycles = sweeps.size(1002, quick=60)
-    for number in range(cycles):
+    for number in range(sweeps.size(1002, quick=60)):
         cycle(number)
     after = resources()
+    # What SQLite holds varies a little with its caches and the heap. A leak takes a block in each cycle.
+    assert after["SQLite blocks"] - before["SQLite blocks"] < 8
+    assert after["SQLite memory"] - before["SQLite memory"] < 4096
     assert after["descriptors"] == before["descriptors"]
-    # Some builds of SQLite count malloc's padding, which varies. The smallest leak takes several bytes for each cycle.
-    assert after["SQLite memory"] - before["SQLite memory"] < cycles
 
 
 def cut_in_half(path):
@@ -84,8 +93,10 @@ def test_files_may_change_at_any_stage(own_world, db, name, first, change):
     db.execute(f"ATTACH 'file:perf.data?vfs=perf&{world.OPTIONS}' AS perf")
     db.rows(f"SELECT {first}")
     change(own_world / name)
+    # A program that has gone has no function to ask for.
+    readers = [reader for reader in READERS if name != "symfs/app" or "('main'" not in world.QUERIES[reader][1]]
     try:
-        assert results(db) and db.value("SELECT sum(self_samples) FROM perf_report") == 18
+        assert results(db, readers) and db.value("SELECT sum(self_samples) FROM perf_report") == 18
     except sqlite3.Error as error:
         assert name in str(error)
 

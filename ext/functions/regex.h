@@ -16,9 +16,9 @@ typedef struct {
   Extent whole, group; /* the first group, which is empty if there is none or it took no part */
 } RegexMatch;
 
-/* The caller frees *regex, even after a failure. */
-int regex_compile(const char *pattern, size_t size, bool ignores_case, Regex **regex, Job *job);
-void regex_free(void *regex);
+/* The caller frees *out, even after a failure. */
+int regex_compile(const char *pattern, size_t size, bool ignores_case, Regex **out, Job *job);
+void regex_free(void *pointer);
 
 bool regex_ignores_case(const Regex *regex);
 uint32_t regex_group_count(const Regex *regex);

@@ -7,6 +7,7 @@ extern const SqlFunction attach_functions[];     /* attach/attach.c */
 extern const SqlFunction profile_functions[];    /* lookup/profile_functions.c */
 extern const SqlFunction sample_functions[];     /* lookup/samples.c */
 extern const SqlFunction symbol_functions[];     /* lookup/symbol_function.c */
+extern const SqlFunction arg_functions[];        /* lookup/arg_function.c */
 extern const SqlFunction counter_functions[];    /* lookup/counter_functions.c */
 extern const SqlFunction perfetto_functions[];   /* perfetto/perfetto_functions.c */
 extern const SqlFunction graph_functions[];      /* graph/graph_functions.c */

@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include "ext/attach/profile_module.h"
+#include "ext/attach/short_names.h"
 #include "ext/attach/vfs.h"
 #include "ext/features.h"
 #include "ext/interval/span_modules.h"
@@ -46,15 +47,17 @@ static const Table *const table_functions[] = {
 };
 
 static const SqlFunction *const function_lists[] = {
-    attach_functions, counter_functions,  graph_functions,     tree_functions,    partition_functions,
-    scan_functions,   interval_functions, perfetto_functions,  profile_functions, flamegraph_functions,
-    pprof_functions,  save_functions,     sample_functions,    symbol_functions,  text_functions,
-    regex_functions,  demangle_functions, aggregate_functions, layout_functions,  clock_functions,
+    attach_functions, counter_functions,  graph_functions,    tree_functions,      partition_functions,
+    scan_functions,   interval_functions, perfetto_functions, profile_functions,   flamegraph_functions,
+    pprof_functions,  save_functions,     sample_functions,   symbol_functions,    arg_functions,
+    text_functions,   regex_functions,    demangle_functions, aggregate_functions, layout_functions,
+    clock_functions,
 };
 
 static int register_all(Connection *connection) {
   sqlite3 *db = connection->db;
   TRY(profile_module_register(connection));
+  TRY(short_names_register(connection));
   TRY(dialect_register(connection));
   TRY(graph_scans_register(db));
   TRY(span_joins_register(db));

@@ -9,6 +9,7 @@ struct Connection {
   uint32_t references;
   sqlite3 *db;
   ARRAY(struct Binding *) replaceable; /* functions that a script may define for itself */
+  ARRAY(const char *) yielding_tables; /* eponymous ones that a script may define as its own table functions */
   char *stranded_schema;               /* an empty one that a failed perf_attach could not take back, or NULL */
   unsigned stranded_version;
 
@@ -22,6 +23,9 @@ struct Connection {
 Connection *connection_new(sqlite3 *db);
 Connection *connection_retain(Connection *connection);
 void connection_release(Connection *connection);
+
+/* Whether the name means one of `yielding_tables`, and no table of the user's. */
+bool connection_table_yields(const Connection *connection, const char *name);
 
 /* Registers a module whose Rows.host is the connection. */
 int connection_add_module(Connection *connection, const char *name, TableModule module);

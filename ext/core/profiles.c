@@ -39,6 +39,25 @@ static int find_schema(bool may_be_plain, const char **schema, Job *job) {
 
 int find_profile_schema(const char **schema, Job *job) { return find_schema(true, schema, job); }
 
+static int count_profiles(sqlite3 *db) {
+  int count = 0;
+  const char *name;
+  for (int i = 0; (name = sqlite3_db_name(db, i)); i++) count += holds_profile(db, name, true);
+  return count;
+}
+
+int find_profile_with(const char *table, const char *reader, const char **schema, Job *job) {
+  if (!*schema && count_profiles(job->db) > 1)
+    return job_fail(job, "%s reads the only profile, and several are attached; write SCHEMA.%s instead", reader, table);
+  TRY(find_profile_schema(schema, job));
+  if (schema_profile(job->db, *schema)) return SQLITE_OK;
+  char *found;
+  TRY(job_query(job, &found, "SELECT 1 FROM \"%w\".sqlite_master WHERE name = %Q", *schema, table));
+  int rc = found ? SQLITE_OK : job_fail(job, "'%s' was saved without %s, so " LOAD_IT, *schema, table);
+  sqlite3_free(found);
+  return rc;
+}
+
 int find_profile(const char **schema, Profile **profile, Job *job) {
   TRY(find_schema(false, schema, job));
   *profile = schema_profile(job->db, *schema);

@@ -9,6 +9,9 @@
 bool has_profile(sqlite3 *db);
 int find_profile_schema(const char **schema, Job *job);
 
+/* The same on behalf of `reader`, which reads a table that saved files of earlier releases lack. */
+int find_profile_with(const char *table, const char *reader, const char **schema, Job *job);
+
 /* The same for a profile that is loaded, which is borrowed. */
 int find_profile(const char **schema, Profile **profile, Job *job);
 

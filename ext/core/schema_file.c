@@ -4,6 +4,7 @@
 
 #include "vtab/base/bytes.h"
 #include "vtab/tables/catalog.h"
+#include "vtab/tables/views.h"
 
 /* Places in the header of an SQLite database. */
 enum { PAGE_SIZE = 4096, FREE_PAGE_AT = 32, SCHEMA_COOKIE_AT = 40 };
@@ -27,6 +28,10 @@ static int declare_tables(Job *job, const char *encoding) {
     if (!rc) rc = sqlite3_reset(insert);
   }
   sqlite3_finalize(insert);
+  for (const View *view = profile_views; !rc && view->name; view++) {
+    rc = job_exec(job, "INSERT INTO sqlite_schema VALUES ('view', %Q, %Q, 0, 'CREATE VIEW %q AS %q')", view->name,
+                  view->name, view->name, view->query);
+  }
   return rc ? rc : job_exec(job, "DROP TABLE t");
 }
 

@@ -9,6 +9,7 @@
 #include "vtab/engine/rows.h"
 #include "vtab/import/saved/format.h"
 #include "vtab/tables/catalog.h"
+#include "vtab/tables/views.h"
 
 extern const char format_sql[];
 
@@ -157,6 +158,8 @@ static int write_tables(Job *writer, const Job *caller, Profile *profile, TreeLa
   TRY(copy_further_fields(writer, &profile->model));
   TRY(declare_shown(writer, caller, profile));
   TRY(run_format(writer, caller, (Rows){.dataset = profile_dataset(profile), layout}));
+  for (const View *view = profile_views; view->name; view++)
+    TRY(job_exec(writer, "CREATE VIEW %s AS %s", view->name, view->query));
   return job_exec(writer, "COMMIT");
 }
 

@@ -69,7 +69,9 @@ static int save(Profile *profile, const char *path, const char *draft, Job *job)
   if (fd < 0) return fail_to_save(job, path, errno_text(errno));
   file_close(&fd);
   /* Built here, because only the caller's job sees an interrupt. */
-  int rc = profile_need(profile, STAGE_HEALTH | STAGE_STACKS | STAGE_LINES | STAGE_COUNTERS | STAGE_DATA_SYMBOLS, job);
+  int rc = profile_need(
+      profile, STAGE_HEALTH | STAGE_STACKS | STAGE_LINES | STAGE_COUNTERS | STAGE_DATA_SYMBOLS | STAGE_CPU_COUNTERS,
+      job);
   if (!rc) rc = write_file(profile, draft, path, job);
   if (!rc) rc = job_poll(job);
   if (!rc && !rename_unless_taken(draft, path)) rc = fail_to_save(job, path, errno_text(errno));

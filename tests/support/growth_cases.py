@@ -31,6 +31,12 @@ KEYS = {
     "thread": ("is_idle = 0", "utid=utid tid=tid comm=name upid=upid"),
     "process": ("name = 'app'", "upid=upid"),
     "sched": ("cpu = 0", "utid=utid ts=ts"),
+    "perf_sched_slice": ("cpu = 0", "slice=id"),
+    "sched_slice": ("cpu = 0", "slice=id"),
+    "perf_ftrace_event": ("name = 'sched_switch'", "trace=id"),
+    "ftrace_event": ("name = 'sched_switch'", "trace=id args=arg_set_id"),
+    "perf_args": ("key = 'prev_pid'", "args=arg_set_id"),
+    "args": ("key = 'prev_pid'", "args=arg_set_id"),
     "thread_state": ("state = 'S'", "utid=utid ts=ts sample=sample_id state=id state=waker_id"),
     "perf_thread_report": ("state = 'S'", "utid=utid tid=tid"),
     "perf_syscall": ("name = 'read'", "sample=sample_id utid=utid ts=ts"),
@@ -44,6 +50,7 @@ COMMON_VALUES = {"module": ["perf_script", "perf_report"], "mapping": ["stack_pr
                  "function": ["perf_script", "perf_frame", "perf_stack", "perf_call"]}
 # Their rows do not grow with the profile.
 SMALL_TABLES = "perf_event perf_session metadata trace_bounds perf_file perf_counter_track perf_stat".split()
+SMALL_TABLES += ["perf_cpu", "perf_any_counter_track", "perf_cpu_counter_track"]
 # For each table of intervals, its start and its end.
 INTERVALS = {"request": ("start_ns", "a.end_ns"), "sched": ("ts", "a.ts + a.dur")}
 

@@ -10,7 +10,7 @@ from .perfevent import BASIC_FIELDS, BASIC_FLAGS, BranchEntry, Event, Reading
 from .perffile import file_bytes, pipe_bytes
 from .spans import every_kind
 from .syscalls import FSTAT, READ, Calls
-from .tracepoints import Schedule
+from .tracepoints import Power, Schedule
 
 OPTIONS = "symfs=symfs&kallsyms=kallsyms.txt"
 JIT_CODE, MODULE, STACK = 0x10000, 0xffffffffc0000000, 0x7ffd00000000
@@ -64,6 +64,13 @@ def schedule():
     return events.recording
 
 
+def power():
+    changes = Power()
+    for time, name in enumerate(["frequency", "idle", "frequency"], 1):
+        changes.set(name, time, 1, 1000 * time)
+    return changes.recording
+
+
 def waits():
     recording = Recording(Event("context-switches", Type.SOFTWARE, 3, period=1))
     recording.kernel_mmap()
@@ -102,6 +109,7 @@ def write(folder):
     (folder / "packed.data").write_bytes(pipe_bytes(programs(app, "big"), Record.COMPRESSED))
     (folder / "waits.data").write_bytes(file_bytes(waits()))
     memory.write_example(folder, symfs)
+    (folder / "power.data").write_bytes(file_bytes(power()))
     (folder / "spans.data").write_bytes(file_bytes(every_kind(2)))
     (folder / "sched.data").write_bytes(file_bytes(schedule()))
     (folder / "calls.data").write_bytes(file_bytes(system_calls()))
@@ -145,6 +153,12 @@ QUERIES = {
     **{table: (attach("sched"), f"SELECT * FROM {table}")
        for table in ["sched", "thread_state", "perf_thread_report", "perf_critical_path(1, 0, -1)",
                      "perf_health CROSS JOIN perf_script"]},
+    **{table: (attach("sched"), f"SELECT * FROM {table}; SELECT * FROM perf_{table}")
+       for table in ["sched_slice", "cpu", "ftrace_event"]},
+    "args": (attach("sched"), "SELECT key, extract_arg(arg_set_id, 'pid') FROM args WHERE arg_set_id < 2;"
+                              "SELECT key FROM perf_args WHERE arg_set_id = 0"),
+    "CPU counters": (attach("power"), "SELECT * FROM counter c JOIN cpu_counter_track t ON t.id = c.track_id;"
+                     "SELECT * FROM counter_track, perf_any_counter_track, perf_cpu_counter_track"),
     "perf_syscall": (attach("calls"), "SELECT * FROM perf_syscall"),
     "saved syscalls": ("", "SELECT perf_attach('kept-calls.db' || char(10) || 'calls.data', 'perf', 'merge=1');"
                            "SELECT * FROM perf_syscall"),

@@ -28,6 +28,10 @@ typedef struct {
 
 typedef ARRAY(Event) Events;
 
+static inline const char *event_unit(const Event *event) {
+  return event->counts_time ? "ns" : event->unit ? event->unit : "count";
+}
+
 /* Gives each event a label and a column name that tell it from the others. */
 int events_label(Events *events, Strings *strings);
 

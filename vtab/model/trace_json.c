@@ -76,3 +76,21 @@ Bytes trace_json_member(Bytes json, const char *name) {
   }
   return (Bytes){0};
 }
+
+int64_t trace_number_named(const TraceFormat *format, Bytes payload, const char *name) {
+  if (format) {
+    payload.swap = format->swap;
+    return trace_field_number(trace_field_find(format, name), payload);
+  }
+  Bytes text = trace_json_member(payload, name);
+  bool is_negative = text.left && *text.at == '-';
+  bytes_skip(&text, is_negative);
+  if (!text.left) return NO_VALUE;
+  uint64_t magnitude = 0;
+  while (text.left) {
+    unsigned digit = bytes_u8(&text) - (unsigned)'0';
+    if (digit > 9 || magnitude > ((uint64_t)INT64_MAX - digit) / 10) return NO_VALUE;
+    magnitude = magnitude * 10 + digit;
+  }
+  return is_negative ? -(int64_t)magnitude : (int64_t)magnitude;
+}

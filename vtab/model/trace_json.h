@@ -11,3 +11,6 @@ int trace_json_append_field(Buffer *json, const TraceField *field, Bytes payload
 
 /* A member's JSON in such an object, which may be damaged; empty if there is none. */
 Bytes trace_json_member(Bytes json, const char *name);
+
+/* A field's number from a payload, which is such an object if `format` is NULL; NO_VALUE if it has none. */
+int64_t trace_number_named(const TraceFormat *format, Bytes payload, const char *name);

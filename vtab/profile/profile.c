@@ -78,6 +78,10 @@ static int build_data_symbols(Profile *profile, const Build *build) {
   return data_symbols_build(&profile->data_symbols, &profile->address_names, &profile->model, sources_of(build));
 }
 
+static int build_cpu_counters(Profile *profile, const Build *build) {
+  return cpu_counters_build(&profile->cpu_counters, &profile->model, build->job);
+}
+
 static void clear_events(Profile *profile) {
   sources_forget(&profile->sources);
   model_free(&profile->model);
@@ -104,6 +108,7 @@ static void clear_states_by_thread(Profile *profile) { states_by_thread_free(&pr
 static void clear_wait_sites(Profile *profile) { wait_sites_free(&profile->wait_sites); }
 static void clear_syscalls(Profile *profile) { syscalls_free(&profile->syscalls); }
 static void clear_data_symbols(Profile *profile) { chunked_free(&profile->data_symbols); }
+static void clear_cpu_counters(Profile *profile) { cpu_counters_free(&profile->cpu_counters); }
 
 static bool has_readings(const Profile *profile) { return profile->model.has_readings; }
 static bool has_inlines(const Profile *profile) { return profile->model.has_inlines; }
@@ -136,6 +141,7 @@ static const struct {  // NOLINT(clang-analyzer-optin.performance.Padding): a fe
     {STAGE_SCHEDULING, build_wait_sites, clear_wait_sites, STAGE_SYMBOLS, has_stacks_of_sleeps},
     {STAGE_SAMPLES, build_syscalls, clear_syscalls},
     {STAGE_SAMPLES, build_data_symbols, clear_data_symbols},
+    {STAGE_SAMPLES, build_cpu_counters, clear_cpu_counters},
 };
 
 Profile *profile_new(void) {

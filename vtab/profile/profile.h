@@ -3,6 +3,7 @@
 #pragma once
 
 #include "vtab/analysis/address_names.h"
+#include "vtab/analysis/cpu_counters.h"
 #include "vtab/analysis/memory/data_symbols.h"
 #include "vtab/analysis/sched/critical_path.h"
 #include "vtab/analysis/shown.h"
@@ -28,6 +29,7 @@ typedef enum {
   STAGE_WAIT_SITES = 1 << 12,      /* `wait_sites` */
   STAGE_SYSCALLS = 1 << 13,        /* `syscalls` */
   STAGE_DATA_SYMBOLS = 1 << 14,    /* `data_symbols` */
+  STAGE_CPU_COUNTERS = 1 << 15,    /* `cpu_counters` */
 } Stage;
 
 typedef struct Profile {
@@ -55,6 +57,7 @@ typedef struct Profile {
   WaitSites wait_sites;
   Syscalls syscalls;
   DataSymbols data_symbols;
+  CpuCounters cpu_counters;
 } Profile;
 
 /* NULL when out of memory; otherwise the caller holds the one reference, sets the options and then adds the sources. */

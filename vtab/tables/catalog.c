@@ -1,19 +1,13 @@
 #include "vtab/tables/catalog.h"
 
 const Table *const catalog[] = {
-    &sample_table,        &script_table,      &callsite_table,
-    &frame_table,         &mapping_table,     &symbol_table,
-    &stack_table,         &stack_frame_table, &thread_table,
-    &process_table,       &event_table,       &session_table,
-    &metadata_table,      &bounds_table,      &health_table,
-    &report_table,        &call_table,        &counter_table,
-    &track_table,         &slice_table,       &cgroup_table,
-    &stay_table,          &state_table,       &path_table,
-    &thread_report_table, &branch_table,      &stream_table,
-    &file_table,          &report_by_table,   &callees_table,
-    &callers_table,       &annotate_table,    &source_table,
-    &syscall_table,       &memory_table,      &cache_line_table,
-    &stat_table,          &span_table,        NULL,
+    &sample_table,        &script_table,      &callsite_table, &frame_table,     &mapping_table,   &symbol_table,
+    &stack_table,         &stack_frame_table, &thread_table,   &process_table,   &event_table,     &session_table,
+    &metadata_table,      &bounds_table,      &health_table,   &report_table,    &call_table,      &counter_table,
+    &track_table,         &slice_table,       &cgroup_table,   &stay_table,      &state_table,     &path_table,
+    &thread_report_table, &branch_table,      &stream_table,   &file_table,      &report_by_table, &callees_table,
+    &callers_table,       &annotate_table,    &source_table,   &syscall_table,   &memory_table,    &cache_line_table,
+    &stat_table,          &span_table,        &cpu_table,      &any_track_table, &cpu_track_table, NULL,
 };
 
 const Table *catalog_find(const char *name) {

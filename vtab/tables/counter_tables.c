@@ -1,5 +1,5 @@
-/* counter and perf_counter_track, which hold running totals, and the wide perf_sample_counters, which holds increases.
- */
+/* counter and its tracks, which hold running totals and the states of CPUs, and the wide perf_sample_counters, which
+ * holds increases. */
 #include "vtab/engine/runtime_table.h"
 #include "vtab/tables/catalog.h"
 #include "vtab/tables/getters.h"
@@ -8,7 +8,29 @@ enum { MAX_COLUMNS = 2000 }; /* SQLite's usual limit */
 
 static uint32_t reading_to_sample(const At *at) { return ((const Reading *)at_item(at))->sample; }
 static Cell get_value(const At *at) { return cell_real((double)((const Reading *)at_item(at))->value); }
-static int open_readings(Rows *rows) { return rows_use_chunked(rows, &rows_profile(rows)->counters.readings); }
+
+typedef CHUNKED(Reading) Readings;
+
+/* The tracks of CPUs' states are numbered after those of events. A sample's state follows its other readings. */
+static int open_readings(Rows *rows) {
+  const Counters *counters = &rows_profile(rows)->counters;
+  const CpuCounters *states = &rows_profile(rows)->cpu_counters;
+  if (!states->readings.count) return rows_use_chunked(rows, &counters->readings);
+  Readings *merged = rows->state;
+  for (uint32_t sample = 0, next = 0; sample < rows_model(rows)->samples.count; sample++) {
+    TRY(job_poll_at(rows->job, sample));
+    for (uint32_t id = counters->first_reading[sample]; id < counters->first_reading[sample + 1]; id++)
+      TRY(chunked_push(merged, *reading_at(counters, id)));
+    const CpuReading *state = next < states->readings.count ? chunked_at(&states->readings, next) : NULL;
+    if (!state || state->sample != sample) continue;
+    TRY(chunked_push(merged,
+                     ((Reading){state->value, .sample = sample, .track = counters->tracks.count + state->track})));
+    next++;
+  }
+  return rows_use_chunked(rows, merged);
+}
+
+static void clear_readings(void *state) { chunked_free((Readings *)state); }
 
 static const Column counter_columns[] = {
     {"id", "INTEGER", get_row_id, .flags = ROW_ID},
@@ -18,7 +40,9 @@ static const Column counter_columns[] = {
     {"sample_id", "INTEGER", FIELD(Reading, sample), SORTED},
     {0},
 };
-const Table counter_table = {"counter", counter_columns, STAGE_COUNTERS, 3000000, open_readings};
+const Table counter_table = {"counter",     counter_columns, STAGE_COUNTERS | STAGE_CPU_COUNTERS,
+                             3000000,       open_readings,   sizeof(Readings),
+                             clear_readings};
 
 static const Track *track(const At *at) { return at_item(at); }
 static uint32_t track_to_event(const At *at) { return track(at)->event; }
@@ -30,11 +54,13 @@ static Cell get_event_is_timebase(const At *at) {
   return cell_integer(period && period < UINT64_C(1) << 62);
 }
 
-static Cell get_track_type(const At *at) {
-  return cell_text(track(at)->cpu != NO_ID    ? "perf_cpu_counter"
-                   : track(at)->utid != NO_ID ? "perf_thread_counter"
-                                              : "perf_global_counter");
+static const char *track_type(const Track *track) {
+  return track->cpu != NO_ID    ? "perf_cpu_counter"
+         : track->utid != NO_ID ? "perf_thread_counter"
+                                : "perf_global_counter";
 }
+
+static Cell get_track_type(const At *at) { return cell_text(track_type(track(at))); }
 
 static int open_tracks(Rows *rows) { return rows_use_array(rows, &rows_profile(rows)->counters.tracks); }
 
@@ -52,6 +78,56 @@ static const Column track_columns[] = {
     {0},
 };
 const Table track_table = {"perf_counter_track", track_columns, STAGE_COUNTERS, 50, open_tracks};
+
+/* A track of an event, or of a CPU's state. */
+typedef struct {
+  uint32_t id, cpu;
+  const char *name, *type, *unit;
+} AnyTrack;
+
+typedef ARRAY(AnyTrack) AnyTracks;
+
+static int open_any_tracks(Rows *rows) {
+  const Profile *profile = rows_profile(rows);
+  AnyTracks *tracks = rows->state;
+  uint32_t id = 0;
+  for (; id < profile->counters.tracks.count; id++) {
+    const Track *track = &profile->counters.tracks.items[id];
+    const Event *event = &profile->model.events.items[track->event];
+    if (track->cpu == NO_ID && rows->table == &cpu_track_table) continue;
+    TRY(array_push(tracks, ((AnyTrack){id, track->cpu, event->name, track_type(track), event_unit(event)})));
+  }
+  for (uint32_t i = 0; i < profile->cpu_counters.tracks.count; i++) {
+    CpuTrack track = profile->cpu_counters.tracks.items[i];
+    TRY(array_push(tracks, ((AnyTrack){id + i, track.cpu, track.kind->name, track.kind->type, track.kind->unit})));
+  }
+  return rows_use_array(rows, tracks);
+}
+
+static void clear_any_tracks(void *state) { array_free((AnyTracks *)state); }
+
+static const Column any_track_columns[] = {
+    {"id", "INTEGER", FIELD(AnyTrack, id), SORTED, .rows_per_key = 1},
+    {"name", "TEXT", FIELD(AnyTrack, name), COMMON},
+    {"type", "TEXT", FIELD(AnyTrack, type), COMMON},
+    {"unit", "TEXT", FIELD(AnyTrack, unit), COMMON},
+    {0},
+};
+const Table any_track_table = {
+    "perf_any_counter_track", any_track_columns, STAGE_COUNTERS | STAGE_CPU_COUNTERS, 50, open_any_tracks,
+    sizeof(AnyTracks),        clear_any_tracks};
+
+static const Column cpu_track_columns[] = {
+    {"id", "INTEGER", FIELD(AnyTrack, id), SORTED, .rows_per_key = 1},
+    {"name", "TEXT", FIELD(AnyTrack, name), COMMON},
+    {"type", "TEXT", FIELD(AnyTrack, type), COMMON},
+    {"unit", "TEXT", FIELD(AnyTrack, unit), COMMON},
+    {"cpu", "INTEGER", FIELD(AnyTrack, cpu)},
+    {0},
+};
+const Table cpu_track_table = {
+    "perf_cpu_counter_track", cpu_track_columns, STAGE_COUNTERS | STAGE_CPU_COUNTERS, 50, open_any_tracks,
+    sizeof(AnyTracks),        clear_any_tracks};
 
 static const Slice *slice(const At *at) { return chunked_at(&profile_at(at)->counters.slices, at->row); }
 static uint32_t to_sample(const At *at) { return slice(at)->sample; }

@@ -18,10 +18,7 @@ Cell get_sample_cpu(const At *at) {
 }
 
 static const Event *event_at(const At *at) { return &model_at(at)->events.items[at->row]; }
-Cell get_event_unit(const At *at) {
-  const Event *event = event_at(at);
-  return cell_text(event->counts_time ? "ns" : event->unit ? event->unit : "count");
-}
+Cell get_event_unit(const At *at) { return cell_text(event_unit(event_at(at))); }
 
 Cell get_event_label(const At *at) { return cell_text(event_at(at)->label); }
 Cell get_event_group(const At *at) { return cell_id(event_at(at)->group); }

@@ -37,13 +37,8 @@ static Bytes payload_of(const Model *model, uint32_t sample) {
 
 /* The kernel's own id of the thread, or 0. */
 static uint64_t traced_tid(const Model *model, uint32_t sample) {
-  const TraceFormat *format = sample_sampler(model, sample)->format;
-  Bytes payload = payload_of(model, sample);
-  if (format) return (uint64_t)MAX(trace_field_number(trace_field_find(format, "common_pid"), payload), 0);
-  uint64_t tid = 0;
-  for (Bytes digits = trace_json_member(payload, "common_pid"); digits.left && *digits.at >= '0' && *digits.at <= '9';)
-    tid = tid * 10 + (uint64_t)(bytes_u8(&digits) - '0');
-  return tid;
+  int64_t tid = trace_number_named(sample_sampler(model, sample)->format, payload_of(model, sample), "common_pid");
+  return (uint64_t)MAX(tid, 0);
 }
 
 /* One utid stands for every CPU's idle task and for the threads outside perf's pid namespace, and another for all that

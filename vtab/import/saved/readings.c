@@ -13,7 +13,12 @@ static int restore_counter(Scan *row, void *context) {
 int readings_open(ReadingScan *scan, Restorer *restorer) {
   restorer->counters.first = restorer->builder->model->counters.count;
   TRY(scan_all(restorer, "SELECT id, event_id, cpu, utid FROM @perf_counter_track ORDER BY id", restore_counter, scan));
-  TRY(scan_open(&scan->values, restorer, "SELECT sample_id, track_id, value FROM @counter ORDER BY id"));
+  /* The states of CPUs are worked out again from their samples. */
+  TRY(scan_open(&scan->values, restorer,
+                saved_file_has(restorer->file, "perf_cpu_counter_track", "type")
+                    ? "SELECT sample_id, track_id, value FROM @counter WHERE track_id IS NULL OR track_id NOT IN "
+                      "(SELECT id FROM @perf_cpu_counter_track WHERE type GLOB 'cpu_*') ORDER BY id"
+                    : "SELECT sample_id, track_id, value FROM @counter ORDER BY id"));
   return scan_open(&scan->slices, restorer,
                    "SELECT sample_id, time_enabled, time_running FROM @perf_sample_counters ORDER BY rowid");
 }

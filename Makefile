@@ -7,6 +7,7 @@
 # make dist   writes build/perfsql-VERSION.tar.gz
 # make bench  times perfsql beside perf; BENCH=name picks one benchmark
 # make fuzz   runs each fuzz target for FUZZ_SECONDS; FUZZ=name picks one
+# make library-reference   writes docs/library.md from the comments in sql/
 # make lint   checks format and style
 
 BUILD ?= build
@@ -145,6 +146,9 @@ lint: $(BUILD)/linters/node_modules
 	$</.bin/tsc --noEmit --checkJs --strict --target es2022 --module node16 --typeRoots $</@types \
 	  ext/export/flamegraph.js bindings/node/index.js bindings/node/index.d.ts
 
+library-reference: $(BUILD)/perfsql.so
+	$(PYTHON) tools/library_reference.py $<
+
 format:
 	@clang-format -i $(ALL_C)
 
@@ -152,5 +156,5 @@ clean:
 	rm -rf $(BUILD)
 
 .PHONY: install uninstall dist demo sanitize tsan test test-sweeps test-packages test-fleet test-newest-sqlite \
-  fuzz bench lint format clean
+  fuzz bench lint library-reference format clean
 -include $(OBJECTS:.o=.d) $(BUILD)/tests/fuzz/fuzzer.d

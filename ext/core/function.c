@@ -86,6 +86,22 @@ int function_exists(sqlite3 *db, const char *name, int count, bool *exists) {
   return rc == SQLITE_ERROR ? SQLITE_OK : rc;
 }
 
+static int function_bind(Connection *connection, const SqlFunction *function, const char *name, int count,
+                         bool is_replaceable) {
+  TRY(array_reserve(&connection->replaceable, connection->replaceable.count + is_replaceable));
+  Binding *binding = sqlite3_malloc(sizeof *binding);
+  if (!binding) return SQLITE_NOMEM;
+  *binding = (Binding){function, connection_retain(connection), count};
+  if (is_replaceable) connection->replaceable.items[connection->replaceable.count++] = binding;
+  int flags = SQLITE_UTF8 | function->flags;
+  if (!function->finish)
+    return sqlite3_create_function_v2(connection->db, name, count, flags, binding, function_run, NULL, NULL,
+                                      binding_free);
+  return sqlite3_create_window_function(connection->db, name, count, flags, binding, function_step, function_finish,
+                                        function->value ? function_value : NULL,
+                                        function->value ? function_inverse : NULL, binding_free);
+}
+
 static int function_register(Connection *connection, const SqlFunction *function, int count) {
   bool is_taken = false;
   if (function->yields && function_exists(connection->db, function->name, count, &is_taken) == SQLITE_NOMEM)
@@ -93,18 +109,7 @@ static int function_register(Connection *connection, const SqlFunction *function
   if (is_taken) return SQLITE_OK;
   /* An aggregate cannot take a scalar's body, so it leaves the exact number of arguments free for one. */
   if (function->yields && function->finish) count = ANY_COUNT;
-  TRY(array_reserve(&connection->replaceable, connection->replaceable.count + function->yields));
-  Binding *binding = sqlite3_malloc(sizeof *binding);
-  if (!binding) return SQLITE_NOMEM;
-  *binding = (Binding){function, connection_retain(connection), count};
-  if (function->yields) connection->replaceable.items[connection->replaceable.count++] = binding;
-  int flags = SQLITE_UTF8 | function->flags;
-  if (!function->finish)
-    return sqlite3_create_function_v2(connection->db, function->name, count, flags, binding, function_run, NULL, NULL,
-                                      binding_free);
-  return sqlite3_create_window_function(connection->db, function->name, count, flags, binding, function_step,
-                                        function_finish, function->value ? function_value : NULL,
-                                        function->value ? function_inverse : NULL, binding_free);
+  return function_bind(connection, function, function->name, count, function->yields);
 }
 
 int functions_register(Connection *connection, const SqlFunction *functions) {
@@ -126,6 +131,22 @@ bool function_replace(Connection *connection, const SqlFunction *replacement) {
     return true;
   }
   return false;
+}
+
+int function_add_alias(Connection *connection, const char *name, const char *prefix, bool *is_added) {
+  char *alias = sqlite3_mprintf("%s%s", prefix, name);
+  int rc = alias ? SQLITE_OK : SQLITE_NOMEM;
+  *is_added = false;
+  for (uint32_t i = 0; !rc && i < connection->replaceable.count; i++) {
+    const Binding *binding = connection->replaceable.items[i];
+    if (!binding->function->yields || sqlite3_stricmp(binding->function->name, name) != 0) continue;
+    bool exists;
+    rc = function_exists(connection->db, alias, binding->count, &exists);
+    if (!rc && !exists) rc = function_bind(connection, binding->function, alias, binding->count, false);
+    *is_added = true;
+  }
+  sqlite3_free(alias);
+  return rc;
 }
 
 int call_text(Call *call, int index, const char *what, const char *fallback, const char **text) {

@@ -48,6 +48,9 @@ int function_exists(sqlite3 *db, const char *name, int count, bool *exists);
 /* If a function of this name and arity yields, makes `replacement` its body, and gives true. */
 bool function_replace(Connection *connection, const SqlFunction *replacement);
 
+/* If a function of this name yields, makes it callable with `prefix` before the name too, whatever replaces it. */
+int function_add_alias(Connection *connection, const char *name, const char *prefix, bool *is_added);
+
 static inline bool call_is_null(const Call *call, int index) {
   return sqlite3_value_type(call->arguments[index]) == SQLITE_NULL;
 }

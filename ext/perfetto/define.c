@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 
+#include "ext/core/function.h"
 #include "ext/perfetto/expand.h"
 #include "ext/perfetto/library.h"
 #include "ext/perfetto/objects.h"
 #include "ext/perfetto/registry.h"
 #include "ext/perfetto/routine.h"
+#include "ext/perfetto/shadow.h"
 #include "ext/perfetto/stored_table.h"
 
 typedef struct {
@@ -17,16 +19,18 @@ typedef struct {
   Expansion body;
   sqlite3_stmt *query;
   char *owner; /* the module that made what has the name now, "" for a script; NULL if the name is free */
+  char *rival; /* likewise, for a table function where a table or view is to be made, or the reverse */
 } Definer;
 
 static int find_macro_owner(Definer *definer) {
   const char *name = definer->definition.name;
   OwnedDefinition *in_prelude;
-  if (macro_is_built_in(name)) return job_fail(definer->job, "%s! is built in; choose another name", name);
+  if (macro_is_built_in(name) && name_is_released(name, strlen(name)))
+    return job_fail(definer->job, "%s! is built in; choose another name", name);
   TRY(registry_get(entry_of(&definer->definition), "module", &definer->owner, definer->job));
   if (definer->owner) return SQLITE_OK;
   TRY(prelude_macro(name, &in_prelude, definer->job));
-  if (!in_prelude) return SQLITE_OK;
+  if (!in_prelude && !macro_is_built_in(name)) return SQLITE_OK;
   owned_definition_free(in_prelude);
   definer->owner = sqlite3_mprintf(PRELUDE);
   return definer->owner ? SQLITE_OK : SQLITE_NOMEM;
@@ -42,12 +46,7 @@ static int find_relation_owner(Definer *definer) {
                       definer->job);
   bool is_function = definition->kind == DEFINE_TABLE_FUNCTION;
   definer->owner = is_function ? function : object;
-  char *rival = is_function ? object : function;
-  if (!rc && rival) {
-    rc = job_fail(definer->job, "%s already exists as a %s; choose another name", definition->name,
-                  is_function ? "table or view" : "table function");
-  }
-  sqlite3_free(rival);
+  definer->rival = is_function ? object : function;
   return rc;
 }
 
@@ -62,14 +61,66 @@ static int find_index_owner(Entry entry, char **owner, Job *job) {
   return rc || !is_used ? rc : registry_get(entry, "module", owner, job);
 }
 
-/* A module may replace its own definitions: it runs again after a failure, and for another profile. */
-static int check_name(Definer *definer) {
+static int find_owner(Definer *definer) {
   const Definition *definition = &definer->definition;
-  TRY(definition->kind == DEFINE_MACRO   ? find_macro_owner(definer)
-      : definition->kind == DEFINE_INDEX ? find_index_owner(entry_of(definition), &definer->owner, definer->job)
-      : definition->kind == DEFINE_FUNCTION
-          ? registry_get(entry_of(definition), "module", &definer->owner, definer->job)
-          : find_relation_owner(definer));
+  sqlite3_free(definer->owner);
+  sqlite3_free(definer->rival);
+  definer->owner = definer->rival = NULL;
+  return definition->kind == DEFINE_MACRO   ? find_macro_owner(definer)
+         : definition->kind == DEFINE_INDEX ? find_index_owner(entry_of(definition), &definer->owner, definer->job)
+         : definition->kind == DEFINE_FUNCTION
+             ? registry_get(entry_of(definition), "module", &definer->owner, definer->job)
+             : find_relation_owner(definer);
+}
+
+static NameSpace space_of(const Definition *definition) {
+  return definition->kind == DEFINE_MACRO      ? MACRO_NAMES
+         : definition->kind == DEFINE_INDEX    ? INDEX_NAMES
+         : definition->kind == DEFINE_FUNCTION ? FUNCTION_NAMES
+                                               : RELATION_NAMES;
+}
+
+/* A module's definition takes its private name if the user has the public one. */
+static int yield_name(Definer *definer) {
+  Definition *definition = &definer->definition;
+  int rc = find_owner(definer);
+  if (rc && rc != SQLITE_ERROR) return rc;
+  bool is_taken = rc || definer->rival || (definer->owner && !*definer->owner);
+  if (!is_taken && !definer->owner &&
+      (definition->kind == DEFINE_FUNCTION || definition->kind == DEFINE_TABLE_FUNCTION))
+    TRY(routine_is_foreign(definer->script->connection, definition, &is_taken, definer->job));
+  TRY(shadow_rename(space_of(definition), &definition->name, is_taken, &definition->names, definer->job));
+  if (definition->table)
+    TRY(shadow_rename(RELATION_NAMES, &definition->table, false, &definition->names, definer->job));
+  return find_owner(definer);
+}
+
+/* A script's definition moves a later entry of the library out of its way. */
+static int take_name(Definer *definer) {
+  Definition *definition = &definer->definition;
+  TRY(find_owner(definer));
+  if (name_is_released(definition->name, strlen(definition->name))) return SQLITE_OK;
+  const char *module = definer->rival ? definer->rival : definer->owner;
+  bool is_in_c = false;
+  if (!module && definition->kind == DEFINE_FUNCTION)
+    TRY(function_add_alias(definer->script->connection, definition->name, PRIVATE_PREFIX, &is_in_c));
+  if (!is_in_c && !(module && *module)) return SQLITE_OK;
+  TRY(shadow_displace(definer->script, space_of(definition), definition->name, module, definition->signature.at));
+  definition->replaces = true;
+  if (!definer->rival) return SQLITE_OK;
+  TRY(definition->kind == DEFINE_TABLE_FUNCTION
+          ? object_drop(definition->name, definer->job)
+          : registry_remove((Entry){definition_kind_name(DEFINE_TABLE_FUNCTION), definition->name}, definer->job));
+  return find_owner(definer);
+}
+
+/* A module may replace its own definitions: it runs again after a failure, and for another profile. */
+static int check_name(const Definer *definer) {
+  const Definition *definition = &definer->definition;
+  if (definer->rival) {
+    return job_fail(definer->job, "%s already exists as a %s; choose another name", definition->name,
+                    definition->kind == DEFINE_TABLE_FUNCTION ? "table or view" : "table function");
+  }
   if (!definer->owner || definition->replaces || (*definer->owner && !strcmp(definer->owner, definer->script->module)))
     return SQLITE_OK;
   return job_fail(definer->job, "the %s %s already exists%s%s; use CREATE OR REPLACE, or another name",
@@ -160,7 +211,7 @@ static int define_from_query(const Definer *definer) {
     return object_put_view(definition->name, definer->body.sql, script->module, definer->job);
   if (definition->kind == DEFINE_TABLE) {
     int64_t id;
-    TRY(stored_table_add(script->connection->dialect, definition, definer->query, &id, definer->job));
+    TRY(stored_table_add(script->connection->dialect, definition, definer->query, *script->module, &id, definer->job));
     return object_put_table(definition->name, id, script->module, definer->job);
   }
   if (definition->kind == DEFINE_TABLE_FUNCTION) TRY(routine_register(script->connection, definition, definer->job));
@@ -197,6 +248,8 @@ static int define(Definer *definer) {
   Job *job = definer->job;
   TRY(definition_parse(definer->statement, definition, job));
   const Token *name = definition->signature.at;
+  TRY(token_locate(name, job, *definer->script->module ? yield_name(definer) : take_name(definer)));
+  if (definer->script->is_repeat && definer->owner && !*definer->owner) return SQLITE_OK;
   TRY(token_locate(name, job, check_name(definer)));
   if (definition->kind == DEFINE_MACRO) return token_locate(name, job, keep(definer, span_text(definer->statement)));
   if (definition->kind == DEFINE_INDEX) return token_locate(name, job, define_index(definer));
@@ -204,7 +257,8 @@ static int define(Definer *definer) {
   /* First, so that the body may call it. */
   if (definition->kind == DEFINE_FUNCTION)
     TRY(token_locate(name, job, routine_register(definer->script->connection, definition, job)));
-  TRY(expansion_prepare(&definer->body, definition->body, &definer->query));
+  TRY(expansion_run(&definer->body, definition->body));
+  TRY(expansion_prepare(&definer->body, &definer->query));
   TRY(check_parameters(definer));
   return token_locate(name, job, define_from_query(definer));
 }
@@ -216,6 +270,7 @@ int define_run(Script *script, Span statement) {
   expansion_free(&definer.body);
   definition_free(&definer.definition);
   sqlite3_free(definer.owner);
+  sqlite3_free(definer.rival);
   return rc;
 }
 

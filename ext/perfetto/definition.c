@@ -58,7 +58,7 @@ const char *token_name(const Token *token, Arena *names) {
 
 static int parse_name(Parser *parser, const char **name) {
   const Token *token = parser->rest.at;
-  if (token == parser->rest.end || (token->kind != TOKEN_WORD && token->kind != TOKEN_QUOTED_NAME)) {
+  if (token == parser->rest.end || !token_is_name(token)) {
     return fail_expecting(parser, "a name");
   }
   *name = token_name(parser->rest.at++, &parser->definition->names);

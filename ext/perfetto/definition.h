@@ -49,6 +49,7 @@ typedef struct {
   Source source;
   Tokens tokens;
   Definition definition;
+  bool is_library; /* set for macros only */
 } OwnedDefinition;
 
 /* Takes over `text` whatever happens. */

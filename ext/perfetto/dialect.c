@@ -53,8 +53,11 @@ static int forget_profile(Dialect *dialect, const char *binding, Job *job) {
   bool has_definitions;
   TRY(registry_exists(&has_definitions, job));
   if (has_definitions) TRY(forget_modules(binding, job));
-  TRY(objects_drop_broken_views(job));
-  return stored_tables_collect(dialect, job);
+  bool was_checking = dialect->is_checking;
+  dialect->is_checking = true;
+  int rc = objects_drop_broken_views(job);
+  dialect->is_checking = was_checking;
+  return rc ? rc : stored_tables_collect(dialect, job);
 }
 
 static int find_stored_table(Rows *rows, int count, const char *const *words, Job *job) {

@@ -17,6 +17,7 @@ typedef struct Dialect {
   Map table_functions;                   /* the names registered as modules */
   struct BodyCache *running;             /* of the function whose body is running */
   int depth;
+  bool is_checking; /* queries are being prepared but not run, so no table need be filled to plan them */
   ThreadStack stack;
 } Dialect;
 

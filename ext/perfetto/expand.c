@@ -3,6 +3,7 @@
 #include "ext/perfetto/dialect.h"
 #include "ext/perfetto/library.h"
 #include "ext/perfetto/registry.h"
+#include "ext/perfetto/shadow.h"
 
 typedef ARRAY(Span) Spans;
 
@@ -65,7 +66,8 @@ static int make_token(Expansion *expansion, const Token *near, TokenKind kind, c
   token->text = source ? arena_copy(&expansion->texts, text, token->size) : NULL;
   sqlite3_free(text);
   if (token->text && array_push(&expansion->calls, source) == SQLITE_OK) {
-    *source = (Source){token->text, .macro = "built-in", .caller = near->source, .call = near->text};
+    *source = (Source){token->text, .macro = "built-in", .caller = near->source, .call = near->text,
+                       .is_library = near->source->is_library};
     return SQLITE_OK;
   }
   sqlite3_free(source);
@@ -226,6 +228,18 @@ static const BuiltIn *built_in_named(const char *name, size_t size) {
 
 bool macro_is_built_in(const char *name) { return built_in_named(name, strlen(name)); }
 
+static int load_macro(const char *name, OwnedDefinition **macro, Job *job) {
+  Entry entry = {definition_kind_name(DEFINE_MACRO), name};
+  char *module;
+  TRY(registry_get(entry, "module", &module, job));
+  bool is_library = !module || *module;
+  const char *public_name = text_starts_with(name, PRIVATE_PREFIX) ? name + strlen(PRIVATE_PREFIX) : name;
+  int rc = module ? registry_load(entry, macro, job) : prelude_macro(public_name, macro, job);
+  sqlite3_free(module);
+  if (!rc && *macro) (*macro)->is_library = is_library;
+  return rc;
+}
+
 static int find_macro(MacroCall *call, const OwnedDefinition **macro) {
   Expansion *expansion = call->expansion;
   Key key = key_of_bytes(call->name->text, call->name->size);
@@ -235,8 +249,7 @@ static int find_macro(MacroCall *call, const OwnedDefinition **macro) {
     OwnedDefinition *loaded;
     if (!name) return SQLITE_NOMEM;
     TRY(array_reserve(&expansion->macros, expansion->macros.count + 1));
-    TRY(registry_load((Entry){definition_kind_name(DEFINE_MACRO), name}, &loaded, job_of(call)));
-    if (!loaded) TRY(prelude_macro(name, &loaded, job_of(call)));
+    TRY(load_macro(name, &loaded, job_of(call)));
     if (!loaded) {
       return token_fail(call->name, job_of(call),
                         "no such macro: %s!; define it, or INCLUDE the module that perfetto_stdlib lists for it", name);
@@ -270,7 +283,8 @@ static int replace_defined(MacroCall *call) {
   TRY(array_reserve(&call->expansion->calls, call->expansion->calls.count + 1));
   Source *source = sqlite3_malloc(sizeof *source);
   if (!source) return SQLITE_NOMEM;
-  *source = (Source){macro->text, .macro = definition->name, .caller = call->name->source, .call = call->name->text};
+  *source = (Source){macro->text, .macro = definition->name, .caller = call->name->source, .call = call->name->text,
+                     .is_library = macro->is_library};
   call->expansion->calls.items[call->expansion->calls.count++] = source;
   for (const Token *at = definition->body.at; at != definition->body.end; at++) {
     Token token = *at;
@@ -279,6 +293,26 @@ static int replace_defined(MacroCall *call) {
     TRY(emit(call, parameter < 0 ? (Span){&token, &token + 1} : call->arguments.items[parameter]));
   }
   return SQLITE_OK;
+}
+
+static int has_yielded(Expansion *expansion, NameSpace space, const Token *word, bool *yielded) {
+  if (!expansion->shadows) TRY(shadows_read(&expansion->shadows, expansion->script->job));
+  *yielded = shadows_have(expansion->shadows, space, word->text, word->size);
+  return SQLITE_OK;
+}
+
+/* Makes a word of the library its private name, if the user has taken the public one. `rest` follows the word. */
+static int use_private_name(Expansion *expansion, Token *word, Span rest) {
+  if (word->kind != TOKEN_WORD || !word->source->is_library) return SQLITE_OK;
+  const Token *before = expansion->tokens.count ? array_last(&expansion->tokens) : NULL;
+  if (before && before->text[before->size - 1] == '.') return SQLITE_OK;
+  bool is_macro = span_accept(&rest, "!"), is_call = span_accept(&rest, "("), yielded;
+  if (is_macro && is_call && built_in_named(word->text, word->size)) return SQLITE_OK;
+  TRY(has_yielded(expansion, is_macro && is_call ? MACRO_NAMES : RELATION_NAMES, word, &yielded));
+  if (!yielded && is_call && !is_macro) TRY(has_yielded(expansion, FUNCTION_NAMES, word, &yielded));
+  if (!yielded) return SQLITE_OK;
+  Token old = *word;
+  return make_token(expansion, &old, TOKEN_WORD, sqlite3_mprintf(PRIVATE_PREFIX "%.*s", TOKEN_TEXT(&old)), word);
 }
 
 static int replace_and_rescan(MacroCall *call, Span *rest) {
@@ -290,6 +324,9 @@ static int replace_and_rescan(MacroCall *call, Span *rest) {
   TRY(split_list(rest, &call->arguments, job_of(call)));
   TRY(spend(call, 1));
   const BuiltIn *built_in = built_in_named(call->name->text, call->name->size);
+  bool yielded = false;
+  if (built_in && !call->name->source->is_library) TRY(has_yielded(expansion, MACRO_NAMES, call->name, &yielded));
+  if (yielded) built_in = NULL;
   if (built_in)
     TRY(check_arguments(call, built_in->arity + (built_in->takes_one_more && call->arguments.count > built_in->arity)));
   TRY(built_in ? built_in->replace(call) : replace_defined(call));
@@ -303,7 +340,9 @@ static int replace_and_rescan(MacroCall *call, Span *rest) {
 static int bind_function(MacroCall *call, int arity, Span *rest) {
   Span after = *rest;
   TRY(split_list(&after, &call->arguments, job_of(call)));
-  if (call->arguments.count != (uint32_t)arity) return SQLITE_OK;
+  bool is_users_own;
+  TRY(has_yielded(call->expansion, FUNCTION_NAMES, call->name, &is_users_own));
+  if (is_users_own || call->arguments.count != (uint32_t)arity) return SQLITE_OK;
   TRY(emit(call, (Span){rest->at, after.at - 1}));
   TRY(emit_new(call, TOKEN_STRING, sqlite3_mprintf("%s%Q", arity ? ", " : "", call->expansion->script->schema)));
   TRY(emit(call, (Span){after.at - 1, after.at}));
@@ -319,7 +358,9 @@ static int expand(Expansion *expansion, Span span) {
   const Script *script = expansion->script;
   if (expansion->depth) TRY(dialect_check_stack(script->connection->dialect, "macros", script->job));
   while (span.at != span.end) {
-    MacroCall call = {expansion, span.at++};
+    Token word = *span.at++;
+    TRY(use_private_name(expansion, &word, span));
+    MacroCall call = {expansion, &word};
     ptrdiff_t left = call.name->kind == TOKEN_WORD ? span.end - span.at : 0;
     int rc, arity;
     if (left >= 2 && token_is(span.at, "!") && token_is(span.at + 1, "(")) {
@@ -359,10 +400,9 @@ static const Token *guess_culprit(Span span, const char *message) {
   return span.at;
 }
 
-int expansion_prepare(Expansion *expansion, Span span, sqlite3_stmt **prepared) {
+int expansion_prepare(Expansion *expansion, sqlite3_stmt **prepared) {
   Script *script = expansion->script;
   Job *job = script->job;
-  TRY(expansion_run(expansion, span));
   int rc = job_prepare(job, prepared, "%s", expansion->sql);
   if (!rc || !job->message) return rc;
   int offset = sqlite3_error_offset(job->db);
@@ -381,5 +421,6 @@ void expansion_free(Expansion *expansion) {
   array_free(&expansion->tokens);
   map_free(&expansion->macro_by_name);
   arena_free(&expansion->texts);
+  sqlite3_free(expansion->shadows);
   sqlite3_free(expansion->sql);
 }

@@ -16,6 +16,7 @@ typedef struct {
   Map macro_by_name;
   ARRAY(Source *) calls;
   Arena texts;
+  char *shadows; /* NULL until a word of the library needs them */
   uint64_t tokens_made;
   int depth;
 } Expansion;
@@ -23,8 +24,8 @@ typedef struct {
 /* `span` is not empty, and outlives the expansion. */
 int expansion_run(Expansion *expansion, Span span);
 
-/* The same, then prepares the SQL. An error of SQLite's gets its place in the script. */
-int expansion_prepare(Expansion *expansion, Span span, sqlite3_stmt **prepared);
+/* Prepares the result. An error of SQLite's gets its place in the script. */
+int expansion_prepare(Expansion *expansion, sqlite3_stmt **prepared);
 
 void expansion_free(Expansion *expansion);
 

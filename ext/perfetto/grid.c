@@ -44,10 +44,22 @@ Cell get_grid_cell(const At *at) {
   return *chunked_at(&((const Grid *)at->rows->items)->columns[at->column->parameter], at->row);
 }
 
+static const char *const type_names[] = {
+    [0] = "", [SQLITE_INTEGER] = "INTEGER", [SQLITE_FLOAT] = "REAL", [SQLITE_TEXT] = "TEXT", [SQLITE_BLOB] = "BLOB"};
+
+int grid_column_type(const Column *column) {
+  int type = SQLITE_BLOB;
+  while (type && strcmp(column->type, type_names[type]) != 0) type--;
+  return type;
+}
+
+void grid_column_set_type(Column *column, int type) {
+  column->type = type_names[type];
+  column->flags = !type || type == SQLITE_BLOB ? UNINDEXED : 0;
+}
+
 int grid_column_add(RuntimeTable *table, const char *name, int type) {
-  static const char *const types[] = {
-      [0] = "", [SQLITE_INTEGER] = "INTEGER", [SQLITE_FLOAT] = "REAL", [SQLITE_TEXT] = "TEXT", [SQLITE_BLOB] = "BLOB"};
-  Column column = {name, types[type], get_grid_cell, table->columns.count};
-  if (!type || type == SQLITE_BLOB) column.flags = UNINDEXED;
+  Column column = {name, .get = get_grid_cell, table->columns.count};
+  grid_column_set_type(&column, type);
   return runtime_table_add(table, column);
 }

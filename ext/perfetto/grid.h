@@ -22,3 +22,5 @@ Cell get_grid_cell(const At *at);
 
 /* Adds a column that reads the grid's column of the same position. `type` is SQLITE_INTEGER and so on, or 0 for any. */
 int grid_column_add(RuntimeTable *table, const char *name, int type);
+int grid_column_type(const Column *column);
+void grid_column_set_type(Column *column, int type);

@@ -31,11 +31,16 @@ static int run_statements(Script *script, const Source *source) {
 }
 
 static int run_module(Script *script, const Module *module, const Token *keyword) {
-  TRY(token_locate(keyword, script->job, dialect_check_stack(script->connection->dialect, "INCLUDE", script->job)));
-  Source source = {module->text, .module = module->name, .caller = keyword->source, .call = keyword->text};
-  Script inner = {script->connection, script->job, script->schema, module->name};
+  Dialect *dialect = script->connection->dialect;
+  TRY(token_locate(keyword, script->job, dialect_check_stack(dialect, "INCLUDE", script->job)));
+  Source source = {module->text, .module = module->name, .caller = keyword->source, .call = keyword->text,
+                   .is_library = true};
+  Script inner = {script->connection, script->job, script->schema, module->name, .is_repeat = script->is_repeat};
   char *binding = NULL;
+  bool was_checking = dialect->is_checking;
+  dialect->is_checking = true;
   int rc = run_statements(&inner, &source);
+  dialect->is_checking = was_checking;
   script->used_profile |= inner.used_profile;
   if (!rc && inner.used_profile) rc = token_locate(keyword, script->job, current_binding(&inner, &binding));
   if (!rc)
@@ -44,15 +49,74 @@ static int run_module(Script *script, const Module *module, const Token *keyword
   return rc;
 }
 
+static int include_module(Script *script, const Module *module, const Token *keyword);
+
+static bool includes(const Module *module, const Module *other) {
+  static const char words[] = "INCLUDE PERFETTO MODULE ";
+  for (const char *at = module->text; (at = strstr(at, words));) {
+    at += strlen(words);
+    if (text_starts_with(at, other->name) && at[strlen(other->name)] == ';') return true;
+  }
+  return false;
+}
+
+/* Their views, and their tables that are not filled yet, would otherwise mix two profiles. */
+static int rebind_dependents(const Script *script, const Module *rebound, const Token *keyword) {
+  Script repeat = {script->connection, script->job, script->schema, "", .is_repeat = true};
+  for (const Module *module = library_modules; module->name; module++) {
+    char *bound = NULL;
+    if (includes(module, rebound)) TRY(registry_get((Entry){KIND_MODULE, module->name}, "text", &bound, script->job));
+    int rc = bound ? include_module(&repeat, module, keyword) : SQLITE_OK;
+    sqlite3_free(bound);
+    TRY(rc);
+  }
+  return SQLITE_OK;
+}
+
 static int include_module(Script *script, const Module *module, const Token *keyword) {
   char *bound, *binding = NULL;
   if (!strcmp(module->name, PRELUDE)) return SQLITE_OK;
   TRY(registry_get((Entry){KIND_MODULE, module->name}, "text", &bound, script->job));
   int rc = bound && *bound ? token_locate(keyword, script->job, current_binding(script, &binding)) : SQLITE_OK;
-  bool is_current = bound && !strcmp(bound, binding ? binding : UNBOUND);
+  bool was_included = bound, is_current = bound && !strcmp(bound, binding ? binding : UNBOUND);
   sqlite3_free(bound);
   sqlite3_free(binding);
-  return rc || is_current ? rc : run_module(script, module, keyword);
+  if (rc || is_current) return rc;
+  TRY(run_module(script, module, keyword));
+  return was_included ? rebind_dependents(script, module, keyword) : SQLITE_OK;
+}
+
+/* Sets *schema to the one that has this binding, or NULL. */
+static int find_bound_schema(sqlite3 *db, const char *bound, const char **schema) {
+  for (int i = 0; (*schema = sqlite3_db_name(db, i)); i++) {
+    char *binding = schema_binding(db, *schema);
+    if (!binding) return SQLITE_NOMEM;
+    bool matches = !strcmp(binding, bound);
+    sqlite3_free(binding);
+    if (matches) break;
+  }
+  return SQLITE_OK;
+}
+
+static int include_again(const Script *script, const Module *module, const Token *place) {
+  Script repeat = {script->connection, script->job, .module = "", .is_repeat = true};
+  char *bound;
+  TRY(registry_get((Entry){KIND_MODULE, module->name}, "text", &bound, script->job));
+  if (!bound) return SQLITE_OK;
+  int rc = find_bound_schema(script->job->db, bound, &repeat.schema);
+  sqlite3_free(bound);
+  if (!repeat.schema) repeat.schema = script->schema;
+  return rc ? rc : run_module(&repeat, module, place);
+}
+
+int include_all_again(Script *script, const char *first, const Token *place) {
+  for (int round = 0; round < 2; round++) {
+    for (const Module *module = library_modules; module->name; module++) {
+      bool is_first = first && !strcmp(module->name, first);
+      if (is_first == (round == 0)) TRY(include_again(script, module, place));
+    }
+  }
+  return SQLITE_OK;
 }
 
 /* `pattern` is a module's name, "prefix.*" or "*". */

@@ -14,24 +14,40 @@ static const struct {
   int arity;
 } native_entries[] = {
     {{PRELUDE, "trace_start", "function", "trace_start() RETURNS TIMESTAMP",
-      "The time of the profile's first sample or state."},
+      "The time of the profile's first sample or state.\n\nExample:\n"
+      "  SELECT trace_start();"},
      0},
     {{PRELUDE, "trace_end", "function", "trace_end() RETURNS TIMESTAMP",
-      "The time of the profile's last sample or state."},
+      "The time of the profile's last sample or state.\n\nExample:\n"
+      "  SELECT trace_end();"},
      0},
-    {{PRELUDE, "trace_dur", "function", "trace_dur() RETURNS DURATION", "The time from trace_start() to trace_end()."},
+    {{PRELUDE, "trace_dur", "function", "trace_dur() RETURNS DURATION",
+      "The time from trace_start() to trace_end().\n\nExample:\n"
+      "  SELECT trace_dur();"},
      0},
+    {{PRELUDE, "to_monotonic", "function", "to_monotonic(ts TIMESTAMP) RETURNS LONG",
+      "The time on the monotonic clock."},
+     1},
+    {{PRELUDE, "to_realtime", "function", "to_realtime(ts TIMESTAMP) RETURNS LONG",
+      "The time in nanoseconds since 1970."},
+     1},
+    {{PRELUDE, "abs_time_str", "function", "abs_time_str(ts TIMESTAMP) RETURNS STRING", "The date and time as text."},
+     1},
     {{COUNTERS, "linux_perf_counter_for_sample", "function",
       "linux_perf_counter_for_sample(sample_id LONG, name STRING) RETURNS DOUBLE",
-      "The counter's running total at that sample; NULL if the sample has none of that name, label or column name."},
+      "The counter's running total at that sample; NULL if the sample has none of that name, label or column "
+      "name.\n\nExample:\n"
+      "  SELECT id, linux_perf_counter_for_sample(id, 'page-faults') AS value FROM perf_sample ORDER BY id LIMIT 3;"},
      2},
     {{COUNTERS, "_linux_perf_counter_run", "function",
       "_linux_perf_counter_run(sample_id LONG, name STRING) RETURNS LONG",
-      "Equal for the values of one counter instance between which it never went backwards."},
+      "Equal for the values of one counter instance between which it never went backwards.\n\nExample:\n"
+      "  SELECT id, _linux_perf_counter_run(id, 'page-faults') AS value FROM perf_sample ORDER BY id LIMIT 3;"},
      2},
     {{COUNTERS, "_linux_perf_counter_rise", "function",
       "_linux_perf_counter_rise(sample_id LONG, name STRING) RETURNS LONG",
-      "The counter's exact increase since the start of that run."},
+      "The counter's exact increase since the start of that run.\n\nExample:\n"
+      "  SELECT id, _linux_perf_counter_rise(id, 'page-faults') AS value FROM perf_sample ORDER BY id LIMIT 3;"},
      2},
 };
 

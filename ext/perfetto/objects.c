@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "ext/perfetto/dialect.h"
+#include "ext/perfetto/shadow.h"
 
 #define MARK "/*perfetto:"
 #define OURS "temp.sqlite_master WHERE instr(sql, '" MARK "')"
@@ -12,19 +13,26 @@ static int find_sql(const char *name, char **sql, Job *job) {
   return job_query(job, sql, "SELECT sql FROM " OURS NAMED, name);
 }
 
-int object_owner(const char *name, char **module, Job *job) {
+int object_module(const char *name, char **module, Job *job) {
   TRY(find_sql(name, module, job));
   if (*module) {
     const char *start = strstr(*module, MARK) + strlen(MARK);
     size_t size = strcspn(start, "*");
     ((char *)memmove(*module, start, size))[size] = '\0';
-    return SQLITE_OK;
   }
+  return SQLITE_OK;
+}
+
+int object_owner(const char *name, char **module, Job *job) {
+  TRY(object_module(name, module, job));
+  if (*module) return SQLITE_OK;
   const char *schema;
   for (int i = 0; (schema = sqlite3_db_name(job->db, i)); i++) {
     char *type;
-    TRY(job_query(job, &type, "SELECT type FROM \"%w\".sqlite_master WHERE type IN ('table', 'view')" NAMED, schema,
-                  name));
+    TRY(job_query(job, &type,
+                  "SELECT type FROM \"%w\".sqlite_master WHERE type IN ('table', 'view')" NAMED
+                  " AND NOT (%d AND EXISTS (SELECT 1 FROM \"%w\".sqlite_master WHERE name = 'perf_sample'))",
+                  schema, name, name_is_later_table(name), schema));
     int rc = type ? job_fail(job, "%s would hide the %s %s.%s, which already exists; choose another name", name, type,
                              schema, name)
                   : SQLITE_OK;
@@ -82,6 +90,16 @@ int object_put_table(const char *name, int64_t table_id, const char *module, Job
              sqlite3_mprintf("CREATE VIRTUAL TABLE \"%w\" USING " STORED_MODULE_NAME "(%lld " MARK "%s*/)", name,
                              (long long)table_id, module),
              job);
+}
+
+/* As in SQLite, a script's plain view may name what does not exist yet. */
+int object_put_plain(const char *name, bool makes_view, const char *rest, const char *module, Job *job) {
+  char *sql =
+      sqlite3_mprintf("CREATE %s \"%w\" " MARK "%s*/ %s", makes_view ? "VIEW" : "VIRTUAL TABLE", name, module, rest);
+  if (*module || !sql) return put(name, sql, job);
+  int rc = create(sql, job);
+  sqlite3_free(sql);
+  return rc;
 }
 
 int object_drop(const char *name, Job *job) {

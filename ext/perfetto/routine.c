@@ -5,6 +5,7 @@
 #include "ext/perfetto/grid.h"
 #include "ext/perfetto/objects.h"
 #include "ext/perfetto/registry.h"
+#include "ext/perfetto/shadow.h"
 
 /* Auxiliary data under a negative number belongs to the whole running statement, as SQLite's own JSON cache does. */
 enum { BODY_CACHE_SLOT = -0x70657266, MAX_SCALAR_ARGUMENTS = 100 };
@@ -177,13 +178,31 @@ static int register_new_scalar(Connection *connection, const SqlFunction *list, 
   return exists ? fail_as_taken(list->name, job) : job_adopt_error(job, functions_register(connection, list));
 }
 
+static bool is_registered(const Dialect *dialect, const Definition *definition) {
+  if (definition->kind == DEFINE_TABLE_FUNCTION)
+    return map_get(&dialect->table_functions, key_ignoring_case(definition->name)) != NO_ID;
+  for (uint32_t i = 0; i < dialect->functions.count; i++) {
+    const SqlFunction *known = dialect->functions.items[i];
+    if (known->min_arguments == (int)definition->parameters.count && !sqlite3_stricmp(known->name, definition->name))
+      return true;
+  }
+  return false;
+}
+
+int routine_is_foreign(Connection *connection, const Definition *definition, bool *is_foreign, Job *job) {
+  *is_foreign = false;
+  if (is_registered(connection->dialect, definition)) return SQLITE_OK;
+  if (definition->kind == DEFINE_FUNCTION)
+    return function_exists(job->db, definition->name, (int)definition->parameters.count, is_foreign);
+  int rc = check_table_is_absent(definition->name, job);
+  *is_foreign = rc == SQLITE_ERROR;
+  return *is_foreign ? SQLITE_OK : rc;
+}
+
 static int register_scalar(Connection *connection, const Definition *definition, Job *job) {
   Dialect *dialect = connection->dialect;
   int arity = (int)definition->parameters.count;
-  for (uint32_t i = 0; i < dialect->functions.count; i++) {
-    const SqlFunction *known = dialect->functions.items[i];
-    if (known->min_arguments == arity && !sqlite3_stricmp(known->name, definition->name)) return SQLITE_OK;
-  }
+  if (is_registered(dialect, definition)) return SQLITE_OK;
   if (arity > MAX_SCALAR_ARGUMENTS)
     return job_fail(job, "a function may take %d arguments at most", MAX_SCALAR_ARGUMENTS);
 
@@ -233,7 +252,10 @@ static int declare_table_function(TableFunction *function, const Definition *def
 static int register_table_function(Connection *connection, const Definition *definition, Job *job) {
   if (definition->parameters.count > MAX_ARGUMENTS)
     return job_fail(job, "a table function may take %d arguments at most", MAX_ARGUMENTS);
-  if (map_get(&connection->dialect->table_functions, key_ignoring_case(definition->name)) == NO_ID)
+  /* SQLite would find a profile's own table before the function. */
+  bool replaces_table =
+      name_is_later_table(definition->name) && sqlite3_strnicmp(definition->name, "perf_", strlen("perf_")) != 0;
+  if (!is_registered(connection->dialect, definition) && !replaces_table)
     TRY(check_table_is_absent(definition->name, job));
   TRY(map_put(&connection->dialect->table_functions, key_ignoring_case(definition->name), 0));
   TableFunction *function = runtime_table_new(sizeof *function, definition->name, runtime_table_free);

@@ -7,3 +7,6 @@
 
 /* Makes the name callable. Fails if something that is not the dialect's has it. */
 int routine_register(Connection *connection, const Definition *definition, Job *job);
+
+/* Whether something that is not the dialect's has the name. */
+int routine_is_foreign(Connection *connection, const Definition *definition, bool *is_foreign, Job *job);

@@ -5,6 +5,7 @@
 #include "ext/perfetto/expand.h"
 #include "ext/perfetto/include.h"
 #include "ext/perfetto/objects.h"
+#include "ext/perfetto/plain.h"
 
 int script_schema(Script *script, const char **schema) {
   script->used_profile = true;
@@ -41,8 +42,11 @@ static int publish(const char *query, Job *job) {
 static int run_sql(Script *script, Span statement, bool *published) {
   Expansion expansion = {script};
   sqlite3_stmt *prepared = NULL;
-  int rc = expansion_prepare(&expansion, statement, &prepared);
-  if (!rc) {
+  bool is_done = false;
+  int rc = expansion_run(&expansion, statement);
+  if (!rc) rc = plain_statement_run(script, expansion.result, &is_done);
+  if (!rc && !is_done) rc = expansion_prepare(&expansion, &prepared);
+  if (!rc && !is_done) {
     bool publishes = published && is_query(expansion.result, prepared);
     rc = token_locate(statement.at, script->job,
                       publishes ? publish(expansion.sql, script->job) : run_to_end(prepared, script->job));

@@ -11,6 +11,7 @@ typedef struct {
   const char *module;  /* the one being included, or "" */
   bool used_profile;   /* by that module so far */
   bool missed_profile; /* the last statement failed only because no profile is attached */
+  bool is_repeat;      /* nobody asked for that module this time, so it leaves alone what scripts have replaced */
 } Script;
 
 /* The schema whose tables the library reads: the given one, else the only profile. NULL if there is none, and the

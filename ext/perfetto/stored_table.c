@@ -5,15 +5,9 @@
 
 enum { SAMPLE_SIZE = 2048 };
 
-static int open_stored(Rows *rows) {
-  const StoredTable *table = (const StoredTable *)rows->table;
-  rows->items = &table->grid;
-  rows->count = table->grid.row_count;
-  return SQLITE_OK;
-}
-
 static void destroy_stored(const Table *table) {
   grid_free(&((StoredTable *)table)->grid);
+  sqlite3_free(((StoredTable *)table)->query);
   runtime_table_free(table);
 }
 
@@ -60,40 +54,108 @@ static int estimate_rows_per_key(const Cells *cells, uint32_t *estimate) {
   return rc;
 }
 
-static int add_column(StoredTable *table, const char *name, const Fields *declared, Job *job) {
-  Cells *cells = &table->grid.columns[table->base.columns.count];
-  int position = fields_find(declared, name, strlen(name)), type;
-  TRY(settle_type(cells, name, position < 0 ? ANY_TYPE : declared->items[position].type, &type, job));
-  TRY(grid_column_add(&table->base, name, type));
-  Column *column = array_last(&table->base.columns);
-  if (type == SQLITE_BLOB) return SQLITE_OK;
+/* Replaces the column's declared type by that of its values, and tells the planner about them. */
+static int settle_column(Cells *cells, Column *column, Job *job) {
+  int type;
+  TRY(settle_type(cells, column->name, grid_column_type(column), &type, job));
+  grid_column_set_type(column, type);
   if (type == SQLITE_INTEGER && is_sorted(cells)) column->flags = SORTED;
-  return estimate_rows_per_key(cells, &column->rows_per_key);
+  if (column->flags || type != SQLITE_INTEGER) column->has_range_index = false;
+  return type == SQLITE_BLOB ? SQLITE_OK : estimate_rows_per_key(cells, &column->rows_per_key);
 }
 
-static int fill(StoredTable *table, const Definition *definition, sqlite3_stmt *query, Job *job) {
+static int fill(StoredTable *table, sqlite3_stmt *query, Job *job) {
+  Column *columns = table->base.columns.items;
   TRY(grid_fill(&table->grid, query, NULL, job));
-  bool has_auto_id = false;
-  for (int i = 0; i < table->grid.column_count; i++) {
-    const char *name = sqlite3_column_name(query, i);
-    if (!name) return SQLITE_NOMEM;
-    has_auto_id |= !sqlite3_stricmp(name, "_auto_id");
-    TRY(add_column(table, name, &definition->columns, job));
+  if (table->grid.column_count != table->column_count)
+    return job_fail(job, "the query of %s no longer gives its columns; create it again", table->base.table.name);
+  for (int i = 0; i < table->column_count; i++) TRY(settle_column(&table->grid.columns[i], &columns[i], job));
+  for (int i = 0; i < table->column_count; i++) {
+    if (columns[i].range_key && columns[i].range_key->flags & UNINDEXED) columns[i].range_key = NULL;
   }
   table->base.table.typical_rows = table->grid.row_count;
-  table->base.table.open = open_stored;
-  if (has_auto_id) return SQLITE_OK;
-  TRY(grid_column_add(&table->base, "_auto_id", SQLITE_INTEGER));
-  Column *auto_id = array_last(&table->base.columns);
-  *auto_id = (Column){auto_id->name, "INTEGER HIDDEN", get_row_id, .flags = ROW_ID};
   return SQLITE_OK;
 }
 
-int stored_table_add(Dialect *dialect, const Definition *definition, sqlite3_stmt *query, int64_t *id, Job *job) {
+static int fill_late(StoredTable *table, Dialect *dialect, Job *job) {
+  const char *name = table->base.table.name;
+  if (table->is_filling) return job_fail(job, "the query of %s reads %s itself; create it again", name, name);
+  TRY(dialect_enter(dialect, name, job));
+  bool was_checking = dialect->is_checking;
+  dialect->is_checking = false;
+  table->is_filling = true;
+  sqlite3_stmt *query = NULL;
+  int rc = job_prepare(job, &query, "%s", table->query);
+  if (!rc) rc = fill(table, query, job);
+  sqlite3_finalize(query);
+  table->is_filling = false;
+  dialect->is_checking = was_checking;
+  dialect->depth--;
+  if (rc) {
+    grid_free(&table->grid);
+    table->grid = (Grid){0};
+  } else {
+    sqlite3_free(table->query);
+    table->query = NULL;
+  }
+  return rc;
+}
+
+/* The planner needs the rows to choose a join order that is not quadratic. If it gets none, it plans a scan. */
+static int fill_for_planner(StoredTable *table, const Connection *connection) {
+  if (connection->dialect->is_checking || table->planning_failure) return SQLITE_ERROR;
+  Job job = {connection->db};
+  int rc = fill_late(table, connection->dialect, &job);
+  sqlite3_free(job.message);
+  if (rc != SQLITE_NOMEM) table->planning_failure = rc;
+  return rc;
+}
+
+static int fill_for_query(StoredTable *table, const Connection *connection, Job *job) {
+  bool was_interrupted = table->planning_failure == SQLITE_INTERRUPT;
+  table->planning_failure = SQLITE_OK;
+  return was_interrupted ? SQLITE_INTERRUPT : fill_late(table, connection->dialect, job);
+}
+
+/* The planner's job has no connection. */
+static int open_stored(Rows *rows) {
+  StoredTable *table = (StoredTable *)rows->table;
+  if (table->query)
+    TRY(rows->job->db ? fill_for_query(table, rows->host, rows->job) : fill_for_planner(table, rows->host));
+  rows->items = &table->grid;
+  rows->count = table->grid.row_count;
+  return SQLITE_OK;
+}
+
+/* Nothing is known of the values yet, so no column offers an index. */
+static int declare(StoredTable *table, const Fields *declared, sqlite3_stmt *query) {
+  bool has_auto_id = false;
+  table->column_count = sqlite3_column_count(query);
+  table->base.table.open = open_stored;
+  for (int i = 0; i < table->column_count; i++) {
+    const char *name = sqlite3_column_name(query, i);
+    if (!name) return SQLITE_NOMEM;
+    has_auto_id |= !sqlite3_stricmp(name, "_auto_id");
+    int position = fields_find(declared, name, strlen(name));
+    TRY(grid_column_add(&table->base, name, position < 0 ? ANY_TYPE : declared->items[position].type));
+    array_last(&table->base.columns)->flags = UNINDEXED;
+  }
+  if (has_auto_id) return SQLITE_OK;
+  return runtime_table_add(&table->base, (Column){"_auto_id", "INTEGER HIDDEN", get_row_id, .flags = ROW_ID});
+}
+
+static int keep_query(StoredTable *table, sqlite3_stmt *query) {
+  table->query = sqlite3_mprintf("%s", sqlite3_sql(query));
+  return table->query ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+int stored_table_add(Dialect *dialect, const Definition *definition, sqlite3_stmt *query, bool waits, int64_t *id,
+                     Job *job) {
   StoredTable *table = runtime_table_new(sizeof *table, definition->name, destroy_stored);
   if (!table) return SQLITE_NOMEM;
   *id = table->id = ++dialect->last_table_id;
-  int rc = fill(table, definition, query, job);
+  int rc = declare(table, &definition->columns, query);
+  if (!rc) rc = waits ? keep_query(table, query) : fill(table, query, job);
   if (!rc) rc = array_push(&dialect->tables, table);
   if (rc) table_release(&table->base.table);
   return rc;
@@ -115,11 +177,12 @@ int stored_table_index(StoredTable *table, const Fields *columns, Job *job) {
       return job_fail(job, "the table %s has no column %s to index", table->base.table.name, columns->items[i].name);
     }
     /* Running queries rely on a column's first hint, so it stays. */
-    if (!column->has_range_index && !column->flags && !strcmp(column->type, "INTEGER")) {
+    bool may_suit = table->query ? column->flags == UNINDEXED : !column->flags && !strcmp(column->type, "INTEGER");
+    if (!column->has_range_index && may_suit) {
       column->has_range_index = true;
       column->range_key = before;
     }
-    before = column->flags & UNINDEXED ? NULL : column;
+    before = !table->query && column->flags & UNINDEXED ? NULL : column;
   }
   return statements_expire(job);
 }

@@ -9,11 +9,18 @@
 typedef struct StoredTable {
   RuntimeTable base;
   int64_t id;
+  int column_count; /* of its query */
   Grid grid;
+
+  /* Until a table that waits for its first reader is filled. */
+  char *query;
+  bool is_filling;
+  int planning_failure; /* of an attempt that the planner made, which has no way to report one */
 } StoredTable;
 
-/* Runs the query and keeps its rows under a new id. */
-int stored_table_add(Dialect *dialect, const Definition *definition, sqlite3_stmt *query, int64_t *id, Job *job);
+/* Runs the query and keeps its rows under a new id. If it `waits`, the query runs when the table is first read. */
+int stored_table_add(Dialect *dialect, const Definition *definition, sqlite3_stmt *query, bool waits, int64_t *id,
+                     Job *job);
 
 /* Borrowed; NULL if there is none. */
 StoredTable *stored_table_find(const Dialect *dialect, int64_t id);

@@ -10,6 +10,7 @@ typedef struct Source {
   const char *macro, *module; /* its name, if it is one */
   const struct Source *caller;
   const char *call; /* the place in the caller's text */
+  bool is_library;
 } Source;
 
 typedef enum { TOKEN_WORD, TOKEN_QUOTED_NAME, TOKEN_STRING, TOKEN_NUMBER, TOKEN_VARIABLE, TOKEN_SYMBOL } TokenKind;
@@ -43,6 +44,10 @@ bool text_has_statement(const char *text);
 
 /* Whether it is this keyword, in any case, or this symbol. */
 bool token_is(const Token *token, const char *text);
+
+static inline bool token_is_name(const Token *token) {
+  return token->kind == TOKEN_WORD || token->kind == TOKEN_QUOTED_NAME;
+}
 
 /* Takes that keyword or symbol off the front, if it is there. */
 bool span_accept(Span *span, const char *text);

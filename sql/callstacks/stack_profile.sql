@@ -7,6 +7,9 @@
 -- for every outer row.
 
 -- The callsites on the stacks of the given rows, each once, as a column `id`.
+--
+-- Example:
+--   SELECT count(*) AS callsites FROM _callstacks_reached!(perf_sample);
 CREATE PERFETTO MACRO _callstacks_reached(
   -- Rows with a callsite_id. NULLs are ignored.
   samples TableOrSubquery
@@ -22,6 +25,9 @@ RETURNS TableOrSubquery AS (
 
 -- Each node on the stacks of the given rows, once: id, parent_id, callsite_id, name, mapping_name, source_file,
 -- line_number, inlined and is_leaf_function_in_callsite_frame.
+--
+-- Example:
+--   SELECT id, parent_id, name FROM _callstacks_for_stack_profile_samples!(perf_sample) ORDER BY id LIMIT 3;
 CREATE PERFETTO MACRO _callstacks_for_stack_profile_samples(
   -- Rows with a callsite_id. NULLs are ignored.
   samples TableOrSubquery
@@ -47,6 +53,10 @@ RETURNS TableOrSubquery AS (
 
 -- The nodes on the stacks of the given rows, with an aggregate over the rows at each callsite's innermost node and 0
 -- elsewhere: id, parent_id, name, mapping_name, source_file, line_number and the named column.
+--
+-- Example:
+--   SELECT name, threads FROM _callstacks_with_self!(perf_sample, count(DISTINCT utid), threads)
+--     ORDER BY threads DESC, id LIMIT 3;
 CREATE PERFETTO MACRO _callstacks_with_self(samples TableOrSubquery, aggregate Expr, column_name ColumnName)
 RETURNS TableOrSubquery AS (
   WITH _perfsql_self AS MATERIALIZED (
@@ -62,7 +72,8 @@ RETURNS TableOrSubquery AS (
 -- self_count. A sample counts at its callsite's innermost node.
 --
 -- Example:
---   SELECT name, self_count FROM _callstacks_for_callsites!(perf_sample);
+--   SELECT name, self_count FROM _callstacks_for_callsites!(
+--     (SELECT callsite_id FROM perf_script WHERE event = 'cpu-clock')) ORDER BY self_count DESC, id LIMIT 3;
 CREATE PERFETTO MACRO _callstacks_for_callsites(
   -- A row for each sample, with its callsite_id.
   samples TableOrSubquery
@@ -70,6 +81,11 @@ CREATE PERFETTO MACRO _callstacks_for_callsites(
 RETURNS TableOrSubquery AS _callstacks_with_self!($samples, count(*), self_count);
 
 -- Like _callstacks_for_callsites!, with self_value, the sum of `value`, in place of self_count.
+--
+-- Example:
+--   SELECT name, self_value FROM _callstacks_for_callsites_weighted!(
+--     (SELECT callsite_id, period AS value FROM perf_script WHERE event = 'cpu-clock'))
+--     ORDER BY self_value DESC, id LIMIT 3;
 CREATE PERFETTO MACRO _callstacks_for_callsites_weighted(
   -- Rows with callsite_id and value.
   samples TableOrSubquery
@@ -77,6 +93,10 @@ CREATE PERFETTO MACRO _callstacks_for_callsites_weighted(
 RETURNS TableOrSubquery AS _callstacks_with_self!($samples, sum(value), self_value);
 
 -- For each node of a forest, id and cumulative_count: the sum of self_count over the node and all below it.
+--
+-- Example:
+--   WITH node(id, parent_id, self_count) AS (VALUES (1, NULL, 1), (2, 1, 10), (3, 1, 100))
+--     SELECT * FROM _callstacks_self_to_cumulative!(node) ORDER BY id;
 CREATE PERFETTO MACRO _callstacks_self_to_cumulative(
   -- Rows with id, parent_id and self_count.
   nodes TableOrSubquery

@@ -4,6 +4,10 @@ INCLUDE PERFETTO MODULE graphs.search;
 
 -- The distinct rows root_id, parent_id, id of a bounded search from each root, up to and including the node that
 -- exceeds its capacity. Edges that start further than that from every root's id are not read.
+--
+-- Example:
+--   WITH edge(source_node_id, dest_node_id, edge_weight) AS (VALUES (3, 2, 1), (2, 1, 1))
+--     SELECT * FROM _critical_path!(edge, (SELECT 3 AS root_node_id, 2 AS capacity)) ORDER BY id;
 CREATE PERFETTO MACRO _critical_path(
   -- Rows with source_node_id, dest_node_id and edge_weight.
   edges TableOrSubquery,
@@ -24,6 +28,11 @@ RETURNS TableOrSubquery AS (
 
 -- Who held up each root: root_id, id, ts and dur. Each node on a root's path owns the time up to the next one's start,
 -- within the idle time before the root. The root owns its own time.
+--
+-- Example:
+--   WITH edge(source_node_id, dest_node_id, edge_weight) AS (VALUES (3, 2, 1), (2, 1, 1)),
+--     node(id, ts, dur, idle_dur) AS (VALUES (1, 0, 10, 0), (2, 10, 10, 10), (3, 20, 10, 20))
+--     SELECT * FROM _critical_path_intervals!(edge, (SELECT 3 AS root_node_id, 2 AS capacity), node) ORDER BY ts;
 CREATE PERFETTO MACRO _critical_path_intervals(
   edges TableOrSubquery,
   roots TableOrSubquery,

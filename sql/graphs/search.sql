@@ -17,10 +17,18 @@ CREATE PERFETTO MACRO graph_reachable_dfs(
 RETURNS TableOrSubquery AS _graph_search!(graph_reachable_dfs, $edges, $starts);
 
 -- Like graph_reachable_dfs!, but breadth first: all starts, in input order, then their neighbours, and so on.
+--
+-- Example:
+--   WITH edge(source_node_id, dest_node_id) AS (VALUES (1, 2), (1, 3), (2, 4))
+--     SELECT * FROM graph_reachable_bfs!(edge, (SELECT 1 AS node_id));
 CREATE PERFETTO MACRO graph_reachable_bfs(edges TableOrSubquery, starts TableOrSubquery)
 RETURNS TableOrSubquery AS _graph_search!(graph_reachable_bfs, $edges, $starts);
 
 -- Gathers edges and starts, and calls the named table function on them.
+--
+-- Example:
+--   WITH edge(source_node_id, dest_node_id) AS (VALUES (1, 2), (1, 3), (2, 4))
+--     SELECT * FROM _graph_search!(graph_reachable_dfs, edge, (SELECT 1 AS node_id));
 CREATE PERFETTO MACRO _graph_search(search Expr, edges TableOrSubquery, starts TableOrSubquery)
 RETURNS TableOrSubquery AS (
   SELECT node_id, parent_node_id FROM $search(
@@ -31,6 +39,10 @@ RETURNS TableOrSubquery AS (
 
 -- For each node, node_id and next_node_id: the next one by sort_key under the same parent, or NULL. Ordered by parent,
 -- then sort_key.
+--
+-- Example:
+--   WITH node(node_id, node_parent_id, sort_key) AS (VALUES (1, NULL, 0), (2, 1, 20), (3, 1, 10))
+--     SELECT * FROM graph_next_sibling!(node);
 CREATE PERFETTO MACRO graph_next_sibling(
   -- Rows with node_id, node_parent_id and sort_key.
   nodes TableOrSubquery
@@ -43,6 +55,10 @@ RETURNS TableOrSubquery AS (
 
 -- A depth-first search of its own from each root: root_node_id, node_id and parent_node_id. A search ends once the
 -- weights of all the edges that it took add up to more than the root's target.
+--
+-- Example:
+--   WITH edge(source_node_id, dest_node_id, edge_weight) AS (VALUES (1, 2, 5), (2, 3, 5), (3, 4, 5))
+--     SELECT * FROM graph_reachable_weight_bounded_dfs!(edge, (SELECT 1 AS root_node_id, 7 AS root_target_weight), TRUE);
 CREATE PERFETTO MACRO graph_reachable_weight_bounded_dfs(
   -- Rows with source_node_id, dest_node_id and edge_weight.
   edges TableOrSubquery,

@@ -6,7 +6,8 @@
 -- overlap, id_0, id_1 and so on, and the partition columns.
 --
 -- Example:
---   SELECT * FROM _interval_intersect!((request, thread_state), (utid));
+--   WITH span(id, ts, dur, cpu) AS (VALUES (1, 0, 10, 0), (2, 5, 10, 0), (3, 12, 8, 1))
+--     SELECT * FROM _interval_intersect!((span, (SELECT 9 AS id, 8 AS ts, 6 AS dur, 0 AS cpu)), (cpu)) ORDER BY id_0;
 CREATE PERFETTO MACRO _interval_intersect(
   -- 2 to 16 tables with id, ts, dur and the partition columns.
   tables _TableNameList,
@@ -24,6 +25,10 @@ RETURNS TableOrSubquery AS (
 );
 
 -- The rows of a table that meet one interval, clipped to it: id, ts and dur.
+--
+-- Example:
+--   WITH span(id, ts, dur, cpu) AS (VALUES (1, 0, 10, 0), (2, 5, 10, 0), (3, 12, 8, 1))
+--     SELECT * FROM _interval_intersect_single!(8, 6, span) ORDER BY id;
 CREATE PERFETTO MACRO _interval_intersect_single(
   ts Expr,
   dur Expr,
@@ -41,6 +46,10 @@ RETURNS TableOrSubquery AS (
 -- Cuts time at every start and end, and numbers the segments from 1: ts, dur, group_id, id and interval_ends_at_ts.
 -- A segment has a row with the flag 0 for each interval that covers it, and one with 1 for each that ends at its ts.
 -- The last segment's dur is 0, or -1 if an interval never ends.
+--
+-- Example:
+--   WITH span(id, ts, dur, cpu) AS (VALUES (1, 0, 10, 0), (2, 5, 10, 0), (3, 12, 8, 1))
+--     SELECT * FROM interval_self_intersect!(span) WHERE NOT interval_ends_at_ts ORDER BY ts, id;
 CREATE PERFETTO MACRO interval_self_intersect(
   -- Rows with id, ts and dur.
   intervals TableOrSubquery

@@ -6,6 +6,10 @@ INCLUDE PERFETTO MODULE intervals.intersect;
 
 -- For each distinct start or end in each group: ts, value, the number of intervals open after that moment, and
 -- group_name. Ordered by ts, then group. A dur of -1 never ends.
+--
+-- Example:
+--   WITH span(id, ts, dur, cpu) AS (VALUES (1, 0, 10, 0), (2, 5, 10, 0), (3, 12, 8, 1))
+--     SELECT * FROM intervals_overlap_count_by_group!(span, ts, dur, cpu);
 CREATE PERFETTO MACRO intervals_overlap_count_by_group(
   intervals TableOrSubquery,
   ts_column ColumnName,
@@ -36,6 +40,10 @@ RETURNS TableOrSubquery AS (
 );
 
 -- Merges the intervals that meet a condition, within each partition, across gaps of at most epsilon.
+--
+-- Example:
+--   WITH span(id, ts, dur, cpu) AS (VALUES (1, 0, 10, 0), (2, 5, 10, 0), (3, 12, 8, 1))
+--     SELECT * FROM _interval_merge!(span, id != 2, (), 2);
 CREATE PERFETTO MACRO _interval_merge(intervals TableOrSubquery, condition Expr, partitions ColumnNameList, epsilon Expr)
 RETURNS TableOrSubquery AS (
   WITH _perfsql_merged AS (
@@ -62,6 +70,10 @@ RETURNS TableOrSubquery AS (
 );
 
 -- Merges intervals that overlap, touch or are at most epsilon apart: ts and dur, in time order. A dur of -1 never ends.
+--
+-- Example:
+--   WITH span(id, ts, dur, cpu) AS (VALUES (1, 0, 10, 0), (2, 5, 10, 0), (3, 12, 8, 1))
+--     SELECT * FROM interval_merge_overlapping!(span, 0);
 CREATE PERFETTO MACRO interval_merge_overlapping(
   -- Rows with ts and dur.
   intervals TableOrSubquery,
@@ -71,6 +83,10 @@ RETURNS TableOrSubquery AS _interval_merge!($intervals, TRUE, (), $epsilon);
 
 -- Merges intervals that overlap or touch, within each partition: ts, dur and the partition columns. A dur of -1 never
 -- ends, and rows with a lower one are left out.
+--
+-- Example:
+--   WITH span(id, ts, dur, cpu) AS (VALUES (1, 0, 10, 0), (2, 5, 10, 0), (3, 12, 8, 1))
+--     SELECT * FROM interval_merge_overlapping_partitioned!(span, (cpu));
 CREATE PERFETTO MACRO interval_merge_overlapping_partitioned(
   -- Rows with ts, dur and the partition columns.
   intervals TableOrSubquery,
@@ -80,6 +96,10 @@ RETURNS TableOrSubquery AS _interval_merge!($intervals, dur >= -1, $partitions, 
 
 -- The input of _intervals_flatten!: each child beside its root, as root_id, root_ts, root_dur, id, parent_id, ts and
 -- dur, and a row that ends in NULLs for each root that is no child's parent. Rows without a positive dur are left out.
+--
+-- Example:
+--   WITH root(id, ts, dur) AS (VALUES (1, 0, 10)), child(root_id, id, parent_id, ts, dur) AS (VALUES (1, 2, 1, 3, 4))
+--     SELECT * FROM _intervals_merge_root_and_children!(root, child);
 CREATE PERFETTO MACRO _intervals_merge_root_and_children(
   -- Rows with id, ts and dur.
   roots TableOrSubquery,
@@ -100,6 +120,10 @@ RETURNS TableOrSubquery AS (
 -- Which node is innermost at each moment of each root: root_id, id, ts and dur. A child's start labels what follows
 -- with its id, and its end with its parent's. At one moment a start beats an end, the smallest id wins among starts,
 -- and the longest child among ends. Rows without a positive dur are ignored, and none is made.
+--
+-- Example:
+--   WITH root(id, ts, dur) AS (VALUES (1, 0, 10)), child(root_id, id, parent_id, ts, dur) AS (VALUES (1, 2, 1, 3, 4))
+--     SELECT * FROM _intervals_flatten!(_intervals_merge_root_and_children!(root, child)) ORDER BY ts;
 CREATE PERFETTO MACRO _intervals_flatten(
   -- Rows as _intervals_merge_root_and_children! gives them.
   nodes TableOrSubquery

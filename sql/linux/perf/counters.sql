@@ -1,6 +1,9 @@
 -- Counter values at samples. For what happened in each slice between two samples, read perf_sample_counters.
 
 -- A row for each sample and each counter value that it has. The values are running totals.
+--
+-- Example:
+--   SELECT sample_id, track_id, counter_value FROM linux_perf_sample_with_counters ORDER BY counter_id LIMIT 3;
 CREATE PERFETTO VIEW linux_perf_sample_with_counters(
   sample_id LONG,
   ts TIMESTAMP,
@@ -25,7 +28,7 @@ FROM _profile!(perf_sample) s JOIN _profile!(counter) c ON c.sample_id = s.id;
 -- Filtered to one thread, it bills that thread for all that ran on the CPU between its samples.
 --
 -- Example:
---   SELECT ts, linux_perf_counter_delta_for_sample!(sample_id, 'cycles') FROM perf_sample WHERE cpu = 0;
+--   SELECT id, linux_perf_counter_delta_for_sample!(id, 'page-faults') AS faults FROM perf_sample ORDER BY id LIMIT 3;
 CREATE PERFETTO MACRO linux_perf_counter_delta_for_sample(
   sample_id Expr,
   -- The event's name, label or column name.

@@ -5,7 +5,8 @@ INCLUDE PERFETTO MODULE callstacks.stack_profile;
 -- The callsites that the given samples reach: id, parentId, name and self_count, which is 0 for a mere ancestor.
 --
 -- Example:
---   SELECT * FROM _perf_callsites_for_samples!((SELECT callsite_id FROM perf_sample WHERE cpu = 0));
+--   SELECT * FROM _perf_callsites_for_samples!((SELECT callsite_id FROM perf_script WHERE event = 'cpu-clock'))
+--     ORDER BY self_count DESC, id LIMIT 3;
 CREATE PERFETTO MACRO _perf_callsites_for_samples(
   -- A row for each sample, with its callsite_id.
   samples TableOrSubquery
@@ -25,6 +26,9 @@ RETURNS TableOrSubquery AS (
 
 -- The forest of _callstacks_for_callsites! over all samples, ordered by id. As in Perfetto, events are mixed and each
 -- sample counts as 1; perf_report weighs them and keeps them apart.
+--
+-- Example:
+--   SELECT name, self_count, cumulative_count FROM linux_perf_samples_summary_tree ORDER BY 3 DESC, id LIMIT 3;
 CREATE PERFETTO VIEW linux_perf_samples_summary_tree(
   id LONG,
   parent_id LONG,

@@ -41,3 +41,13 @@ def test_a_moved_view_keeps_its_meaning(pipeline):
         pipeline.perfetto("CREATE VIEW [my view] AS SELECT 2 FROM sched")
     pipeline.rows("SELECT perf_detach('perf')")
     assert homes(pipeline, "my view") == []
+
+
+@pytest.mark.parametrize("module", ["span_join", "SPAN_LEFT_JOIN", "SPAN_OUTER_JOIN"])
+def test_a_span_join_goes_to_temp(db, module):
+    script = f"""DROP TABLE IF EXISTS j;
+      CREATE OR REPLACE PERFETTO VIEW a AS SELECT 1 AS ts, 4 AS dur;
+      CREATE OR REPLACE PERFETTO VIEW b AS SELECT 0 AS ts, 9 AS dur;
+      CREATE VIRTUAL TABLE j USING {module}(a, b); SELECT * FROM j WHERE ts = 1"""
+    assert db.perfetto(script) == db.perfetto(script) == [(1, 4)]
+    assert homes(db, "j") == ["temp"]

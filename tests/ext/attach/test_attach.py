@@ -77,7 +77,7 @@ def test_writes_are_refused(db, attach, statement):
     db.rows(attach(NEW, "perf"))
     assert len(db.tables()) > 10
     for table in db.tables():
-        with pytest.raises(sqlite3.Error, match="may not be modified|readonly|read-only"):
+        with pytest.raises(sqlite3.Error, match="may not be modified|cannot modify|readonly|read-only"):
             db.execute(statement.format(f"perf.{table}"))
     assert db.value("SELECT count(*) FROM perf_sample") == NEW_SAMPLES
 

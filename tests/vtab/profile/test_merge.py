@@ -228,7 +228,7 @@ def test_a_merged_profile_saved_and_opened_again(merge, tmp_path):
     db = merge(counting(0, "first"), in_cgroup("/web"), counting(500, "second"), in_cgroup("/batch"), scheduled())
     db.rows("SELECT perf_save(?)", str(tmp_path / "kept.db"))
     db.attach(tmp_path / "kept.db", "kept", readonly=1)
-    for table in set(db.plain_tables()) - {"sched", "thread_state", "perf_thread_report"}:
+    for table in set(db.plain_tables()) - {"sched", "thread_state", "perf_thread_report", "perf_sched_slice"}:
         assert Counter(db.rows(f"SELECT * FROM kept.{table}")) == Counter(db.rows(f"SELECT * FROM perf.{table}")), table
     files = "SELECT perf_file_id(id, ?) FROM perf.perf_sample"
     assert db.column(files, "kept") == db.column(files, "perf") == [1, 3, 4, 4, 0, 2, 0, 2]

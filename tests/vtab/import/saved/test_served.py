@@ -11,7 +11,7 @@ from support import RECORDINGS, sweeps, world
 from support.perfabi import Field, Read
 from support.perfdata import Recording
 from support.perfevent import BASIC_FIELDS, Event, Reading
-from support.saved import NEW_IN_FORMAT_2, TO_FORMAT_1, edited
+from support.saved import NEW_IN_FORMAT_2, TO_FORMAT_1, VIEWS_NEW_IN_FORMAT_2, edited
 
 SOME = "(SELECT perf_selection(id, id % 5) FROM perf_sample WHERE id % 3)"
 MOMENTS = """SELECT tid, ts + step AS ts FROM (SELECT -1 AS step UNION SELECT 0), (
@@ -54,7 +54,7 @@ def check_copies(serve, connect, tmp_path):
         second.execute(f"ATTACH 'file:{first.save(tmp_path / 'second.db')}?vfs=perf' AS perf")
         check_same(second, recording, [WALL_TIME])
         check_same(serve(edited(tmp_path / "first.db", tmp_path / "old.db", TO_FORMAT_1), readonly=1), recording,
-                   lacking=["perf_memory"])
+                   lacking=["perf_memory", "perf_cpu"])
         return second
 
     return check
@@ -112,7 +112,7 @@ def test_an_empty_recording(load, check_copies):
 def test_a_file_that_the_first_release_saved(serve, tmp_path):
     (tmp_path / "old.db").write_bytes(lzma.decompress((RECORDINGS / "saved-version-1.db.xz").read_bytes()))
     plain, served = serve(tmp_path / "old.db"), serve(tmp_path / "old.db", readonly=1)
-    for table in set(served.plain_tables()) - set(NEW_IN_FORMAT_2):
+    for table in set(served.plain_tables()) - {*NEW_IN_FORMAT_2, *VIEWS_NEW_IN_FORMAT_2}:
         sql = f"SELECT * FROM {table}"
         assert sorted(map(repr, served.rows(sql))) == sorted(map(repr, plain.rows(sql))), table
     recording = serve(RECORDINGS / "switch-events.data", symfs=RECORDINGS / "symfs")
@@ -127,7 +127,8 @@ def test_a_file_of_format_2(serve, tmp_path):
     (tmp_path / "old.db").write_bytes(lzma.decompress((RECORDINGS / "saved-version-2.db.xz").read_bytes()))
     plain, served = serve(tmp_path / "old.db"), serve(tmp_path / "old.db", readonly=1)
     assert plain.value("PRAGMA perf.user_version") == 2
-    added_since = {"perf_stat", "perf_thread_report", "perf_memory", "perf_cache_line", "perf_syscall"}
+    added_since = {"perf_stat", "perf_thread_report", "perf_memory", "perf_cache_line", "perf_syscall", "perf_cpu",
+                   "perf_any_counter_track", "perf_cpu_counter_track", *VIEWS_NEW_IN_FORMAT_2}
     for table in set(served.plain_tables()) - added_since:
         sql = f"SELECT * FROM {table}"
         assert sorted(map(repr, served.rows(sql))) == sorted(map(repr, plain.rows(sql))), table

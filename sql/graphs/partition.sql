@@ -5,7 +5,8 @@
 --
 -- Example:
 --   SELECT * FROM tree_structural_partition_by_group!((
---     SELECT column1 AS id, column2 AS parent_id, column3 AS group_key FROM (VALUES (1, NULL, 7), (2, 1, 8), (3, 2, 7))));
+--     SELECT column1 AS id, column2 AS parent_id, column3 AS group_key
+--     FROM (VALUES (1, NULL, 7), (2, 1, 8), (3, 2, 7))));
 CREATE PERFETTO MACRO tree_structural_partition_by_group(
   -- Rows with id, parent_id and an integer group_key. Unless there are none, exactly one has a parent_id of NULL.
   tree TableOrSubquery

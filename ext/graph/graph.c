@@ -1,5 +1,21 @@
 #include "ext/graph/graph.h"
 
+int graph_expect_ids(Graph *graph, int64_t lowest, int64_t highest, uint64_t count) {
+  uint64_t last_offset = (uint64_t)highest - (uint64_t)lowest;
+  if (last_offset >= MIN(4 * count, MAX_ALLOCATION / sizeof(uint32_t))) return SQLITE_OK;
+  if (!(graph->node_by_offset = items_new_filled(last_offset + 1, sizeof(uint32_t), FILL_NO_ID))) return SQLITE_NOMEM;
+  graph->lowest_id = (uint64_t)lowest;
+  graph->offset_count = last_offset + 1;
+  return SQLITE_OK;
+}
+
+void graph_forget_ids(Graph *graph) {
+  sqlite3_free(graph->node_by_offset);
+  graph->node_by_offset = NULL;
+  graph->offset_count = 0;
+  map_free(&graph->node_by_id);
+}
+
 int graph_finish(Graph *graph) {
   uint32_t nodes = graph->ids.count, edges = graph->edges.count;
   uint32_t *first_edge = graph->first_edge = items_new_filled(nodes + 1, sizeof *first_edge, 0);
@@ -26,7 +42,7 @@ int graph_finish(Graph *graph) {
 
 void graph_free(Graph *graph) {
   array_free(&graph->ids);
-  map_free(&graph->node_by_id);
+  graph_forget_ids(graph);
   array_free(&graph->edges);
   array_free(&graph->weights);
   sqlite3_free(graph->first_edge);

@@ -24,9 +24,11 @@ typedef struct {
 /* Zero-initialise, add nodes and edges, finish, then search. Nodes are numbered in order of appearance. */
 typedef struct {
   ARRAY(int64_t) ids;
-  Map node_by_id;
-  ARRAY(Edge) edges;     /* until it is finished */
-  ARRAY(Weight) weights; /* for each edge, or empty */
+  uint64_t lowest_id, offset_count;
+  uint32_t *node_by_offset; /* for the ids from `lowest_id` on */
+  Map node_by_id;           /* for the others */
+  ARRAY(Edge) edges;        /* until it is finished */
+  ARRAY(Weight) weights;    /* for each edge, or empty */
 
   uint32_t *first_edge; /* for each node, and one more */
   uint32_t *dests;      /* by source, then in order of appearance; so are `weights` by now */
@@ -36,17 +38,30 @@ typedef struct {
   ARRAY(Visit) visits;
 } Graph;
 
-static inline int graph_node(Graph *graph, int64_t id, uint32_t *node) {
-  return map_intern(&graph->node_by_id, ((Key){(uint64_t)id, 0}), &graph->ids, node, id);
-}
+/* Before any node is added: most ids will lie in this range, and there will be at most `count`. If they are close
+ * together, an array finds them, which is several times quicker than the map. */
+int graph_expect_ids(Graph *graph, int64_t lowest, int64_t highest, uint64_t count);
 
 /* NO_ID if no node has the id. */
 static inline uint32_t graph_find(const Graph *graph, int64_t id) {
-  return map_get(&graph->node_by_id, (Key){(uint64_t)id, 0});
+  uint64_t offset = (uint64_t)id - graph->lowest_id;
+  return offset < graph->offset_count ? graph->node_by_offset[offset]
+                                      : map_get(&graph->node_by_id, (Key){(uint64_t)id, 0});
+}
+
+/* Adds the node if it is new. */
+static inline int graph_node(Graph *graph, int64_t id, uint32_t *node) {
+  if ((*node = graph_find(graph, id)) != NO_ID) return SQLITE_OK;
+  *node = graph->ids.count;
+  TRY(array_push(&graph->ids, id));
+  uint64_t offset = (uint64_t)id - graph->lowest_id;
+  if (offset >= graph->offset_count) return map_put(&graph->node_by_id, (Key){(uint64_t)id, 0}, *node);
+  graph->node_by_offset[offset] = *node;
+  return SQLITE_OK;
 }
 
 /* Saves memory once no more nodes will be looked up. */
-static inline void graph_forget_ids(Graph *graph) { map_free(&graph->node_by_id); }
+void graph_forget_ids(Graph *graph);
 
 int graph_finish(Graph *graph);
 void graph_free(Graph *graph);

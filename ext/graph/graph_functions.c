@@ -64,9 +64,21 @@ typedef struct {
   ARRAY(Weight) targets;
 } Search;
 
+static int expect_ids(Graph *graph, Packed edges, size_t item_size) {
+  int64_t lowest = INT64_MAX, highest = INT64_MIN;
+  for (uint32_t i = 0; i < edges.count; i++) {
+    PackedEdge edge;
+    memcpy(&edge, edges.items + i * item_size, offsetof(PackedEdge, weight));
+    lowest = MIN(lowest, MIN(edge.source, edge.dest));
+    highest = MAX(highest, MAX(edge.source, edge.dest));
+  }
+  return graph_expect_ids(graph, lowest, highest, 2 * (uint64_t)edges.count);
+}
+
 static int add_edges(const Rows *rows, const PackedKind *kind, Graph *graph) {
   Packed edges;
   TRY(packed_read(rows, 0, kind, &edges));
+  TRY(expect_ids(graph, edges, kind->item_size));
   TRY(array_reserve(&graph->edges, edges.count));
   for (uint32_t i = 0; i < edges.count; i++) {
     const uint8_t *item = edges.items + i * kind->item_size;

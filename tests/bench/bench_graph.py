@@ -22,9 +22,13 @@ def run(reference: Reference) -> bool:
         dominators, dominated = time_query(db, DOMINATORS)
         db.execute("CREATE INDEX by_source ON edge(a, b)")
         cte, also_same = time_query(db, CTE, repeats=3)
+        db.execute("DROP INDEX by_source")
+        db.execute("UPDATE edge SET a = rowid - 1, b = rowid")
+        chain, length = time_query(db, DOMINATORS)
+    assert length == [(EDGES + 1,)]
     assert reached == same == also_same == dominated
     for label, seconds in [("scan", scan), ("depth first", dfs), ("breadth first", bfs), ("recursive CTE", cte),
-                           ("dominator tree", dominators)]:
+                           ("dominator tree", dominators), ("dominator tree of a chain", chain)]:
         print_row(f"{label}, ms", f"{seconds * 1e3:.0f}")
     return all([check("search / scan", max(dfs, bfs) / scan, 4), check("search / CTE", max(dfs, bfs) / cte, 0.2),
-                check("dominator tree / scan", dominators / scan, 8)])
+                check("dominator tree / scan", max(dominators, chain) / scan, 8)])

@@ -25,7 +25,7 @@ def fill(db):
 
 def random_input(seed, has_cycles):
     rng = random.Random(seed)
-    ids = EXTREMES + list(range(1, 7))
+    ids = (EXTREMES if seed % 2 else [-2, 0]) + list(range(1, 7))
     rng.shuffle(ids)
     pairs = [rng.choices(ids, k=2) if has_cycles else sorted(rng.sample(ids, 2), key=ids.index)
              for _ in range(rng.choice([0, 6, 25]))]

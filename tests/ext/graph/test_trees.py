@@ -42,7 +42,7 @@ def dominator_tree(edges, root):
 def test_dominators(db, fill):
     for seed in range(300):
         rng = random.Random(seed)
-        ids = EXTREMES + list(range(1, rng.randint(1, 30)))
+        ids = (EXTREMES if seed % 2 else [-3, -2, 0]) + list(range(1, rng.randint(1, 30)))
         rng.shuffle(ids)
         edges = [(rng.choice(ids[max(0, i - 3):i]), ids[i]) for i in range(1, len(ids)) if i == 1 or rng.random() < .95]
         edges += [(rng.choice(ids), rng.choice(ids)) for _ in range(rng.choice([0, 3, 10, 40]))]

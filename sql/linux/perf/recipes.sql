@@ -31,7 +31,7 @@ ORDER BY s.id;
 -- linux_perf_samples_under. A span holds its start but not its end. A sample in several spans has a row for each.
 --
 -- Example:
---   SELECT event, count(*) AS samples FROM linux_perf_samples_in!((SELECT * FROM sched WHERE dur > 1e6))
+--   SELECT event, count(*) AS samples FROM linux_perf_samples_in!((SELECT * FROM sched WHERE utid != 0))
 --   GROUP BY event;
 CREATE PERFETTO MACRO linux_perf_samples_in(
   -- Rows with an integer id, ts, dur and utid. A dur of -1 never ends, and a row with a NULL ts, dur or utid is

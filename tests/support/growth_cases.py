@@ -191,6 +191,18 @@ LIBRARY = {
     "sched_state_to_human_readable_string": "SELECT sched_state_to_human_readable_string(state) FROM thread_state",
     "sched_state_io_to_human_readable_string":
         "SELECT sched_state_io_to_human_readable_string(state, io_wait) FROM thread_state",
+    **dict.fromkeys(["cpu_frequency_counters", "cpu_idle_counters", "cpu_utilization_per_second", "_cpu_busy_stay",
+                     "_cpu_count", "_cpu_cycles_per_thread_and_cpu", "cpu_cycles", "cpu_cycles_per_cpu",
+                     "cpu_cycles_per_process", "cpu_cycles_per_thread"], ""),
+    "_cpu_cycles_columns": "SELECT _cpu_cycles_columns!() FROM _cpu_cycles_per_thread_and_cpu",
+    "_cpu_utilization_per_period": f"!(trace_dur() / 50, {SLICES})",
+    "cpu_utilization_per_period": "(trace_dur() / 50)",
+    "cpu_process_utilization_per_period":
+        "SELECT u.* FROM process p, cpu_process_utilization_per_period(100000000, p.id) u",
+    "cpu_process_utilization_per_second": "SELECT u.* FROM process p, cpu_process_utilization_per_second(p.id) u",
+    "cpu_thread_utilization_per_period":
+        "SELECT u.* FROM thread t, cpu_thread_utilization_per_period(100000000, t.id) u",
+    "cpu_thread_utilization_per_second": "SELECT u.* FROM thread t, cpu_thread_utilization_per_second(t.id) u",
 }
 
 # The first join has a partition for each request, and none of those may pay for all the buckets.

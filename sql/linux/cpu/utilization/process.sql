@@ -1,0 +1,38 @@
+-- How busy each process kept the CPUs. Only finished stays outside the idle task count.
+
+INCLUDE PERFETTO MODULE linux.cpu.utilization.general;
+
+-- A process's load in each period in which it ran, in time order. Periods begin at multiples of interval, which must be
+-- positive to give any rows.
+--
+-- Example:
+--   SELECT u.* FROM process o, cpu_process_utilization_per_period(200000000, o.upid) u WHERE o.name = 'pipeline';
+CREATE PERFETTO FUNCTION cpu_process_utilization_per_period(interval LONG, upid JOINID(process.id))
+RETURNS TABLE(
+  ts TIMESTAMP,
+  -- From 0 to 1: the next column divided by one more than the highest CPU number in sched.
+  utilization DOUBLE,
+  -- The average number of CPUs that it kept busy.
+  unnormalized_utilization DOUBLE
+) AS
+SELECT * FROM _cpu_utilization_per_period!($interval, (
+  SELECT s.ts, s.dur FROM _profile!(thread) t CROSS JOIN _cpu_busy_stay s ON s.utid = t.utid WHERE t.upid = $upid));
+
+-- The rows of cpu_process_utilization_per_period for periods of one second.
+--
+-- Example:
+--   SELECT u.* FROM process o, cpu_process_utilization_per_second(o.upid) u WHERE o.name = 'pipeline';
+CREATE PERFETTO FUNCTION cpu_process_utilization_per_second(upid JOINID(process.id))
+RETURNS TABLE(ts TIMESTAMP, utilization DOUBLE, unnormalized_utilization DOUBLE) AS
+SELECT ts, utilization, unnormalized_utilization FROM cpu_process_utilization_per_period(1000000000, $upid);
+
+-- For each process that ran, the columns of cpu_cycles in linux.cpu.utilization.system.
+--
+-- Example:
+--   SELECT name, runtime, megacycles FROM cpu_cycles_per_process JOIN process USING (upid) ORDER BY runtime DESC LIMIT 3;
+CREATE PERFETTO TABLE cpu_cycles_per_process(
+  upid JOINID(process.id),
+  millicycles LONG, megacycles LONG, runtime DURATION, min_freq LONG, max_freq LONG, avg_freq LONG
+) AS
+SELECT upid, _cpu_cycles_columns!() FROM _cpu_cycles_per_thread_and_cpu CROSS JOIN _profile!(thread) USING (utid)
+WHERE upid IS NOT NULL GROUP BY upid ORDER BY upid;

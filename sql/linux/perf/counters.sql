@@ -19,7 +19,8 @@ CREATE PERFETTO VIEW linux_perf_sample_with_counters(
 ) AS
 SELECT s.id AS sample_id, s.ts, s.utid, s.cpu, s.cpu_mode, s.callsite_id, s.unwind_error, s.perf_session_id,
   c.id AS counter_id, c.track_id, c.value AS counter_value
-FROM _profile!(perf_sample) s JOIN _profile!(counter) c ON c.sample_id = s.id;
+FROM _profile!(perf_sample) s JOIN _profile!(counter) c ON c.sample_id = s.id
+WHERE +c.track_id IN (SELECT id FROM _profile!(perf_counter_track));
 
 -- The counter's increase since the previous row that the query's WHERE kept of the same counter instance. NULL for the
 -- first such row, and where the value went backwards in between. It is a window function, so it cannot stand in WHERE

@@ -125,6 +125,8 @@ def test_frequencies_and_idle_states_are_counters(opened, order):
     assert db.column("SELECT value FROM counter c JOIN perf_counter_track t ON t.id = track_id ORDER BY c.id") == [
         1, 1, 1, 2, 2, 3, 3]
     assert db.column("SELECT id FROM counter_track") == list(range(6))
+    assert db.perfetto("""INCLUDE PERFETTO MODULE linux.perf.counters;
+                          SELECT count(*) FROM linux_perf_sample_with_counters""") == [(7,)]
 
 
 def test_a_users_table_comes_first_even_if_it_is_attached_later(db, path):

@@ -29,7 +29,7 @@ RETURNS TableOrSubquery AS (
 --
 -- Example:
 --   SELECT name, self_count, cumulative_count FROM linux_perf_samples_summary_tree ORDER BY 3 DESC, id LIMIT 3;
-CREATE PERFETTO VIEW linux_perf_samples_summary_tree(
+CREATE PERFETTO TABLE linux_perf_samples_summary_tree(
   id LONG,
   parent_id LONG,
   name STRING,

@@ -2,6 +2,8 @@
 
 #include "vtab/base/sort.h"
 
+enum { SPANS_AHEAD = 16 };
+
 static int64_t span_end(const Span *span) { return span->ts + MAX(span->dur, 0); }
 
 static bool are_in_order(const SpanColumn *spans) {
@@ -13,23 +15,39 @@ static bool are_in_order(const SpanColumn *spans) {
   return true;
 }
 
-static int copy_in_order(const SpanColumn *spans, KeyedColumn *order, SpanColumn *sorted, Job *job) {
+/* The bits that vary among the partitions and among the times usually fit in one key. If not, it takes two sorts. */
+static int find_order(const SpanColumn *spans, KeyedColumn *order, Job *job) {
   TRY(chunked_resize(order, spans->count));
-  bool has_partitions = false;
+  uint64_t varying_times = 0, varying_partitions = 0;
   for (uint32_t i = 0; i < spans->count; i++) {
-    *chunked_at(order, i) = (Keyed){sort_key_of(chunked_at(spans, i)->ts), i};
-    has_partitions |= chunked_at(spans, i)->partition != 0;
+    varying_times |= (uint64_t)(chunked_at(spans, i)->ts ^ chunked_at(spans, 0)->ts);
+    varying_partitions |= (uint64_t)(chunked_at(spans, i)->partition ^ chunked_at(spans, 0)->partition);
+  }
+  int time_bits = 64 - __builtin_clzll(varying_times | 1);
+  bool is_one_key = time_bits < 64 && time_bits <= __builtin_clzll(varying_partitions | 1);
+  for (uint32_t i = 0; i < spans->count; i++) {
+    const Span *span = chunked_at(spans, i);
+    uint64_t key = sort_key_of(span->ts);
+    if (is_one_key) key = (uint64_t)span->partition << time_bits | (key & ((UINT64_C(1) << time_bits) - 1));
+    *chunked_at(order, i) = (Keyed){key, i};
   }
   TRY(keyed_column_sort(order));
-  for (uint32_t i = 0; has_partitions && i < spans->count; i++) {
+  if (is_one_key) return SQLITE_OK;
+  for (uint32_t i = 0; i < spans->count; i++) {
     TRY(job_poll_at(job, i));
     Keyed *item = chunked_at(order, i);
     item->key = sort_key_of(chunked_at(spans, item->id)->partition);
   }
-  TRY(keyed_column_sort(order));
+  return keyed_column_sort(order);
+}
+
+static int copy_in_order(const SpanColumn *spans, KeyedColumn *order, SpanColumn *sorted, Job *job) {
+  TRY(find_order(spans, order, job));
   TRY(chunked_resize(sorted, spans->count));
   for (uint32_t i = 0; i < spans->count; i++) {
     TRY(job_poll_at(job, i));
+    uint32_t ahead = MIN(i + SPANS_AHEAD, spans->count - 1), wanted = chunked_at(order, ahead)->id;
+    __builtin_prefetch(chunked_at(spans, wanted));
     *chunked_at(sorted, i) = *chunked_at(spans, chunked_at(order, i)->id);
   }
   return SQLITE_OK;

@@ -78,15 +78,21 @@ static void clear_join(void *state) {
   }
 }
 
-static inline Cell get_carried(const At *at, int side) {
+/* NULL for a side that is in a gap. */
+static inline const Cell *carried_cell(const At *at, int side) {
   uint32_t row = ((const JoinedSpan *)at_item(at))->rows[side];
-  if (row == NO_ID) return cell_null();
+  if (row == NO_ID) return NULL;
   size_t place = (size_t)row * ((const JoinTable *)at->rows->table)->sources[side].column_count + at->column->parameter;
-  return *chunked_at(&((const JoinResult *)at->rows->state)->carried[side].cells, place);
+  return chunked_at(&((const JoinResult *)at->rows->state)->carried[side].cells, place);
 }
 
-static Cell get_left(const At *at) { return get_carried(at, LEFT); }
-static Cell get_right(const At *at) { return get_carried(at, RIGHT); }
+static Cell cell_or_null(const Cell *cell) { return cell ? *cell : cell_null(); }
+static Cell get_left(const At *at) { return cell_or_null(carried_cell(at, LEFT)); }
+static Cell get_right(const At *at) { return cell_or_null(carried_cell(at, RIGHT)); }
+
+/* The values lie in the order in which their side gave them, which may be any. */
+static void prefetch_left(const At *at) { __builtin_prefetch(carried_cell(at, LEFT)); }
+static void prefetch_right(const At *at) { __builtin_prefetch(carried_cell(at, RIGHT)); }
 
 static int add_own_columns(RuntimeTable *table, const char *partition) {
   TRY(runtime_table_add(table,
@@ -129,8 +135,8 @@ static int describe_join(JoinTable *table, int count, const char *const *words, 
   if (partition && (!sqlite3_stricmp(partition, "ts") || !sqlite3_stricmp(partition, "dur")))
     return job_fail(job, "the span join '%s' cannot be partitioned by '%s'; name another column", name, partition);
   TRY(add_own_columns(&table->runtime, partition));
-  TRY(span_source_describe(left, &table->runtime, get_left, job));
-  TRY(span_source_describe(right, &table->runtime, get_right, job));
+  TRY(span_source_describe(left, &table->runtime, (Column){.get = get_left, .prefetch = prefetch_left}, job));
+  TRY(span_source_describe(right, &table->runtime, (Column){.get = get_right, .prefetch = prefetch_right}, job));
   if (left->has_dur || right->has_dur) return SQLITE_OK;
   return job_fail(job, "neither side of the span join '%s' has a column 'dur'; add it to one in a view", name);
 }

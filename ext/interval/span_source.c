@@ -41,12 +41,12 @@ static int add_column(RuntimeTable *table, Column column, Job *job) {
   return runtime_table_add(table, column);
 }
 
-static int add_columns(SpanSource *source, sqlite3_stmt *all, RuntimeTable *table, Cell (*get)(const At *), Job *job) {
+static int add_columns(SpanSource *source, sqlite3_stmt *all, RuntimeTable *table, Column model, Job *job) {
   const char *partition = source->name.partition;
   bool has_ts = false, has_partition = !partition;
   source->first_column = table->columns.count;
   for (int i = 0; i < sqlite3_column_count(all); i++) {
-    Column column = {.get = get};
+    Column column = model;
     if (!(column.name = sqlite3_column_name(all, i))) return SQLITE_NOMEM;
     if (!sqlite3_stricmp(column.name, "ts")) {
       has_ts = true;
@@ -78,10 +78,10 @@ static int list_selected(SpanSource *source, RuntimeTable *table) {
   return source->selected ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-int span_source_describe(SpanSource *source, RuntimeTable *table, Cell (*get)(const At *), Job *job) {
+int span_source_describe(SpanSource *source, RuntimeTable *table, Column model, Job *job) {
   sqlite3_stmt *all;
   TRY(blame_side(source, table, prepare(source, "*", &all, job), job));
-  int rc = add_columns(source, all, table, get, job);
+  int rc = add_columns(source, all, table, model, job);
   sqlite3_finalize(all);
   return rc ? rc : list_selected(source, table);
 }

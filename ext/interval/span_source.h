@@ -18,9 +18,9 @@ typedef struct {
   Arena texts;
 } Carried;
 
-/* Completes a source that has only its name. Adds its carried columns to the table, each with the getter `get` and its
+/* Completes a source that has only its name. Adds its carried columns to the table, each like `model` and with its
  * number as the parameter. */
-int span_source_describe(SpanSource *source, RuntimeTable *table, Cell (*get)(const At *), Job *job);
+int span_source_describe(SpanSource *source, RuntimeTable *table, Column model, Job *job);
 
 /* Gives the spans sorted. The caller frees them and the values, even after a failure. */
 int span_source_read(const SpanSource *source, RuntimeTable *table, SpanColumn *spans, Carried *carried, Job *job);

@@ -83,7 +83,9 @@ def test_random_sides(db, kind, left_parts, right_parts, oracle, durs):
     join(db, ", ".join(name + " PARTITIONED p" * has_parts for name, has_parts in zip("lr", parts)), kind)
     query = f"SELECT {'p' if any(parts) else 0}, ts, dur, l_label, r_label FROM j"
     for _ in range(40):
-        both = [random_side(rng, has_parts, durs) for has_parts in parts]
+        origin = rng.choice([0, 100, -100, 2**62])  # Times and partitions of one sign are sorted in another way.
+        both = [[(p + origin * has_parts, ts + origin, *rest) for p, ts, *rest in random_side(rng, has_parts, durs)]
+                for has_parts in parts]
         for name, rows in zip("lr", both):
             db.rows(f"DELETE FROM {name}")
             db.executemany(f"INSERT INTO {name} VALUES (?, ?, ?, ?)", rows)

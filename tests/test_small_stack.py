@@ -71,3 +71,10 @@ def test_a_deeply_nested_name(query, tmp_path):
     name = "_Z1fI" + "P" * 900 + "iEvv"
     binary = library(tmp_path / "lib.so", functions(name))
     assert query(sampled(binary, binary[name]), "SELECT function FROM perf_script") == [["f<int" + "*" * 900 + ">"]]
+
+
+def test_deeply_nested_span_joins():
+    script = "CREATE TEMP VIEW j0 AS SELECT 1 AS ts, 2 AS dur;" + "".join(
+        f"CREATE VIRTUAL TABLE temp.j{i + 1} USING SPAN_JOIN(j{i}, j0);" for i in range(70))
+    deep, shallow = outcomes(128, script + "SELECT * FROM j70", "SELECT * FROM j5")
+    assert "span joins nest" in deep and shallow == [[1, 2]]

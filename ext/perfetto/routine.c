@@ -252,10 +252,7 @@ static int declare_table_function(TableFunction *function, const Definition *def
 static int register_table_function(Connection *connection, const Definition *definition, Job *job) {
   if (definition->parameters.count > MAX_ARGUMENTS)
     return job_fail(job, "a table function may take %d arguments at most", MAX_ARGUMENTS);
-  /* SQLite would find a profile's own table before the function. */
-  bool replaces_table =
-      name_is_later_table(definition->name) && sqlite3_strnicmp(definition->name, "perf_", strlen("perf_")) != 0;
-  if (!is_registered(connection->dialect, definition) && !replaces_table)
+  if (!is_registered(connection->dialect, definition) && !connection_table_yields(connection, definition->name))
     TRY(check_table_is_absent(definition->name, job));
   TRY(map_put(&connection->dialect->table_functions, key_ignoring_case(definition->name), 0));
   TableFunction *function = runtime_table_new(sizeof *function, definition->name, runtime_table_free);

@@ -136,7 +136,8 @@ def test_a_users_table_comes_first_even_if_it_is_attached_later(db, path):
     assert db.column("SELECT cpu FROM cpu") == ["mine"]
     assert db.perfetto("""CREATE PERFETTO TABLE args AS SELECT 1 AS a;
         CREATE PERFETTO FUNCTION extract_arg(a LONG, b LONG) RETURNS LONG AS SELECT $a + $b;
-        SELECT extract_arg(a, 2) FROM args""") == [(3,)]
+        CREATE PERFETTO FUNCTION counter_track(a LONG) RETURNS TABLE(b LONG) AS SELECT $a AS b;
+        SELECT extract_arg(a, b) FROM args, counter_track(2)""") == [(3,)]
 
 
 def test_a_short_name_follows_the_only_profile(db, path, tmp_path):

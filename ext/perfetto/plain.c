@@ -78,6 +78,20 @@ static int displace(const Plain *plain, bool *was_there) {
   return rc || !*was_there ? rc : object_drop(plain->name, job);
 }
 
+/* SQLite refuses to drop an eponymous table, even with IF EXISTS. A script that does so means its own. */
+static int drops_nothing(const Plain *plain, bool *is_nothing) {
+  *is_nothing = false;
+  if (!plain->is_conditional || !connection_table_yields(plain->script->connection, plain->name)) return SQLITE_OK;
+  const char *schema;
+  for (int i = 0; (schema = sqlite3_db_name(plain->script->job->db, i)); i++) {
+    bool has;
+    TRY(schema_has_relation(schema, plain->name, &has, plain->script->job));
+    if (has) return SQLITE_OK;
+  }
+  *is_nothing = true;
+  return SQLITE_OK;
+}
+
 static int run(Plain *plain, bool *is_done) {
   bool is_span_table = plain->is_virtual && uses_span_module(plain->rest), was_there;
   if (*plain->script->module) {
@@ -87,8 +101,8 @@ static int run(Plain *plain, bool *is_done) {
   if (plain->drops == (plain->rest.at != plain->rest.end)) return SQLITE_OK; /* SQLite reports the syntax */
   TRY(displace(plain, &was_there));
   *is_done = plain->drops ? was_there : is_span_table;
-  if (plain->drops) return SQLITE_OK;
-  if (plain->is_view && !plain->is_temp) TRY(view_needs_temp(plain->rest, is_done, plain->script->job));
+  if (plain->drops) return was_there ? SQLITE_OK : drops_nothing(plain, is_done);
+  if (plain->is_view && !plain->is_temp) TRY(view_needs_temp(plain->script, plain->rest, is_done));
   return *is_done ? create_for_script(plain) : SQLITE_OK;
 }
 

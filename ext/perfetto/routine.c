@@ -5,7 +5,6 @@
 #include "ext/perfetto/grid.h"
 #include "ext/perfetto/objects.h"
 #include "ext/perfetto/registry.h"
-#include "ext/perfetto/shadow.h"
 
 /* Auxiliary data under a negative number belongs to the whole running statement, as SQLite's own JSON cache does. */
 enum { BODY_CACHE_SLOT = -0x70657266, MAX_SCALAR_ARGUMENTS = 100 };

@@ -37,9 +37,10 @@ static bool list_has(const char *list, const char *prefix, const char *name, siz
 bool name_is_released(const char *name, size_t size) { return list_has(released_names, "", name, size); }
 
 bool name_is_later_table(const char *name) {
+  if (!sqlite3_strnicmp(name, "perf_", strlen("perf_"))) return !name_is_released(name, strlen(name));
   for (const Table *const *table = catalog; *table; table++) {
     const char *full = (*table)->name, *bare = text_starts_with(full, "perf_") ? full + strlen("perf_") : full;
-    if (!sqlite3_stricmp(name, full) || !sqlite3_stricmp(name, bare)) return !name_is_released(full, strlen(full));
+    if (!sqlite3_stricmp(name, bare)) return !name_is_released(full, strlen(full));
   }
   return false;
 }

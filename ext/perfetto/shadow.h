@@ -11,7 +11,7 @@ typedef enum { RELATION_NAMES, FUNCTION_NAMES, MACRO_NAMES, INDEX_NAMES } NameSp
 /* Whether the first release had a table, or an entry of the library, of this name. */
 bool name_is_released(const char *name, size_t size);
 
-/* Whether a later release gave profiles a table of this name, or with `perf_` before it. */
+/* Whether a profile's table of this name, or with `perf_` before it, came after the first release. */
 bool name_is_later_table(const char *name);
 
 /* Sets *list, which the caller frees, to text that holds every name that has yielded. */

@@ -1,17 +1,17 @@
 #include "ext/perfetto/view_reads.h"
 
 #include "ext/perfetto/registry.h"
-#include "ext/perfetto/shadow.h"
 
 typedef struct {
   Span query;
+  const Connection *connection;
   Job *job;
   bool needs_temp;
   ARRAY(bool) in_from; /* for each open parenthesis, whether a comma there leads to a table */
   Arena names;
 } Reader;
 
-static int schema_has(const char *schema, const char *name, bool *has, Job *job) {
+int schema_has_relation(const char *schema, const char *name, bool *has, Job *job) {
   char *found;
   TRY(job_query(job, &found,
                 "SELECT 1 FROM \"%w\".sqlite_master WHERE type IN ('table', 'view') AND name = %Q COLLATE NOCASE",
@@ -25,19 +25,19 @@ static int judge_schema(Reader *reader, const char *schema) {
   reader->needs_temp = !sqlite3_stricmp(schema, "temp");
   if (reader->needs_temp || !sqlite3_stricmp(schema, "main") || sqlite3_txn_state(reader->job->db, schema) < 0)
     return SQLITE_OK;
-  return schema_has(schema, "perf_sample", &reader->needs_temp, reader->job);
+  return schema_has_relation(schema, "perf_sample", &reader->needs_temp, reader->job);
 }
 
 static int judge_table(Reader *reader, const char *name) {
   const char *schema;
   for (int i = 0; (schema = sqlite3_db_name(reader->job->db, i)); i++) {
     bool has;
-    TRY(schema_has(schema, name, &has, reader->job));
+    TRY(schema_has_relation(schema, name, &has, reader->job));
     if (has) return judge_schema(reader, schema);
   }
   char *function;
   TRY(registry_get((Entry){definition_kind_name(DEFINE_TABLE_FUNCTION), name}, "name", &function, reader->job));
-  reader->needs_temp = function || name_is_later_table(name);
+  reader->needs_temp = function || connection_table_yields(reader->connection, name);
   sqlite3_free(function);
   return SQLITE_OK;
 }
@@ -111,8 +111,8 @@ static int read_names(Reader *reader) {
   return SQLITE_OK;
 }
 
-int view_needs_temp(Span query, bool *needs_temp, Job *job) {
-  Reader reader = {query, job};
+int view_needs_temp(const Script *script, Span query, bool *needs_temp) {
+  Reader reader = {query, script->connection, script->job};
   int rc = read_names(&reader);
   *needs_temp = reader.needs_temp;
   array_free(&reader.in_from);

@@ -111,6 +111,8 @@ NESTED = (f"_intervals_merge_root_and_children!({SLICES}, "
 # What follows the name in a query of a table, or with SELECT, the whole query.
 LIBRARY = {
     "cast_int": "SELECT cast_int!(ts) FROM perf_sample",
+    "metasql_unparenthesize_exprlist": "SELECT metasql_unparenthesize_exprlist!((id, ts)) FROM perf_sample",
+    **{name: f"SELECT {name}(ts) FROM perf_sample" for name in ("to_monotonic", "to_realtime", "abs_time_str")},
     "cast_double": "SELECT cast_double!(ts) FROM perf_sample",
     "cast_string": "SELECT cast_string!(ts) FROM perf_sample",
     **{name: f"SELECT {name}() FROM perf_sample" for name in ["trace_start", "trace_end", "trace_dur"]},

@@ -230,6 +230,10 @@ QUERIES = {
         CREATE OR REPLACE PERFETTO FUNCTION f(x LONG) RETURNS LONG AS SELECT $x + 1;
         CREATE OR REPLACE PERFETTO FUNCTION g(x LONG) RETURNS TABLE(y LONG) AS SELECT f($x) AS y;
         SELECT * FROM t, g(a) WHERE a > 0""")),
+    "own names": (attach(), script("""INCLUDE PERFETTO MODULE sched.runnable;
+        DROP VIEW IF EXISTS v; CREATE VIEW v AS SELECT abs(ts) AS ts FROM sched;
+        CREATE OR REPLACE PERFETTO MACRO _quote() RETURNS Expr AS 1;
+        SELECT __intrinsic_stringify!(a), _quote!(), count(*) FROM sched_previous_runnable_on_thread""")),
     "modules": (attach(), script("INCLUDE PERFETTO MODULE linux.perf.samples; "
                                  "SELECT * FROM linux_perf_samples_summary_tree")),
 }

@@ -11,7 +11,7 @@ TABLE, FUNCTION = "sched_time_in_state_for_thread", "sched_time_in_state_and_cpu
 RELATIONS = [("CREATE PERFETTO TABLE {} AS SELECT 7 AS x", "SELECT * FROM {}"),
              ("CREATE OR REPLACE PERFETTO VIEW {} AS SELECT 7 AS x", "SELECT * FROM {}"),
              ("CREATE PERFETTO FUNCTION {}(x LONG) RETURNS TABLE(x LONG) AS SELECT $x AS x", "SELECT * FROM {}(7)"),
-             ("CREATE TABLE {} AS SELECT 7", "SELECT * FROM {}"),
+             ("DROP TABLE IF EXISTS {0}; CREATE TABLE {0} AS SELECT 7", "SELECT * FROM {}"),
              ("DROP VIEW IF EXISTS {0}; CREATE VIEW {0} AS SELECT 7 FROM sched LIMIT 1", "SELECT * FROM {}")]
 MACRO = "CREATE PERFETTO MACRO {}() RETURNS Expr AS 7", "SELECT {}!()"
 SCALAR = "CREATE PERFETTO FUNCTION {}(x LONG) RETURNS LONG AS SELECT $x", "SELECT {}(7)"
@@ -33,7 +33,8 @@ def test_both_definitions_work(pipeline, name, own, library, is_first):
 
 
 @pytest.mark.parametrize("name, own", [
-    *(("cpu", own) for own in RELATIONS), ("args", RELATIONS[0]), ("perf_span", RELATIONS[0]),
+    *(("cpu", own) for own in RELATIONS), *(("args", own) for own in RELATIONS), ("perf_args", RELATIONS[0]),
+    ("perf_span", RELATIONS[0]),
     ("__intrinsic_stringify", MACRO), ("hash", SCALAR), ("percentile", SCALAR), ("to_monotonic", SCALAR)])
 def test_names_that_need_no_include(pipeline, name, own):
     assert pipeline.perfetto(";".join(sql.format(name) for sql in own), "perf") == [(7,)]

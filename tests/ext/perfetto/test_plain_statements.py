@@ -20,6 +20,7 @@ def homes(db, name):
     ("temp", "SELECT 1 FROM (SELECT 1) JOIN (mine, Thread)"),
     ("temp", "SELECT 1 FROM mine WHERE 1 IN kept"),
     ("temp", "SELECT (SELECT x FROM temp.kept)"),
+    ("temp", "SELECT ts FROM sched_slice"),
     ("temp", "SELECT one() + trace_dur()"),
     ("temp", "SELECT * FROM ones(1)"),
     ("main", "SELECT thread, sched FROM mine ORDER BY thread, sched"),

@@ -15,9 +15,10 @@ OTHER_RECORDINGS = {"linux.perf.counters": "two-groups-counters.data"}
 SHOWN_ROWS = 5
 INTRODUCTION = f"""# The library
 
-These are the modules that a [PerfettoSQL](perfettosql.md) script can name in `INCLUDE PERFETTO MODULE`. The prelude needs
-no `INCLUDE`. A macro is called with `!` after its name. To run an example, give it to `perfetto_exec` after its module's
-`INCLUDE`, and read `perfetto_result`. Unless a module names another, the profile is `tests/recordings/{USUAL_RECORDING}`.
+These are the modules that a [PerfettoSQL](perfettosql.md) script can name in `INCLUDE PERFETTO MODULE`. The prelude
+needs no `INCLUDE`. A macro is called with `!` after its name. To run an example, give it to `perfetto_exec` after its
+module's `INCLUDE`, and read `perfetto_result`. Unless a module names another, the profile is
+`tests/recordings/{USUAL_RECORDING}`.
 
 `make library-reference` writes this page from the comments in `sql/`, so make any change there.
 """

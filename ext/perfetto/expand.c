@@ -203,22 +203,22 @@ static int replace_quote(MacroCall *call) {
 
 typedef struct {
   const char *name;
-  uint32_t arity;
   int (*replace)(MacroCall *call);
+  uint32_t arity;
   bool takes_one_more;
 } BuiltIn;
 
 static const BuiltIn *built_in_named(const char *name, size_t size) {
   static const BuiltIn built_ins[] = {
-      {"_profile", 1, replace_profile},
-      {"_paste", 2, replace_paste},
-      {"_for_each", 5, replace_for_each},
-      {"_quote", 2, replace_quote},
-      {"__intrinsic_stringify", 1, replace_stringify},
-      {"__intrinsic_token_apply", 2, replace_apply, true},
-      {"__intrinsic_token_apply_prefix", 2, replace_apply, true},
-      {"__intrinsic_token_apply_and", 2, replace_apply, true},
-      {"__intrinsic_token_apply_and_prefix", 2, replace_apply, true},
+      {"_profile", replace_profile, 1},
+      {"_paste", replace_paste, 2},
+      {"_for_each", replace_for_each, 5},
+      {"_quote", replace_quote, 2},
+      {"__intrinsic_stringify", replace_stringify, 1},
+      {"__intrinsic_token_apply", replace_apply, 2, true},
+      {"__intrinsic_token_apply_prefix", replace_apply, 2, true},
+      {"__intrinsic_token_apply_and", replace_apply, 2, true},
+      {"__intrinsic_token_apply_and_prefix", replace_apply, 2, true},
   };
   for (size_t i = 0; i < COUNT_OF(built_ins); i++) {
     if (strlen(built_ins[i].name) == size && !memcmp(built_ins[i].name, name, size)) return &built_ins[i];

@@ -13,6 +13,7 @@ pytest.register_assert_rewrite("support")
 
 from support import RECORDINGS, ROOT, TESTS, sweeps, world  # noqa: E402
 from support.database import EXTENSION, PRELOAD, Database  # noqa: E402
+from support.meter import Meter
 from support.perffile import file_bytes  # noqa: E402
 from support.programs import TIMEOUT, exclusive, run  # noqa: E402
 
@@ -166,6 +167,11 @@ def bundled(serve):
 @pytest.fixture
 def pipeline(bundled):
     return bundled("sched-pipeline.data")
+
+
+@pytest.fixture(scope="session")
+def meter(tmp_path_factory):
+    return Meter(tmp_path_factory.mktemp("meter"))
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 from support import ROOT, growing, sweeps
 from support.growth_cases import (FOR_EACH_REQUEST, KEYS, LIBRARY, REQUEST, SMALL_TABLES, SPAN_JOINS, columns,
                                   is_promised_in_a_saved_file, joins, library_queries)
-from support.meter import Meter, excess
+from support.meter import excess
 
 SHAPES = {"wide": [(40, 1), (400, 1)], "deep": [(12, 40), (12, 400)]}
 ATTACH = "SELECT perf_attach('perf.data', 'perf', 'symfs=symfs&kallsyms=kallsyms.txt')"
@@ -16,11 +16,6 @@ EXAMPLE = re.compile(r"<!-- example:(.*?)-->|^```sql\n(.*?)^```|\| `(SELECT [^\n
 PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```sql" in page.read_text()]
 IMPORT_REQUESTS = ("INSERT INTO request(id, tid, start_ns, end_ns) "
                    "SELECT row_number() OVER (), tid, ts, ts + 2000 FROM perf_script WHERE event = 'branches';")
-
-
-@pytest.fixture(scope="session")
-def meter(tmp_path_factory):
-    return Meter(tmp_path_factory.mktemp("meter"))
 
 
 @pytest.fixture(scope="session")

@@ -5,14 +5,13 @@ import sqlite3
 import pytest
 
 from support import RECORDINGS, growing
-from support.meter import Meter
 
 SPANS = "INCLUDE PERFETTO MODULE sched.thread_executing_span;"
 READ = "SELECT count(*) FROM _executing_span_start"
 
 
-def test_the_work_waits_for_a_reader(tmp_path):
-    meter, steps = Meter(tmp_path), []
+def test_the_work_waits_for_a_reader(meter, tmp_path):
+    steps = []
     for size in 10, 100:
         (tmp_path / str(size)).mkdir()
         with contextlib.closing(meter.connect()) as db:

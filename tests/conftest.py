@@ -13,7 +13,7 @@ pytest.register_assert_rewrite("support")
 
 from support import RECORDINGS, ROOT, TESTS, sweeps, world  # noqa: E402
 from support.database import EXTENSION, PRELOAD, Database  # noqa: E402
-from support.meter import Meter
+from support.meter import Meter  # noqa: E402
 from support.perffile import file_bytes  # noqa: E402
 from support.programs import TIMEOUT, exclusive, run  # noqa: E402
 

@@ -18,8 +18,8 @@ typedef struct {
   void *host;                  /* becomes Rows.host */
   void (*release)(void *host); /* called once, even if registering fails; may be NULL */
 
-  /* If set, it is called like `find` when that has failed for a table that already exists, with the message still in the
-   * job. SQLite cannot drop a table without connecting to it. */
+  /* If set, it is called like `find` when that has failed for a table that already exists, with the message still in
+   * the job. SQLite cannot drop a table without connecting to it. */
   int (*find_stand_in)(Rows *rows, int count, const char *const *words, Job *job);
 } TableModule;
 

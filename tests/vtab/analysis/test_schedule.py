@@ -145,6 +145,20 @@ def test_a_switch_recorded_both_ways_counts_once(load, cpu_wide):
         assert load(both.recording).rows(STATES, tid) == load(plain.recording).rows(STATES, tid) != []
 
 
+def test_a_tracepoint_ends_a_stay_that_began_on_no_known_cpu(load):
+    """SWITCH records have the fields of perf's first event, which lacks the CPU in -e cpu-clock -e sched:..."""
+    schedule = Schedule()
+    without_cpu = schedule.events["wakeup_new"]
+    without_cpu.fields &= ~abi.Field.CPU
+    for start, cpu in (100, 0), (200, 1), (300, 0):
+        schedule.recording.switch(0, event=without_cpu, pid=1, time=start)
+        schedule.switch(start + 30, cpu, 1, "S", 0)
+        schedule.recording.switch(abi.MISC_SWITCH_OUT, event=without_cpu, pid=1, time=start + 31)
+    db, expected = load(schedule.recording), [(100, 30, 0), (200, 30, 1), (300, 30, 0)]
+    assert db.rows("SELECT ts, dur, cpu FROM thread_state WHERE state = 'Running'") == expected
+    assert db.rows("SELECT ts, dur, cpu FROM sched WHERE utid > 0") == expected
+
+
 @pytest.mark.parametrize("arguments, message", [
     ("999, 0, 1", "no thread has the utid 999"), ("NULL, 0, 1", "the utid NULL"), ("1, 0, -2", "none is below"),
     ("1, NULL, 1", "whole nanoseconds"), ("1, 2", "lacks its argument")])

@@ -123,14 +123,33 @@ static int cut_sleep_short(StateTracker *tracker, ThreadTrack *track) {
   return SQLITE_OK;
 }
 
+static int occupy(StateTracker *tracker, uint16_t cpu, Occupant occupant) {
+  if (cpu == NO_CPU) return SQLITE_OK;
+  while (tracker->cpus.count <= cpu) TRY(array_push(&tracker->cpus, NOBODY));
+  tracker->cpus.items[cpu] = occupant;
+  return SQLITE_OK;
+}
+
+/* SWITCH records have a CPU only if the first event does. The tracepoint that ends their stay then tells where it was.
+ */
+static int learn_cpu(StateTracker *tracker, ThreadTrack *track, Moment at) {
+  TRY(displace(tracker, at));
+  Stay *stay = ledger_stay(&tracker->ledger, track->stay);
+  ThreadState *state = ledger_state(&tracker->ledger, track->state.id);
+  if (stay) stay->cpu = at.cpu;
+  if (state) state->cpu = at.cpu;
+  return occupy(tracker, track->cpu = at.cpu, (Occupant){track->stay, track->utid});
+}
+
 int tracker_switch_out(StateTracker *tracker, Moment at, uint32_t utid, uint16_t state) {
-  Occupant occupant = tracker_occupant(tracker, at.cpu);
-  if (utid == NO_ID) utid = occupant.utid;
+  if (utid == NO_ID) utid = tracker_occupant(tracker, at.cpu).utid;
   if (utid == NO_ID) return SQLITE_OK;
   ThreadTrack *track;
   TRY(track_of(tracker, utid, &track));
   track->awaits_in = false;
   track->is_followed = true;
+  if (at.cpu != NO_CPU && track->stay != NO_ID && track->cpu == NO_CPU) TRY(learn_cpu(tracker, track, at));
+  Occupant occupant = tracker_occupant(tracker, at.cpu);
   if (at.cpu == NO_CPU && track->stay != NO_ID) occupant = (Occupant){track->stay, utid};
   if (occupant.utid == utid) {
     ledger_end_stay(&tracker->ledger, occupant.stay, at.ts, state);
@@ -158,10 +177,7 @@ int tracker_switch_in(StateTracker *tracker, Moment at, uint32_t utid, int16_t p
   TRY(ledger_begin_stay(&tracker->ledger, &stay));
   Stay *row = ledger_stay(&tracker->ledger, stay);
   if (row) *row = (Stay){{at.ts, NO_VALUE}, at.cpu, NO_STATE, priority, utid};
-  if (at.cpu != NO_CPU) {
-    while (tracker->cpus.count <= at.cpu) TRY(array_push(&tracker->cpus, NOBODY));
-    tracker->cpus.items[at.cpu] = (Occupant){stay, utid};
-  }
+  TRY(occupy(tracker, at.cpu, (Occupant){stay, utid}));
   if (utid == IDLE_TASK) return SQLITE_OK;
   track->stay = stay;
   track->cpu = at.cpu;

@@ -254,9 +254,8 @@ static void fuzz_module_arguments(Bytes input) {
   char *texts[2];
   for (int i = 0; i < 2; i++) {
     Bytes part = take_part(&input);
-    texts[i] = calloc(part.left + 1, 1);
+    texts[i] = strndup(part.left ? (const char *)part.at : "", part.left);
     require(texts[i], "there is memory");
-    if (part.left) memcpy(texts[i], part.at, part.left);
     SideName side;
     if (!argument_read_side(texts[i], &names, &side, &job))
       require(strlen(side.table) <= part.left, "a name is no longer than its argument");

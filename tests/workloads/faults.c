@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
-#define TOUCHES __attribute__((noinline, noclone))
+#define TOUCHES __attribute__((noinline, used))
 #define PAGE_ALIGNED __attribute__((aligned(PAGE)))
 
 enum { PAGE = 4096 };

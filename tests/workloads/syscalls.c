@@ -1,5 +1,4 @@
 /* Makes a known number of system calls, or ends a call in an unusual way. */
-#define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -42,5 +41,5 @@ int main(int count, char **arguments) {
   if (count != 2) return 2;
   if (!strcmp(arguments[1], "exec")) return exec_in_thread(arguments[0]);
   if (!strcmp(arguments[1], "kill")) return kill_child();
-  return use_files(atol(arguments[1]));
+  return use_files(strtol(arguments[1], NULL, 10));
 }

@@ -13,7 +13,8 @@ from support.programs import run
 
 # These parse much SQL or read several files, so to try each of their allocations takes minutes.
 # PERFSQL_EXHAUSTIVE=1 does so.
-LONG = ["save", "modules", "attach saved", "saved schedule", "saved memory", "merge"]
+LONG = ["save", "modules", "attach saved", "saved schedule", "saved memory", "saved syscalls", "saved counts", "saved",
+        "own names", "merge"]
 
 
 @pytest.mark.sweep

@@ -46,6 +46,7 @@ static void read_table(const Table *declared, Profile *profile, sqlite3_value **
     }
     rows_close(&rows);
   }
+  if (rows.kept) rows.table->free_kept(rows.kept);
   table_release(rows.table);
 }
 

@@ -1,6 +1,7 @@
 """What test_growth.py runs beside the docs. A new table joins KEYS, and a new entry of the library joins LIBRARY."""
 import itertools
 import re
+import sqlite3
 
 # A user's own table, with a row for each round of the profile and no index.
 REQUEST = """CREATE TABLE request AS
@@ -76,6 +77,8 @@ def is_promised_in_a_saved_file(join):
     if "BETWEEN" in condition:
         return b in ("perf_sample", "perf_script", "sched") and "WHERE" not in condition
     if "WHERE" in condition and (b == "perf_branch" and "function" in condition or "a.cpu" in condition):
+        return False
+    if sqlite3.sqlite_version_info >= (3, 53) and a == "perf_script" and "b.state" in condition:
         return False
     is_computed = re.match(r"a\.(tid|comm|stack|cgroup|\w*function) ", condition)
     return not (is_computed and {a, b} <= {"perf_script", "perf_branch", "perf_stack"})

@@ -12,7 +12,7 @@ from support.database import EXTENSION, host_environment, shell
 from support.programs import run
 
 # These parse much SQL or read several files, so to try each of their allocations takes minutes.
-# PERFSQL_EXHAUSTIVE=1 does so.
+# PERFSQL_EXHAUSTIVE=1 tries up to 12,000, which is all but for "save", where all would take over a quarter of an hour.
 LONG = ["save", "modules", "attach saved", "saved schedule", "saved memory", "saved syscalls", "saved counts", "saved",
         "own names", "merge"]
 
@@ -22,7 +22,7 @@ LONG = ["save", "modules", "attach saved", "saved schedule", "saved memory", "sa
                                   for name in world.QUERIES])
 def test_each_allocation_may_fail(small_world, build_host, tmp_path, name):
     """A whole sweep is split among the cores. Each part has its own folder, where it looks for files left behind."""
-    trials = sweeps.size(500 if name in LONG and not sweeps.EXHAUSTIVE else 10**9, quick=12)
+    trials = sweeps.size(500 if name in LONG and not sweeps.EXHAUSTIVE else 12000, quick=12)
     host, parts = build_host("failing_allocator"), sweeps.size(len(os.sched_getaffinity(0)), quick=1)
 
     def run_part(part):

@@ -1,7 +1,6 @@
-"""The examples in README.md and docs/ run and print what they show, and the docs name everything there is.
+"""The examples in README.md and docs/ print what they show, and the docs name everything there is.
 
-A page's ```sql blocks run in order in one sqlite3 shell. A ```text block right after one is its output, and a comment
-`<!-- example: SQL -->` is set-up that readers do not see.
+tests/support/manual.py says how to write an example.
 """
 import contextlib
 import re
@@ -9,19 +8,8 @@ import sqlite3
 
 import pytest
 
-from support import RECORDINGS, ROOT, memory
-from support.database import EXTENSION, shell
-
-MANUAL = sorted(ROOT.glob("docs/*.md"))
-EXAMPLE = re.compile(r"<!-- example:(?P<hidden>.*?)-->"
-                     r"|^```sql\n(?P<sql>.*?)^```\n(?:\s*^```text\n(?P<output>.*?)^```)?", re.M | re.S)
-SEPARATOR = "=== next example ==="
-PAGES = [page for page in [*ROOT.glob("README.md"), *MANUAL] if EXAMPLE.search(page.read_text())]
-
-
-def trimmed(text):
-    """Versions of the shell align columns differently."""
-    return [line.split() for line in text.strip("\n").splitlines()]
+from support import RECORDINGS, ROOT, manual, memory
+from support.manual import MANUAL, PAGES
 
 
 def undocumented(names):
@@ -30,23 +18,28 @@ def undocumented(names):
     return sorted(set(names) - words)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples(page, tmp_path):
-    links = {"build/perfsql.so": EXTENSION, "perf.data": RECORDINGS / "sched-pipeline.data",
-             **{path.name: path for path in RECORDINGS.iterdir()}}
-    (tmp_path / "build").mkdir()
-    for name, target in links.items():
-        (tmp_path / name).symlink_to(target)
+def pages_with(block):
+    return pytest.mark.parametrize("page", [page for page in PAGES if block.search(page.read_text())],
+                                   ids=lambda page: page.name)
+
+
+def check(examples):
+    for example in examples:
+        assert example.shown is None or example.is_true(), f"{example.source}prints:\n{example.printed}"
+
+
+@pages_with(manual.SQL_BLOCK)
+def test_queries(page, tmp_path):
+    manual.make_root(tmp_path)
     if page.name == "memory.md":
         memory.write_example(tmp_path, symfs=tmp_path)
+    check(manual.run_sql(page, tmp_path))
 
-    examples = list(EXAMPLE.finditer(page.read_text()))
-    script = "".join(f".mode column\n.headers on\n{(example['sql'] or example['hidden']).strip()}\n;\n"
-                     f".print {SEPARATOR}\n" for example in examples)
-    outputs = shell(input=script.encode(), cwd=tmp_path).split(SEPARATOR)[:-1]
-    for example, output in zip(examples, outputs, strict=True):
-        if example["output"] is not None:
-            assert trimmed(output) == trimmed(example["output"]), example["sql"]
+
+@pages_with(manual.CONSOLE_BLOCK)
+def test_commands(page, tmp_path):
+    manual.make_root(tmp_path)
+    check(manual.run_console(page, tmp_path))
 
 
 def test_every_table_and_column_is_named(pipeline):
@@ -70,7 +63,7 @@ def test_the_queries_for_perf_commands_run(pipeline, tmp_path, monkeypatch):
 
 
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *MANUAL]:
+    for page in PAGES:
         for path, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text()):
             headings = re.findall(r"^#+ (.*)", (page.parent / path if path else page).read_text(), re.M)
             assert not anchor or anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-").lower() for text in headings]

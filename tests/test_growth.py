@@ -35,8 +35,10 @@ def faults(meter, profiles, tmp_path_factory, monkeypatch):
             for name in "symfs", "spans", "kallsyms.txt", "perf.data", "pipeline.stat":
                 (folder / name).symlink_to(source / name)
             (folder / "syscalls").symlink_to(source)
-            for name in "switch-events", "switch-counters", "sched-stacks", "memory":
+            for name in "sched-pipeline", "switch-events", "switch-counters", "sched-stacks", "memory":
                 (folder / f"{name}.data").symlink_to(source / "perf.data")
+            (folder / "tests").mkdir()
+            (folder / "tests/recordings").symlink_to(folder)
             monkeypatch.chdir(folder)
             with contextlib.closing(meter.connect()) as db:
                 db.create_function("writefile", 2, lambda path, content: None)

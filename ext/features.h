@@ -17,6 +17,7 @@ extern const SqlFunction scan_functions[];       /* graph/scan_functions.c */
 extern const SqlFunction interval_functions[];   /* interval/interval_set.c */
 extern const SqlFunction flamegraph_functions[]; /* export/flamegraph.c */
 extern const SqlFunction pprof_functions[];      /* export/pprof.c */
+extern const SqlFunction export_functions[];     /* export/export.c */
 extern const SqlFunction save_functions[];       /* save/save.c */
 
 /* The general functions. */

@@ -51,7 +51,7 @@ static const SqlFunction *const function_lists[] = {
     scan_functions,   interval_functions, perfetto_functions, profile_functions,   flamegraph_functions,
     pprof_functions,  save_functions,     sample_functions,   symbol_functions,    arg_functions,
     text_functions,   regex_functions,    demangle_functions, aggregate_functions, layout_functions,
-    clock_functions,
+    clock_functions,  export_functions,
 };
 
 static int register_all(Connection *connection) {

@@ -1,0 +1,15 @@
+/* The formats of perf_export. */
+#pragma once
+
+#include "vtab/analysis/selection.h"
+#include "vtab/profile/profile.h"
+
+/* Appends a whole file to `out`, which the caller frees whatever happens. STAGE_SHOWN and STAGE_STACKS are built, and
+ * the writer builds any other stage that it needs. A NULL selection is all samples. */
+typedef int FormatWriter(Profile *profile, const Selection *selection, Buffer *out, Job *job);
+
+FormatWriter firefox_write;
+
+/* An error if a result of this size is more than the connection lets one value hold. A writer whose output grows with
+ * the samples calls it as it goes, so that it fails before it has used the memory. */
+int export_check_size(uint64_t size, Job *job);

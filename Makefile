@@ -1,4 +1,4 @@
-# make        builds build/perfsql.so
+# make        builds the extension, build/perfsql.so, and the command, build/bin/perfsql
 # make demo   installs missing packages, builds, and shows a recording: the bundled one, or PERF_DATA=file
 # make test   runs the tests, and a part of each sweep under ASan and UBSan too
 # make test-sweeps   runs all tests under ASan and UBSan, with the sweeps whole, and the threads under TSan
@@ -28,9 +28,12 @@ SANITIZE_THREADS := -O0 -g1 -fsanitize=thread $(SMALL_STEPS)
 SOURCES := $(sort $(shell find ext vtab -name '*.c'))
 EMBEDDED := $(sort $(shell find sql ext -name '*.sql' -o -name '*.js' -o -name '*.css'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
+COMMAND_SOURCES := $(sort $(shell find cli -name '*.c'))
+COMMAND_EMBEDDED := $(sort $(shell find cli -name '*.sql' -o -name '*.txt'))
+COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/cli/embedded.o
 # tests/recordings holds the source of a recorded binary, whose lines must not move.
-ALL_C := $(filter-out tests/recordings/%,$(sort $(shell find ext vtab tests -name '*.[ch]' -o -name '*.cc')))
-DISTRIBUTED := .ci .clang-format .clang-tidy .gitignore LICENSE Makefile README.md VERSION bin bindings docs \
+ALL_C := $(filter-out tests/recordings/%,$(sort $(shell find cli ext vtab tests -name '*.[ch]' -o -name '*.cc')))
+DISTRIBUTED := .ci .clang-format .clang-tidy .gitignore LICENSE Makefile README.md VERSION bin bindings cli docs \
   eslint.config.js ext setup.cfg sql sqlite_ext.def tests tools vtab
 JOBS := -j$(shell nproc)
 # Without pytest-xdist the tests run on one core.
@@ -41,8 +44,15 @@ ON_SANITIZED = PERFSQL_EXTENSION=$(BUILD)/sanitize/perfsql.so ASAN_OPTIONS=detec
 
 export DEBUGINFOD_URLS :=
 
+all: $(BUILD)/perfsql.so $(BUILD)/bin/perfsql
+
 $(BUILD)/perfsql.so: $(OBJECTS) $(BUILD)/exports.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs,-z,nodelete,--version-script=$(BUILD)/exports.map -o $@ $(OBJECTS) $(LIBRARIES)
+
+# The command is not build/perfsql, which ".load build/perfsql" would try before perfsql.so.
+$(BUILD)/bin/perfsql: $(COMMAND_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lsqlite3 -ldl -lm
 
 $(BUILD)/%.o: %.c Makefile VERSION
 	@mkdir -p $(@D)
@@ -52,6 +62,11 @@ $(BUILD)/embedded.o: $(EMBEDDED) $(shell find sql -type d) tools/embed.sh
 	@mkdir -p $(@D)
 	tools/embed.sh $(EMBEDDED) >$(BUILD)/embedded.c
 	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) -fPIC -c $(BUILD)/embedded.c -o $@
+
+$(BUILD)/cli/embedded.o: $(COMMAND_EMBEDDED) $(shell find cli -type d) tools/embed.sh
+	@mkdir -p $(@D)
+	tools/embed.sh $(COMMAND_EMBEDDED) >$(BUILD)/cli/embedded.c
+	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) -fPIC -c $(BUILD)/cli/embedded.c -o $@
 
 $(BUILD)/exports.map: sqlite_ext.def
 	@mkdir -p $(@D)
@@ -84,13 +99,13 @@ tsan:
 
 test:
 	@tools/packages.sh build test
-	@$(MAKE) -s $(JOBS) $(BUILD)/perfsql.so sanitize
+	@$(MAKE) -s $(JOBS) all sanitize
 	$(ON_PLAIN) $(PYTEST) -m 'not tsan' tests
 	$(ON_SANITIZED) $(PYTEST) -m sweep tests
 
 test-sweeps:
 	@tools/packages.sh build test
-	@$(MAKE) -s $(JOBS) $(BUILD)/perfsql.so sanitize tsan
+	@$(MAKE) -s $(JOBS) all sanitize tsan
 	PERFSQL_SWEEPS=1 $(ON_SANITIZED) $(PYTEST) -m 'not tsan' tests
 	PERFSQL_EXHAUSTIVE=1 $(ON_PLAIN) $(PYTEST) -m 'long_sweep or tsan' tests
 
@@ -105,7 +120,7 @@ test-fleet:
 
 # Only the library and the shell are linked, so that nothing else comes from conda-forge.
 test-newest-sqlite:
-	@$(MAKE) -s $(JOBS) $(BUILD)/perfsql.so tsan
+	@$(MAKE) -s $(JOBS) all tsan
 	rm -rf $(BUILD)/sqlite
 	micromamba create -q -y -p $(BUILD)/sqlite --override-channels -c conda-forge sqlite
 	mkdir $(BUILD)/sqlite/only && ln -s ../bin/sqlite3 ../lib/libsqlite3.so.0 $(BUILD)/sqlite/only
@@ -155,6 +170,6 @@ format:
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: install uninstall dist demo sanitize tsan test test-sweeps test-packages test-fleet test-newest-sqlite \
+.PHONY: all install uninstall dist demo sanitize tsan test test-sweeps test-packages test-fleet test-newest-sqlite \
   fuzz bench lint library-reference format clean
--include $(OBJECTS:.o=.d) $(BUILD)/tests/fuzz/fuzzer.d
+-include $(OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d) $(BUILD)/tests/fuzz/fuzzer.d

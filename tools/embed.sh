@@ -1,22 +1,28 @@
 #!/bin/sh
-# Prints C source that holds the given text files. Those in sql/ become the modules of the standard library, and any
-# other, such as flamegraph.js, a string called flamegraph_js.
+# Prints C source that holds the given text files. Those in sql/ become the modules of the standard library. One in
+# cli/ becomes a string named after its path, such as cli_help_report_txt, and any other a string named after the file,
+# such as flamegraph_js.
 set -eu
 
 quote() { tr -d '\r' <"$1" | sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/'; }
 
-echo '#include "ext/perfetto/library.h"'
+modules=
 for file; do
-  [ "${file#sql/}" = "$file" ] || continue
-  echo "const char $(basename "$file" | tr . _)[] ="
+  case $file in
+    sql/*) modules="$modules $file" && continue ;;
+    cli/*) name=$file ;;
+    *) name=$(basename "$file") ;;
+  esac
+  echo "const char $(echo "$name" | tr ./- ___)[] = \"\""
   quote "$file"
   echo ';'
 done
 
+[ "$modules" ] || exit 0
+echo '#include "ext/perfetto/library.h"'
 echo 'const Module library_modules[] = {'
-for file; do
+for file in $modules; do
   name=${file#sql/}
-  [ "$name" != "$file" ] || continue
   printf '{"%s",\n' "$(echo "${name%.sql}" | tr / .)"
   quote "$file"
   echo '},'

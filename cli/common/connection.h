@@ -1,0 +1,12 @@
+/* A database in memory with the extension loaded. Any error ends the command. */
+#pragma once
+
+#include <sqlite3.h>
+
+sqlite3 *connection_open(void);
+
+/* The path "-" is standard input. The options come from profile_options.h, and may be NULL. */
+void connection_attach(sqlite3 *db, const char *path, const char *schema, const char *options);
+
+/* The statement that connection_attach runs. It gives no row. */
+char *connection_attach_sql(const char *path, const char *schema, const char *options);

@@ -1,0 +1,3 @@
+#include "cli/common/input.h"
+
+const char *input_default(void) { return "perf.data"; }

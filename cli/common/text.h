@@ -1,0 +1,17 @@
+/* Text that is never NULL: running out of memory ends the command. sqlite3_free frees it. */
+#pragma once
+
+#include <sqlite3.h>
+#include <stdbool.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* The format is SQLite's, with %q, %Q and %w. */
+char *text_format(const char *format, ...);
+
+/* Ends what sqlite3_str_new(NULL) began. */
+char *text_finish(sqlite3_str *text);
+
+bool text_equals(const char *text, const char *other);
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);

@@ -1,0 +1,28 @@
+#include "cli/common/warnings.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/common/fail.h"
+#include "cli/common/text.h"
+
+extern const char cli_common_warnings_sql[];
+
+char *warnings_sql(const char *schema) {
+  char *lines = text_format(cli_common_warnings_sql, schema);
+  return text_format("SELECT 'Warning (%q): ' || line FROM (\n%z);", schema, lines);
+}
+
+static int print_line(void *stream, int count, char **values, char **names) {
+  (void)count, (void)names;
+  if (values[0]) fprintf(stream, "%s\n", values[0]);
+  return 0;
+}
+
+void warnings_print(sqlite3 *db, const char *schema) {
+  if (!isatty(STDERR_FILENO)) return;
+  char *sql = warnings_sql(schema);
+  fflush(stdout);
+  if (sqlite3_exec(db, sql, print_line, stderr, NULL)) fail("%s", sqlite3_errmsg(db));
+  sqlite3_free(sql);
+}

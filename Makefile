@@ -2,7 +2,7 @@
 # make demo   installs missing packages, builds, and shows a recording: the bundled one, or PERF_DATA=file
 # make test   runs the tests, and a part of each sweep under ASan and UBSan too
 # make test-sweeps   runs all tests under ASan and UBSan, with the sweeps whole, and the threads under TSan
-# make test-packages, test-fleet, test-newest-sqlite   run the tests that need more: see docs/architecture.md
+# make test-packages, test-bindings, test-fleet, test-newest-sqlite   run the tests that need more: see docs/architecture.md
 # make install, uninstall   take PREFIX and DESTDIR
 # make dist   writes build/perfsql-VERSION.tar.gz
 # make bench  times perfsql beside perf; BENCH=name picks one benchmark
@@ -113,6 +113,11 @@ test-packages: $(BUILD)/node/node_modules/better-sqlite3
 	@tools/packages.sh build test packaging
 	$(PYTEST) tests/shipping/check_packages.py
 
+test-bindings: $(BUILD)/node/node_modules/better-sqlite3 $(BUILD)/datasette/bin/datasette
+	@tools/packages.sh build test bindings
+	@$(MAKE) -s $(JOBS)
+	$(PYTHON) -m pytest -q tests/shipping/check_bindings.py
+
 test-fleet:
 	@tools/packages.sh build test fleet
 	@$(MAKE) -s $(JOBS)
@@ -140,6 +145,9 @@ $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzzer.o $(OBJECTS)
 # Where npm finds no binary it compiles SQLite, which takes minutes with optimisation.
 $(BUILD)/node/node_modules/better-sqlite3:
 	CFLAGS=-O0 CXXFLAGS=-O0 npm install --silent --prefix $(BUILD)/node better-sqlite3@12
+
+$(BUILD)/datasette/bin/datasette:
+	micromamba create -q -y -p $(BUILD)/datasette --override-channels -c conda-forge datasette=0.65
 
 $(BUILD)/linters/node_modules:
 	npm install --silent --prefix $(BUILD)/linters eslint@9 @eslint/js@9 globals@16 typescript@5 @types/node@20
@@ -171,5 +179,5 @@ clean:
 	rm -rf $(BUILD)
 
 .PHONY: all install uninstall dist demo sanitize tsan test test-sweeps test-packages test-fleet test-newest-sqlite \
-  fuzz bench lint library-reference format clean
+  test-bindings fuzz bench lint library-reference format clean
 -include $(OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d) $(BUILD)/tests/fuzz/fuzzer.d

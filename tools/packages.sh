@@ -12,11 +12,12 @@ packages_for() {
     test) echo python3 python3-pytest python3-pytest-xdist g++ binutils lld zstd xz-utils libseccomp2 libpcre2-8-0 "$(packages_for disassemblers)" ;;
     peers) echo chromium clang llvm golang-go mold strace dwz gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     packaging) echo git python3-pip python3-setuptools python3-wheel python3-pandas ;;
+    bindings) echo golang-go golang-github-mattn-go-sqlite3-dev cargo librust-rusqlite-dev default-jdk-headless libxerial-sqlite-jdbc-java r-cran-rsqlite ;;
     fleet) echo clickhouse-server clickhouse-client ;;
     fuzz) echo clang llvm libclang-rt-dev ;;
     lint) echo clang-format clang-tidy flake8 mypy shellcheck ;;
     perf) if apt-cache show linux-perf >/dev/null 2>&1; then echo linux-perf; else echo linux-tools-generic; fi ;;
-    *) echo "usage: $0 build|disassemblers|syscalls|regex|test|lint|perf|peers|packaging|fleet|fuzz..." >&2; exit 2 ;;
+    *) echo "usage: $0 build|disassemblers|syscalls|regex|test|lint|perf|peers|packaging|bindings|fleet|fuzz..." >&2; exit 2 ;;
   esac
 }
 

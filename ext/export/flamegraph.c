@@ -1,185 +1,185 @@
-/* perf_flamegraph and perf_flamegraph_diff. The picture is complete without its script, which adds zoom and search. */
-#include <stdlib.h>
-
+/* perf_flamegraph and perf_flamegraph_diff. The picture is complete without its script, which fits it to the window and
+ * adds zoom, search and the other direction. */
 #include "ext/core/function.h"
-#include "ext/export/stack_tree.h"
+#include "ext/export/flamegraph_layout.h"
+#include "ext/export/flamegraph_text.h"
 #include "vtab/analysis/stacks.h"
+#include "vtab/base/option_text.h"
 
 extern const char flamegraph_css[], flamegraph_js[];
 
 enum { WIDTH = 1200, MARGIN = 10, ROW_HEIGHT = 17, HEADER_HEIGHT = 76, LONGEST_TITLE = 1000 };
-enum { FRAMES_SIZE = 4 << 20 };   /* the narrowest frames go until the others fit in this many bytes */
+enum { FRAMES_WIDTH = WIDTH - 2 * MARGIN };
+enum { DRAWN_SIZE = 3 << 20, BOTH_SIZE = 4 << 20 }; /* the narrowest frames go until the others fit in these bytes */
 enum { LONGEST_NAME = 64 << 10 }; /* in characters of up to 5 bytes, so that the last frame cannot add a megabyte */
-#define NARROWEST_FRAME 0.1
-#define CHARACTER_WIDTH 7.25 /* of the style sheet's font; the script has the same figure */
+#define CHARACTER_WIDTH 7.25      /* of the style sheet's font; the script has the same figure */
 
 typedef struct {
-  double x, width, next_x;
-  uint32_t depth;
-} Box;
+  StackTree tree; /* first, for stack_tree_add and stack_tree_clear */
+  bool has_options, is_bottom_up;
+  const char *unit; /* or NULL */
+} Flamegraph;
 
+/* The frames of one direction. */
 typedef struct {
-  StackNode *nodes; /* whose weights now include their children's */
-  uint32_t count;
-  bool is_diff;
-  Box *boxes;
-  IdArray visible;
-  Buffer frames;
+  const Flamegraph *graph;
+  FlameLayout layout;
+  Buffer text;
   uint32_t rows;
-} Graph;
+} View;
 
-static Weight weight_of(const StackNode *node) { return node->weights[0] + node->weights[1]; }
+static bool is_diff(const View *view) { return view->graph->tree.weight_count == 2; }
 
-/* Appends at most `limit` characters of valid UTF-8 as XML text, which cannot hold control characters or U+FFFE and
- * U+FFFF. A longer text ends in "..". */
-static int append_text(Buffer *out, const char *text, size_t limit) {
-  size_t characters = 0;
-  for (const char *at = text; *at; at++) characters += (*at & 0xc0) != 0x80;
-  size_t left = characters <= limit ? characters : limit - 2;
-  for (const char *at = text; *at && ((*at & 0xc0) == 0x80 || left--); at++) {
-    const char *escape = *at == '&'           ? "&amp;"
-                         : *at == '<'         ? "&lt;"
-                         : *at == '>'         ? "&gt;"
-                         : (uint8_t)*at < ' ' ? " "
-                                              : NULL;
-    if (text_starts_with(at, "\xef\xbf\xbe") || text_starts_with(at, "\xef\xbf\xbf")) escape = "\xef\xbf\xbd", at += 2;
-    TRY(buffer_append(out, escape ? escape : at, escape ? strlen(escape) : 1));
-  }
-  return characters <= limit ? SQLITE_OK : buffer_append(out, "..", 2);
+static int append_figure(View *view, const char *prefix, const FlameFrame *frame, int side) {
+  TRY(buffer_format(&view->text, "%s", prefix));
+  TRY(flame_append_weight(&view->text, frame->weights[side], view->graph->unit));
+  return buffer_format(&view->text, ", %.2f%%", percent_of(frame->weights[side], view->layout.totals[side]));
 }
 
-static int append_figure(Graph *graph, const char *prefix, const StackNode *node, int side) {
-  Cell weight = cell_weight(node->weights[side]);
-  double pct = cell_percent(node->weights[side], graph->nodes[TREE_ROOT].weights[side]).real;
-  return weight.kind == CELL_INTEGER
-             ? buffer_format(&graph->frames, "%s%" PRId64 ", %.2f%%", prefix, weight.integer, pct)
-             : buffer_format(&graph->frames, "%s%.6g, %.2f%%", prefix, weight.real, pct);
-}
-
-static int append_details(Graph *graph, const StackNode *node) {
-  if (!graph->is_diff) return append_figure(graph, "", node, 0);
-  TRY(append_figure(graph, "old ", node, 0));
-  TRY(append_figure(graph, "; new ", node, 1));
-  if (node->weights[0] <= 0) return SQLITE_OK;
-  return buffer_format(&graph->frames, "; %+.1f%%", (double)(100 * (node->weights[1] / node->weights[0] - 1)));
+static int append_details(View *view, const FlameFrame *frame) {
+  TRY(flame_append_text(&view->text, frame->name, LONGEST_NAME));
+  TRY(append_figure(view, is_diff(view) ? " (old " : " (", frame, 0));
+  if (is_diff(view)) TRY(append_figure(view, "; new ", frame, 1));
+  if (is_diff(view) && frame->weights[0] > 0)
+    TRY(buffer_format(&view->text, "; %+.1f%%", (double)(100 * (frame->weights[1] / frame->weights[0] - 1))));
+  return array_push(&view->text, ')');
 }
 
 static unsigned rgb(unsigned red, unsigned green, unsigned blue) { return red << 16 | green << 8 | blue; }
 
-static unsigned colour_of(const Graph *graph, const StackNode *node) {
-  if (graph->is_diff) {
-    double change = (double)((node->weights[1] - node->weights[0]) / MAX(node->weights[0], node->weights[1]));
+static unsigned colour_of(const View *view, const FlameFrame *frame) {
+  if (is_diff(view)) {
+    double change = (double)((frame->weights[1] - frame->weights[0]) / MAX(frame->weights[0], frame->weights[1]));
     unsigned fade = (unsigned)(135 * fabs(change));
     return change > 0 ? rgb(232 + fade / 6, 232 - fade, 232 - fade) : rgb(232 - fade, 232 - fade / 2, 232 + fade / 6);
   }
-  uint64_t hash = hash_of_bytes(node->name, strlen(node->name));
+  uint64_t hash = hash_of_bytes(frame->name, strlen(frame->name));
   unsigned a = hash & 31, b = hash >> 8 & 63;
-  if (text_ends_with(node->name, KERNEL_MARK)) return rgb(125 + a, 175 + a, 215 + b / 2);
-  if (node->parent == NO_ID || (node->name[0] == '[' && text_ends_with(node->name, "]"))) return rgb(205, 205, 205);
+  if (text_ends_with(frame->name, KERNEL_MARK)) return rgb(125 + a, 175 + a, 215 + b / 2);
+  if (!frame->depth || (frame->name[0] == '[' && text_ends_with(frame->name, "]"))) return rgb(205, 205, 205);
   return rgb(240 + a / 2, 140 + b + a / 2, 75 + a);
 }
 
 /* The root is at the top, so that one very deep stack cannot push the rest off the screen. */
-static int append_frame(Graph *graph, uint32_t id) {
-  const StackNode *node = &graph->nodes[id];
-  const Box *box = &graph->boxes[id];
-  Buffer *out = &graph->frames;
-  int y = (int)box->depth * ROW_HEIGHT;
+static int draw_frame(View *view, const FlameFrame *frame) {
+  Buffer *out = &view->text;
+  double x = frame->x * FRAMES_WIDTH, width = frame->width * FRAMES_WIDTH;
+  uint32_t y = frame->depth * ROW_HEIGHT;
   TRY(buffer_format(out, "<g><title>"));
-  TRY(append_text(out, node->name, LONGEST_NAME));
-  TRY(buffer_format(out, " ("));
-  TRY(append_details(graph, node));
-  TRY(buffer_format(out, ")</title><rect x=\"%.3f\" y=\"%d\" width=\"%.3f\" height=\"%d\" fill=\"#%06x\"/>", box->x, y,
-                    box->width, ROW_HEIGHT - 1, colour_of(graph, node)));
-  double room = (box->width - 6) / CHARACTER_WIDTH;
+  TRY(append_details(view, frame));
+  TRY(buffer_format(out, "</title><rect x=\"%.3f\" y=\"%u\" width=\"%.3f\" height=\"%d\" fill=\"#%06x\"/>", x, y, width,
+                    ROW_HEIGHT - 1, colour_of(view, frame)));
+  double room = (width - 6) / CHARACTER_WIDTH;
   if (room >= 3) {
-    TRY(buffer_format(out, "<text x=\"%.1f\" y=\"%d\">", box->x + 3, y + 12));
-    TRY(append_text(out, node->name, (size_t)room));
+    TRY(buffer_format(out, "<text x=\"%.1f\" y=\"%u\">", x + 3, y + 12));
+    TRY(flame_append_name(out, frame->name, (size_t)room));
     TRY(buffer_format(out, "</text>"));
   }
   return buffer_format(out, "</g>\n");
 }
 
-static int compare_places(const void *left, const void *right, void *context) {
-  const StackNode *nodes = context, *a = &nodes[*(const uint32_t *)left], *b = &nodes[*(const uint32_t *)right];
-  int order = COMPARE(a->parent + 1, b->parent + 1);
-  return order ? order : strcmp(a->name, b->name);
+/* A line from which the script can draw the frame. It could not work one direction out from the other, since each lacks
+ * its narrowest frames. */
+static int list_frame(View *view, const FlameFrame *frame) {
+  TRY(buffer_format(&view->text, "%.3f\t%u\t%.3f\t#%06x\t", frame->x * FRAMES_WIDTH, frame->depth * ROW_HEIGHT,
+                    frame->width * FRAMES_WIDTH, colour_of(view, frame)));
+  TRY(append_details(view, frame));
+  return array_push(&view->text, '\n');
 }
 
-static int compare_widths(const void *left, const void *right, void *context) {
-  const Box *boxes = context, *a = &boxes[*(const uint32_t *)left], *b = &boxes[*(const uint32_t *)right];
-  int order = COMPARE(b->width, a->width);
-  if (!order) order = COMPARE(a->depth, b->depth);
-  return order ? order : COMPARE(a->x, b->x);
+static int fill_view(View *view, int (*append)(View *, const FlameFrame *), uint32_t size) {
+  int rc = flame_layout_start(&view->layout);
+  while (!rc && flame_layout_has_more(&view->layout) && view->text.count < size) {
+    FlameFrame frame;
+    if (!(rc = flame_layout_next(&view->layout, &frame))) rc = append(view, &frame);
+    view->rows = MAX(view->rows, frame.depth + 1);
+  }
+  flame_layout_free(&view->layout);
+  return rc;
 }
 
-/* Siblings stand in the order of their names. */
-static int place_frames(Graph *graph) {
-  StackNode *nodes = graph->nodes;
-  for (uint32_t id = graph->count - 1; id > TREE_ROOT; id--) {
-    for (int i = 0; i < MAX_WEIGHTS; i++) nodes[nodes[id].parent].weights[i] += nodes[id].weights[i];
+static int append_legend(const View *view, Buffer *out) {
+  if (!view->rows) return buffer_format(out, "No samples");
+  if (view->graph->unit) {
+    TRY(buffer_format(out, is_diff(view) ? "From " : "Total "));
+    TRY(flame_append_weight(out, view->layout.totals[0], view->graph->unit));
+    if (is_diff(view)) TRY(buffer_format(out, " to "));
+    if (is_diff(view)) TRY(flame_append_weight(out, view->layout.totals[1], view->graph->unit));
+    TRY(buffer_format(out, ". "));
   }
-  if (weight_of(&nodes[TREE_ROOT]) <= 0) return SQLITE_OK;
-  for (uint32_t id = 0; id < graph->count; id++) {
-    double width = (double)(weight_of(&nodes[id]) / weight_of(&nodes[TREE_ROOT])) * (WIDTH - 2 * MARGIN);
-    graph->boxes[id] = (Box){.width = width};
-    if (width >= NARROWEST_FRAME) TRY(array_push(&graph->visible, id));
-  }
-  qsort_r(graph->visible.items, graph->visible.count, sizeof(uint32_t), compare_places, nodes);
-  for (uint32_t i = 1; i < graph->visible.count; i++) {
-    Box *box = &graph->boxes[graph->visible.items[i]], *parent = &graph->boxes[nodes[graph->visible.items[i]].parent];
-    *box = (Box){parent->next_x, box->width, parent->next_x, parent->depth + 1};
-    parent->next_x += box->width;
-  }
-  qsort_r(graph->visible.items, graph->visible.count, sizeof(uint32_t), compare_widths, graph->boxes);
-  return SQLITE_OK;
+  return buffer_format(
+      out, "Callers are %s. %s", view->layout.is_bottom_up ? "below" : "above",
+      is_diff(view) ? "Width is old plus new. Red grew, blue shrank." : "Blue is the kernel, grey is unresolved.");
 }
 
-static int draw(Graph *graph, const char *title, Buffer *out) {
-  if (graph->count) TRY(place_frames(graph));
-  for (uint32_t i = 0; i < graph->visible.count && graph->frames.count < FRAMES_SIZE; i++) {
-    TRY(append_frame(graph, graph->visible.items[i]));
-    graph->rows = MAX(graph->rows, graph->boxes[graph->visible.items[i]].depth + 1);
-  }
-  uint32_t height = HEADER_HEIGHT + graph->rows * ROW_HEIGHT + MARGIN;
-  const char *legend = !graph->rows     ? "No samples"
-                       : graph->is_diff ? "Width is old plus new. Red grew, blue shrank."
-                                        : "Callers are above. Blue is the kernel, grey is unresolved.";
+static int draw(View *drawn, View *other, Buffer *out) {
+  TRY(fill_view(drawn, draw_frame, DRAWN_SIZE));
+  TRY(fill_view(other, list_frame, BOTH_SIZE - drawn->text.count));
+  const char *title = drawn->graph->tree.label;
+  uint32_t height = HEADER_HEIGHT + drawn->rows * ROW_HEIGHT + MARGIN;
   TRY(buffer_format(out,
                     "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" viewBox=\"0 0 %d %u\">\n"
                     "<style>\n%s</style>\n<rect id=\"background\" width=\"100%%\" height=\"100%%\"/>\n"
                     "<text id=\"title\" x=\"%d\" y=\"26\">",
                     WIDTH, height, WIDTH, height, flamegraph_css, MARGIN));
-  TRY(append_text(out, title, LONGEST_TITLE));
-  TRY(buffer_format(
-      out,
-      "</text>\n<text id=\"legend\" x=\"%d\" y=\"47\">%s</text>\n<text id=\"details\" x=\"%d\" y=\"%u\"></text>\n"
-      "<g id=\"frames\" transform=\"translate(%d %u)\">\n",
-      MARGIN, legend, MARGIN, HEADER_HEIGHT - 9, MARGIN, HEADER_HEIGHT));
-  TRY(buffer_append(out, graph->frames.items, graph->frames.count));
-  return buffer_format(out, "</g>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", flamegraph_js);
+  TRY(flame_append_text(out, title ? title : "Flame graph", LONGEST_TITLE));
+  TRY(buffer_format(out, "</text>\n<text id=\"legend\" x=\"%d\" y=\"47\">", MARGIN));
+  TRY(append_legend(drawn, out));
+  TRY(buffer_format(out,
+                    "</text>\n<text id=\"details\" x=\"%d\" y=\"%u\"></text>\n"
+                    "<g id=\"frames\" class=\"%s\" transform=\"translate(%d %u)\">\n",
+                    MARGIN, HEADER_HEIGHT - 9, drawn->layout.is_bottom_up ? "bottom-up" : "top-down", MARGIN,
+                    HEADER_HEIGHT));
+  TRY(buffer_append(out, drawn->text.items, drawn->text.count));
+  TRY(buffer_format(out, "</g>\n<metadata id=\"other\">"));
+  TRY(append_legend(other, out));
+  TRY(array_push(out, '\n'));
+  TRY(buffer_append(out, other->text.items, other->text.count));
+  return buffer_format(out, "</metadata>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", flamegraph_js);
 }
 
-static int finish(Call *call, bool is_diff) {
-  StackTree *tree = call->state;
-  TRY(stack_tree_settle(tree));
-  Graph graph = {tree->nodes.items, tree->nodes.count, is_diff, items_new(tree->nodes.count, sizeof(Box))};
+static int finish(Call *call) {
+  Flamegraph *graph = call->state;
+  TRY(stack_tree_settle(&graph->tree));
+  View drawn = {graph, {&graph->tree, graph->is_bottom_up, &call->job}};
+  View other = {graph, {&graph->tree, !graph->is_bottom_up, &call->job}};
   Buffer svg = {0};
-  int rc = graph.boxes ? draw(&graph, tree->label ? tree->label : "Flame graph", &svg) : SQLITE_NOMEM;
+  int rc = draw(&drawn, &other, &svg);
   if (!rc) sqlite3_result_text64(call->context, (const char *)svg.items, svg.count, SQLITE_TRANSIENT, SQLITE_UTF8);
   array_free(&svg);
-  sqlite3_free(graph.boxes);
-  array_free(&graph.visible);
-  array_free(&graph.frames);
+  array_free(&drawn.text);
+  array_free(&other.text);
   return rc;
 }
 
-static int flamegraph_finish(Call *call) { return finish(call, false); }
-static int diff_step(Call *call) { return stack_tree_add(call, 2); }
-static int diff_finish(Call *call) { return finish(call, true); }
+static int set_option(void *options, const char *name, const char *value, Job *job) {
+  Flamegraph *graph = options;
+  if (!strcmp(name, "reverse")) return option_set_flag(&graph->is_bottom_up, name, value, job);
+  if (strcmp(name, "unit") != 0)
+    return job_fail(job, "unknown option '%s'; a flame graph's options are unit and reverse", name);
+  /* The script takes a frame's last parenthesis for the end of its name. */
+  if (strchr(value, '(')) return job_fail(job, "option unit takes a word such as ns, bytes or cycles, not '%s'", value);
+  return *value ? strings_intern(&graph->tree.strings, value, SIZE_MAX, &graph->unit) : SQLITE_OK;
+}
+
+/* As with the title, the first options that are not NULL count. */
+static int add_row(Call *call, int weight_count) {
+  Flamegraph *graph = call->state;
+  int index = weight_count + 2;
+  if (!graph->has_options && index < call->count && !call_is_null(call, index)) {
+    const char *options;
+    TRY(call_text(call, index, "options", NULL, &options));
+    TRY(option_text_parse(options, set_option, graph, &call->job));
+    graph->has_options = true;
+  }
+  return stack_tree_add(call, weight_count);
+}
+
+static int flamegraph_step(Call *call) { return add_row(call, 1); }
+static int diff_step(Call *call) { return add_row(call, 2); }
 
 const SqlFunction flamegraph_functions[] = {
-    {"perf_flamegraph", 2, 3, PURE, stack_tree_step, sizeof(StackTree), flamegraph_finish, stack_tree_clear},
-    {"perf_flamegraph_diff", 3, 4, PURE, diff_step, sizeof(StackTree), diff_finish, stack_tree_clear},
+    {"perf_flamegraph", 2, 4, PURE, flamegraph_step, sizeof(Flamegraph), finish, stack_tree_clear},
+    {"perf_flamegraph_diff", 3, 5, PURE, diff_step, sizeof(Flamegraph), finish, stack_tree_clear},
     {0},
 };

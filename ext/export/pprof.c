@@ -81,9 +81,10 @@ static int put_function(Encoder *encoder, const char *name) {
   return map_put(&encoder->id_by_name, key_of_pointer(name), id);
 }
 
-static int put_sample(Encoder *encoder, const StackNode *nodes, uint32_t leaf, uint64_t value) {
+static int put_sample(Encoder *encoder, const StackTree *tree, uint32_t leaf, uint64_t value) {
+  const StackNode *nodes = tree->nodes.items;
   for (uint32_t id = leaf; id != TREE_ROOT; id = nodes[id].parent)
-    TRY(put_varint(&encoder->inner, map_get(&encoder->id_by_name, key_of_pointer(nodes[id].name))));
+    TRY(put_varint(&encoder->inner, map_get(&encoder->id_by_name, key_of_pointer(tree->names.items[nodes[id].name]))));
   TRY(put_message(&encoder->message, SAMPLE_LOCATIONS, &encoder->inner));
   TRY(put_number(&encoder->message, SAMPLE_VALUE, value));
   return put_message(&encoder->profile, PROFILE_SAMPLE, &encoder->message);
@@ -96,12 +97,13 @@ static int encode(Encoder *encoder, const StackTree *tree, Job *job) {
   for (uint32_t id = TREE_ROOT + 1; id < tree->nodes.count; id++) {
     const StackNode *node = &tree->nodes.items[id];
     TRY(job_poll_at(job, id));
-    if (map_get(&encoder->id_by_name, key_of_pointer(node->name)) == NO_ID) TRY(put_function(encoder, node->name));
+    if (map_get(&encoder->id_by_name, key_of_pointer(tree->names.items[node->name])) == NO_ID)
+      TRY(put_function(encoder, tree->names.items[node->name]));
     Weight before = roundl(total);
     total += node->weights[0];
     if (roundl(total) > INT64_MAX)
       return job_fail(job, "the weights given to perf_pprof add up to more than 63 bits hold; divide them");
-    if (roundl(total) > before) TRY(put_sample(encoder, tree->nodes.items, id, (uint64_t)(roundl(total) - before)));
+    if (roundl(total) > before) TRY(put_sample(encoder, tree, id, (uint64_t)(roundl(total) - before)));
   }
   return SQLITE_OK;
 }

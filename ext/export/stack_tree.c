@@ -16,14 +16,13 @@ static int split(StackTree *tree, const char *stack, size_t size) {
   return SQLITE_OK;
 }
 
-static int find_name(StackTree *tree, const PathStep *step, const char **name) {
-  uint32_t id = map_get(&tree->by_name, step->name_key);
-  if (id != NO_ID) {
-    *name = tree->names.items[id];
-    return SQLITE_OK;
-  }
-  TRY(strings_intern(&tree->strings, step->size ? step->name : UNKNOWN_NAME, step->size ? step->size : SIZE_MAX, name));
-  return map_intern(&tree->by_name, step->name_key, &tree->names, &id, *name);
+static int find_name(StackTree *tree, const PathStep *step, uint32_t *id) {
+  if ((*id = map_get(&tree->by_name, step->name_key)) != NO_ID) return SQLITE_OK;
+  const char *name;
+  TRY(strings_intern(&tree->strings, step->size ? step->name : UNKNOWN_NAME, step->size ? step->size : SIZE_MAX,
+                     &name));
+  TRY(map_intern(&tree->by_text, key_of_pointer(name), &tree->names, id, name));
+  return map_put(&tree->by_name, step->name_key, *id);
 }
 
 /* A new stack shares most of its path with known ones, so the search for that starts at the leaf. */
@@ -43,7 +42,7 @@ static int add_stack(StackTree *tree, uint32_t *node) {
 
 static int find_node(StackTree *tree, WaitingRow *row, uint32_t text_start) {
   if ((row->node = map_get(&tree->by_stack, row->stack)) != NO_ID) return SQLITE_OK;
-  if (!tree->nodes.count) TRY(array_push(&tree->nodes, (StackNode){.name = "all", .parent = NO_ID}));
+  if (!tree->nodes.count) TRY(array_push(&tree->nodes, (StackNode){.name = NO_ID, .parent = NO_ID}));
   TRY(split(tree, tree->texts.items ? (const char *)tree->texts.items + text_start : "", row->text_end - text_start));
   TRY(add_stack(tree, &row->node));
   return map_put(&tree->by_stack, row->stack, row->node);
@@ -113,6 +112,7 @@ void stack_tree_clear(void *state) {
   map_free(&tree->by_stack);
   map_free(&tree->by_path);
   map_free(&tree->by_name);
+  map_free(&tree->by_text);
   array_free(&tree->names);
   array_free(&tree->path);
   strings_free(&tree->strings);

@@ -9,7 +9,7 @@ enum { TREE_ROOT = 0, MAX_WEIGHTS = 2 };
 /* A parent's id is below its children's. */
 typedef struct {
   Weight weights[MAX_WEIGHTS]; /* of the stacks that end here */
-  const char *name;
+  uint32_t name;               /* in StackTree.names; NO_ID for the root */
   uint32_t parent;
 } StackNode;
 
@@ -33,7 +33,7 @@ typedef struct {
   ARRAY(StackNode) nodes; /* empty, or TREE_ROOT first */
   Map by_stack, by_path;  /* from the hash of a stack's text, and from that of its names one after another */
   ARRAY(PathStep) path;   /* of the stack at hand */
-  Map by_name;            /* from the hash of a name as given, to its valid text in `names` */
+  Map by_name, by_text;   /* from the hash of a name as given, and from its valid text, to that text in `names` */
   ARRAY(const char *) names;
   Strings strings;
   int weight_count;

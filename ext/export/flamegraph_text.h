@@ -1,0 +1,13 @@
+/* The text in a flame graph: names that fit their frames, and weights with their unit. Limits count characters. */
+#pragma once
+
+#include "vtab/base/array.h"
+
+/* Appends valid UTF-8 as XML text. A text that is longer than `limit` ends in "..". */
+int flame_append_text(Buffer *out, const char *text, size_t limit);
+
+/* The same for a function's name, of which it keeps the part that best tells it from others. `room` is at least 3. */
+int flame_append_name(Buffer *out, const char *name, size_t room);
+
+/* The unit may be NULL. */
+int flame_append_weight(Buffer *out, Weight weight, const char *unit);

@@ -1,0 +1,12 @@
+/* Options as users write them: 'name=value&name=value', with %XX for any byte. */
+#pragma once
+
+#include "vtab/base/job.h"
+
+/* The texts last only until it returns. */
+typedef int OptionSetter(void *options, const char *name, const char *value, Job *job);
+
+int option_text_parse(const char *text, OptionSetter *set, void *options, Job *job);
+
+/* For an option that takes 0 or 1. */
+int option_set_flag(bool *flag, const char *name, const char *value, Job *job);

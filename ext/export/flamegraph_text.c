@@ -1,6 +1,6 @@
 #include "ext/export/flamegraph_text.h"
 
-#include "vtab/engine/module.h"
+#include "vtab/engine/table.h"
 
 enum { LONGEST_UNIT = 40, MOST_KEPT_BRACKETS = 2 };
 

@@ -84,8 +84,9 @@ def test_bad_weights(db, function, weight, message):
 
 ZOOM_AND_SEARCH = """
 const groups = [...document.querySelectorAll("#frames g")];
+const pct = groups[0].querySelector("rect").getBBox().width / 100;
 const shown = () => groups.filter(group => group.getBoundingClientRect().width).map(group =>
-    [group.querySelector("text")?.textContent, Math.round(group.querySelector("rect").getBBox().width / 11.8)]);
+    [group.querySelector("text")?.textContent, Math.round(group.querySelector("rect").getBBox().width / pct)]);
 const send = (type, name) => {
   const box = groups.find(group => group.firstChild.textContent.startsWith(name)).getBoundingClientRect();
   document.elementFromPoint(box.x + box.width / 2, box.y + 5).dispatchEvent(new MouseEvent(type, {bubbles: true}));

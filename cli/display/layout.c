@@ -1,0 +1,126 @@
+#include "cli/display/layout.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "cli/display/characters.h"
+#include "cli/display/output.h"
+
+enum { LONG_BAR = 10, SHORT_BAR = 5, NARROWEST_TEXT = 8, MAIN_TEXT_SHARE = 3 };
+
+// Rows that are each about another event, as counters are, read better without headings.
+static bool lists_events(const Result *result) {
+  for (int row = 1; row < result->row_count; row++) {
+    const char *above = result_row(result, row - 1)->text;
+    const char *event = result_row(result, row)->text;
+    if (!above || !event || strcmp(above, event) == 0) return false;
+  }
+  return result->row_count > 1;
+}
+
+static void move_to_heading(Layout *layout, const char *name) {
+  int column = result_column(layout->result, name);
+  if (column >= 0) layout->slots[column].place = PLACE_HEADING;
+}
+
+Layout layout_start(const Result *result) {
+  bool is_source = result_column(result, "text") >= 0;
+  Layout layout = {.result = result,
+                   .slots = output_allocated(calloc((size_t)result->column_count + 1, sizeof(Slot))),
+                   .is_listing = is_source || result_column(result, "instruction") >= 0};
+  if (result_column(result, "event") == 0 && !lists_events(result)) move_to_heading(&layout, "event");
+  if (layout.is_listing) {
+    move_to_heading(&layout, "function");
+    move_to_heading(&layout, "module");
+  }
+  if (is_source) move_to_heading(&layout, "source_file");
+  return layout;
+}
+
+// A row that stands for those left out has NULLs, and stays in its group.
+static bool continues_group(const Layout *layout, int row) {
+  const Cell *first = result_row(layout->result, layout->first_row);
+  const Cell *cells = result_row(layout->result, row);
+  for (int i = 0; i < layout->result->column_count; i++) {
+    if (layout->slots[i].place != PLACE_HEADING || !cells[i].text) continue;
+    if (first[i].text && strcmp(first[i].text, cells[i].text) != 0) return false;
+  }
+  return true;
+}
+
+static Slot measure(const Layout *layout, int column) {
+  Slot slot = {PLACE_NOWHERE, text_width(layout->result->columns[column].name), false};
+  for (int row = layout->first_row; row < layout->end_row; row++) {
+    const Cell *cell = &result_row(layout->result, row)[column];
+    if (!cell->text) continue;
+    int width = text_width(cell->text);
+    slot = (Slot){PLACE_ROW, MAX(slot.width, width), slot.is_number || cell->is_number};
+  }
+  return slot;
+}
+
+static void choose_bar(Layout *layout) {
+  layout->bar_column = layout->hottest_row = -1;
+  layout->longest_bar = 0;
+  for (int i = layout->result->column_count - 1; i >= 0; i--) {
+    if (layout->slots[i].place == PLACE_ROW && layout->result->columns[i].kind == KIND_PERCENT) layout->bar_column = i;
+  }
+  for (int row = layout->first_row; layout->bar_column >= 0 && row < layout->end_row; row++) {
+    double size = fabs(result_row(layout->result, row)[layout->bar_column].number);
+    if (size <= layout->longest_bar || isinf(size)) continue;
+    layout->longest_bar = size;
+    layout->hottest_row = row;
+  }
+  layout->bar_width = layout->hottest_row >= 0 ? LONG_BAR : 0;
+}
+
+static int total_width(const Layout *layout) {
+  int width = (layout->is_listing ? MARKER_WIDTH : 0) + (layout->bar_width ? layout->bar_width + 1 : 0) - COLUMN_GAP;
+  for (int i = 0; i < layout->result->column_count; i++) {
+    if (layout->slots[i].place == PLACE_ROW) width += layout->slots[i].width + COLUMN_GAP;
+  }
+  return width;
+}
+
+// Takes a cell from the text that is widest for its importance. Numbers are never cut.
+static bool narrow_widest(Layout *layout) {
+  Slot *widest = NULL;
+  int most = 0;
+  for (int i = 0; i < layout->result->column_count; i++) {
+    Slot *slot = &layout->slots[i];
+    Kind kind = layout->result->columns[i].kind;
+    if (slot->place != PLACE_ROW || slot->is_number || slot->width <= NARROWEST_TEXT) continue;
+    bool is_main = kind == KIND_TREE || kind == KIND_CODE || (kind == KIND_FUNCTION && !layout->is_listing);
+    int excess = slot->width * (is_main ? 1 : MAIN_TEXT_SHARE);
+    if (excess <= most) continue;
+    most = excess;
+    widest = slot;
+  }
+  if (widest) widest->width--;
+  return widest != NULL;
+}
+
+static void fit(Layout *layout, int width) {
+  if (total_width(layout) <= width) return;
+  for (int i = 0; i < layout->result->column_count; i++) {
+    Slot *slot = &layout->slots[i];
+    if (slot->place == PLACE_ROW && layout->result->columns[i].kind == KIND_PROSE) slot->place = PLACE_BELOW_ROW;
+  }
+  if (total_width(layout) > width) layout->bar_width = MIN(layout->bar_width, SHORT_BAR);
+  while (total_width(layout) > width && narrow_widest(layout)) continue;
+  if (total_width(layout) > width) layout->bar_width = 0;
+}
+
+bool layout_next_group(Layout *layout, int width) {
+  layout->first_row = layout->end_row;
+  while (layout->end_row < layout->result->row_count && continues_group(layout, layout->end_row)) layout->end_row++;
+  if (layout->first_row == layout->end_row) return false;
+  for (int i = 0; i < layout->result->column_count; i++) {
+    if (layout->slots[i].place != PLACE_HEADING) layout->slots[i] = measure(layout, i);
+  }
+  choose_bar(layout);
+  if (width) fit(layout, width);
+  return true;
+}

@@ -8,6 +8,7 @@ static const struct {
   FormatWriter *write;
 } formats[] = {
     {"firefox", firefox_write},
+    {"pprof", pprof_write},
 };
 
 int export_check_size(uint64_t size, Job *job) {

@@ -8,7 +8,7 @@
  * the writer builds any other stage that it needs. A NULL selection is all samples. */
 typedef int FormatWriter(Profile *profile, const Selection *selection, Buffer *out, Job *job);
 
-FormatWriter firefox_write;
+FormatWriter firefox_write, pprof_write;
 
 /* An error if a result of this size is more than the connection lets one value hold. A writer whose output grows with
  * the samples calls it as it goes, so that it fails before it has used the memory. */

@@ -128,8 +128,7 @@ static int draw(View *drawn, View *other, Buffer *out) {
   TRY(buffer_format(out,
                     "</text>\n<text id=\"details\" x=\"%d\" y=\"%u\"></text>\n"
                     "<g id=\"frames\" class=\"%s\" transform=\"translate(%d %u)\">\n",
-                    MARGIN, HEADER_HEIGHT - 9, drawn->layout.is_bottom_up ? "bottom-up" : "", MARGIN,
-                    HEADER_HEIGHT));
+                    MARGIN, HEADER_HEIGHT - 9, drawn->layout.is_bottom_up ? "bottom-up" : "", MARGIN, HEADER_HEIGHT));
   TRY(buffer_append(out, drawn->text.items, drawn->text.count));
   TRY(buffer_format(out, "</g>\n<metadata id=\"other\">"));
   TRY(append_legend(other, out));

@@ -128,7 +128,12 @@ static int compare_names(const void *left, const void *right) {
   return strcmp(((const FlameFrame *)left)->name, ((const FlameFrame *)right)->name);
 }
 
-/* Siblings stand in the order of their names. */
+static int compare_widths(const void *left, const void *right) {
+  int order = COMPARE(((const FlameFrame *)right)->width, ((const FlameFrame *)left)->width);
+  return order ? order : compare_names(left, right);
+}
+
+/* Siblings stand in the order of their names. Bottom-up there are too many to scan, so the widest come first. */
 static int place_children(FlameLayout *layout, const FlameFrame *parent) {
   FlameFrame *children = layout->children.items;
   uint32_t count = 0;
@@ -136,7 +141,7 @@ static int place_children(FlameLayout *layout, const FlameFrame *parent) {
     children[i].width = (double)(sum_of(children[i].weights) / sum_of(layout->totals));
     if (children[i].width >= NARROWEST_FRAME) children[count++] = children[i];
   }
-  items_sort(children, count, sizeof *children, compare_names);
+  items_sort(children, count, sizeof *children, layout->is_bottom_up ? compare_widths : compare_names);
   for (uint32_t i = 0; i < count; i++) {
     children[i].x = i ? children[i - 1].x + children[i - 1].width : parent->x;
     children[i].depth = parent->depth + 1;

@@ -199,8 +199,9 @@ QUERIES = {
                "SELECT to_monotonic(1, 'perf'), to_realtime(1, 'perf'), abs_time_str(1, 'kept')"),
     "diff": (attach() + attach("packed"), "SELECT * FROM perf_diff('perf', 'packed')"),
     "stream diff": (attach() + attach("packed"), "SELECT * FROM perf_stream_diff('perf', 'packed')"),
-    "exports": (attach(), "SELECT perf_flamegraph(stack, 1, 't'), perf_flamegraph_diff(stack, 1, period), "
-                          "hex(perf_pprof(stack, period)) FROM perf_script"),
+    "exports": (attach(), "SELECT perf_flamegraph(stack || printf('<%.200c>', 'T'), 1, 't', 'unit=ns&reverse=1'), "
+                          "perf_flamegraph_diff(stack, 1, period), hex(perf_pprof(stack, period)) FROM perf_script"),
+    "pprof export": (attach(), "SELECT hex(perf_export('pprof'))"),
     "save": (attach(), "SELECT perf_save('saved.db')"),
     "saved": ("ATTACH 'kept.db' AS kept", "SELECT * FROM perf_stream_diff('kept', 'kept')"),
     "graphs": ("", f"WITH g(e, n) AS (SELECT graph_edges(a, b), graph_nodes(a) FROM {NUMBERS}) "

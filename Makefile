@@ -35,6 +35,9 @@ COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/cli/embedded.o
 ALL_C := $(filter-out tests/recordings/%,$(sort $(shell find cli ext vtab tests -name '*.[ch]' -o -name '*.cc')))
 DISTRIBUTED := .ci .clang-format .clang-tidy .gitignore LICENSE Makefile README.md VERSION bin bindings cli docs \
   eslint.config.js ext setup.cfg sql sqlite_ext.def tests tools vtab
+MAN_PAGE := share/man/man1/perfsql.1
+BASH_COMPLETION := share/bash-completion/completions/perfsql
+ZSH_COMPLETION := share/zsh/site-functions/_perfsql
 JOBS := -j$(shell nproc)
 # Without pytest-xdist the tests run on one core.
 PYTEST = $(PYTHON) -m pytest -q $$($(PYTHON) -c 'import xdist' 2>/dev/null && echo "-n $$(nproc) --maxprocesses=8")
@@ -44,7 +47,7 @@ ON_SANITIZED = PERFSQL_EXTENSION=$(BUILD)/sanitize/perfsql.so ASAN_OPTIONS=detec
 
 export DEBUGINFOD_URLS :=
 
-all: $(BUILD)/perfsql.so $(BUILD)/bin/perfsql
+all: $(BUILD)/perfsql.so $(BUILD)/bin/perfsql $(BUILD)/perfsql.1
 
 $(BUILD)/perfsql.so: $(OBJECTS) $(BUILD)/exports.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs,-z,nodelete,--version-script=$(BUILD)/exports.map -o $@ $(OBJECTS) $(LIBRARIES)
@@ -72,13 +75,21 @@ $(BUILD)/exports.map: sqlite_ext.def
 	@mkdir -p $(@D)
 	{ echo '{ global:'; sed '1d; s/$$/;/' $<; echo 'local: *; };'; } >$@
 
-install: $(BUILD)/perfsql.so
+$(BUILD)/perfsql.1: cli/help/topics.txt tools/man_page.awk VERSION
+	@mkdir -p $(@D)
+	awk -v version=$(VERSION) -f tools/man_page.awk $< $< >$@
+
+install: $(BUILD)/perfsql.so $(BUILD)/perfsql.1
 	install -D -m 644 $< '$(DESTDIR)$(PREFIX)/lib/perfsql.so'
 	install -D -m 755 bin/perfsql '$(DESTDIR)$(PREFIX)/bin/perfsql'
+	install -D -m 644 $(BUILD)/perfsql.1 '$(DESTDIR)$(PREFIX)/$(MAN_PAGE)'
+	install -D -m 644 cli/help/completion.bash '$(DESTDIR)$(PREFIX)/$(BASH_COMPLETION)'
+	install -D -m 644 cli/help/completion.zsh '$(DESTDIR)$(PREFIX)/$(ZSH_COMPLETION)'
 	@echo "Run perfsql, or in sqlite3: .load '$(PREFIX)/lib/perfsql'"
 
 uninstall:
 	rm -f '$(DESTDIR)$(PREFIX)/lib/perfsql.so' '$(DESTDIR)$(PREFIX)/bin/perfsql'
+	rm -f $(foreach file,$(MAN_PAGE) $(BASH_COMPLETION) $(ZSH_COMPLETION),'$(DESTDIR)$(PREFIX)/$(file)')
 
 dist:
 	@mkdir -p $(BUILD)
@@ -164,7 +175,7 @@ lint: $(BUILD)/linters/node_modules
 	@printf '%s\n' $(filter %.c,$(ALL_C)) | xargs -I{} -P "$$(nproc)" clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
 	flake8 .
 	mypy
-	shellcheck .ci/run bin/perfsql tools/*.sh
+	shellcheck .ci/run bin/perfsql tools/*.sh cli/help/completion.bash
 	NODE_PATH=$< $</.bin/eslint .
 	$</.bin/tsc --noEmit --checkJs --strict --target es2022 --module node16 --typeRoots $</@types \
 	  ext/export/flamegraph.js bindings/node/index.js bindings/node/index.d.ts

@@ -10,7 +10,7 @@ packages_for() {
     syscalls) echo libseccomp2 ;;
     regex) echo libpcre2-8-0 ;;
     test) echo python3 python3-pytest python3-pytest-xdist g++ binutils lld zstd xz-utils libseccomp2 libpcre2-8-0 "$(packages_for disassemblers)" ;;
-    peers) echo chromium clang llvm golang-go mold strace dwz gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
+    peers) echo chromium zsh man-db clang llvm golang-go mold strace dwz gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     packaging) echo git python3-pip python3-setuptools python3-wheel python3-pandas ;;
     bindings) echo golang-go golang-github-mattn-go-sqlite3-dev cargo librust-rusqlite-dev default-jdk-headless libxerial-sqlite-jdbc-java r-cran-rsqlite ;;
     fleet) echo clickhouse-server clickhouse-client ;;

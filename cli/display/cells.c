@@ -1,4 +1,5 @@
 #include "cli/display/cells.h"
+#include "cli/common/text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -135,7 +136,8 @@ bool result_read(Result *result, sqlite3_stmt *statement) {
   result->columns = output_allocated(calloc(columns + 1, sizeof(Column)));
   for (int i = 0; i < result->column_count; i++) {
     char *name = output_allocated(strdup(output_allocated((void *)sqlite3_column_name(statement, i))));
-    result->columns[i] = (Column){name, kind_of(name), sqlite3_strglob("delta*", name) == 0};
+    result->columns[i] =
+        (Column){name, kind_of(name), text_starts_with(name, "delta") || text_starts_with(name, "change")};
   }
   size_t capacity = 0;
   int status = sqlite3_step(statement);

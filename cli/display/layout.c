@@ -10,16 +10,6 @@
 
 enum { LONG_BAR = 10, SHORT_BAR = 5, NARROWEST_TEXT = 8, MAIN_TEXT_SHARE = 3 };
 
-// Rows that are each about another event, as counters are, read better without headings.
-static bool lists_events(const Result *result) {
-  for (int row = 1; row < result->row_count; row++) {
-    const char *above = result_row(result, row - 1)->text;
-    const char *event = result_row(result, row)->text;
-    if (!above || !event || strcmp(above, event) == 0) return false;
-  }
-  return result->row_count > 1;
-}
-
 static void move_to_heading(Layout *layout, const char *name) {
   int column = result_column(layout->result, name);
   if (column >= 0) layout->slots[column].place = PLACE_HEADING;
@@ -30,7 +20,7 @@ Layout layout_start(const Result *result) {
   Layout layout = {.result = result,
                    .slots = output_allocated(calloc((size_t)result->column_count + 1, sizeof(Slot))),
                    .is_listing = is_source || result_column(result, "instruction") >= 0};
-  if (result_column(result, "event") == 0 && !lists_events(result)) move_to_heading(&layout, "event");
+  if (result_column(result, "event") == 0) move_to_heading(&layout, "event");
   if (layout.is_listing) {
     move_to_heading(&layout, "function");
     move_to_heading(&layout, "module");

@@ -1,0 +1,116 @@
+#include "cli/report/events.h"
+
+#include <string.h>
+
+#include "cli/common/fail.h"
+#include "cli/common/text.h"
+#include "cli/report/filters.h"
+#include "cli/report/names.h"
+#include "cli/report/profiles.h"
+#include "cli/report/query.h"
+
+DECLARE_QUERY(events);
+DECLARE_QUERY(sleep_event);
+
+enum { LABEL, COUNTS_TIME, HAS_SAMPLES, IS_AUXILIARY, IS_NAMED };
+
+/* An event's label comes first. Its other names count only where no label matches. */
+static char *find_event(const Request *request, const char *name) {
+  const char *prefix = profile_prefix(request, 0);
+  const char *matches[] = {"%Q = event", "%Q COLLATE NOCASE IN (event, name, column_name)"};
+  for (size_t i = 0; i < COUNT_OF(matches); i++) {
+    char *labels = query_text(request, text_format("SELECT group_concat(quote(event), ', ') FROM %sperf_event WHERE %z",
+                                                   prefix, text_format(matches[i], name)));
+    if (labels) return labels;
+  }
+  return NULL;
+}
+
+/* Gives the labels that --event names, as an SQL list. A name such as cpu/event=1,umask=2/ has commas of its own. */
+static char *named_events(const Request *request, const char *names) {
+  char *list = find_event(request, names);
+  if (list) return list;
+  for (char **name = list_items(names); *name; name++) {
+    char *labels = find_event(request, *name);
+    if (!labels) {
+      fail_unknown_name(request, "event", *name,
+                        text_format("SELECT event FROM %sperf_event", profile_prefix(request, 0)));
+    }
+    list = text_format("%z%s%s", list, list ? ", " : "", labels);
+  }
+  return list;
+}
+
+static Events off_cpu_events(const Request *request) {
+  request_refuse(request, OPTION(EVENT), "does not go with --off-cpu, which chooses the event that has the sleeps");
+  Events events = {"event = 'offcpu-time'", "offcpu-time", true};
+  for (int i = request->profiles - 1; i >= 0; i--) {
+    if (!filter_uses_sleeps(request, i)) continue;
+    events.first = query_text(request, QUERY(sleep_event, {"schema", profile_prefix(request, i)}));
+    if (!events.first) {
+      fail("'%s' has no sleeps with stacks; record them with perfsql record --off-cpu -- PROGRAM", request->paths[i]);
+    }
+    events.condition = text_format("event = %Q", events.first);
+  }
+  return events;
+}
+
+Events events_choose(Request *request, EventChoice choice) {
+  if (request->values[OPTION_OFF_CPU]) return off_cpu_events(request);
+  const char *names = request->values[OPTION_EVENT], *is_named = "1";
+  if (names && !text_equals(names, "all")) is_named = text_format("event IN (%s)", named_events(request, names));
+  sqlite3_stmt *rows =
+      query_prepare(request, QUERY(events, {"schema", profile_prefix(request, 0)}, {"is_named", is_named}));
+  Events events = {.count_time = true};
+  char *chosen = NULL, *passed_over = NULL;
+  int count = 0;
+  bool is_all = true, first_is_auxiliary = false;
+  while (query_step(request, rows)) {
+    const char *label = (const char *)sqlite3_column_text(rows, LABEL);
+    bool has_samples = sqlite3_column_int(rows, HAS_SAMPLES), is_auxiliary = sqlite3_column_int(rows, IS_AUXILIARY);
+    bool is_chosen = names ? sqlite3_column_int(rows, IS_NAMED)
+                           : !count || choice == EVERY_EVENT ||
+                                 (choice == MAIN_EVENTS && has_samples && is_auxiliary == first_is_auxiliary);
+    if (!is_chosen) {
+      is_all = false;
+      if (has_samples && !names) passed_over = text_format("%z%s%s", passed_over, passed_over ? ", " : "", label);
+      continue;
+    }
+    if (!count++) {
+      events.first = text_format("%s", label);
+      first_is_auxiliary = is_auxiliary;
+    }
+    if (has_samples && !sqlite3_column_int(rows, COUNTS_TIME)) events.count_time = false;
+    chosen = text_format("%z%s%Q", chosen, chosen ? ", " : "", label);
+  }
+  sqlite3_finalize(rows);
+  if (!count) fail("'%s' has no events", request->paths[0]);
+  if (choice == ONE_EVENT && count > 1)
+    fail("events are never added together, so give --event one of these: %s", chosen);
+  if (passed_over) {
+    request->closing_note =
+        choice == ONE_EVENT ? text_format("used the event %s; --event chooses another: %s", events.first, passed_over)
+                            : text_format("--event all also shows %s", passed_over);
+  }
+  if (!is_all || choice == ONE_EVENT)
+    events.condition = text_format(count > 1 ? "event IN (%s)" : "event = %s", chosen);
+  return events;
+}
+
+const char *events_condition(const Events *events) { return events->condition ? events->condition : "event NOT NULL"; }
+
+bool events_show_time(const Request *request, const Events *events) {
+  return events->count_time && request->format == DISPLAY_TABLE;
+}
+
+const char *events_flamegraph_options(const Request *request, const Events *events) {
+  char *unit = query_text(request, text_format("SELECT iif(unit = 'count', column_name, unit) FROM %sperf_event "
+                                               "WHERE event = %Q",
+                                               profile_prefix(request, 0), events->first));
+  if (unit) unit[strcspn(unit, "&%")] = '\0';
+  return quoted(text_format("unit=%s%s",
+                            events->count_time ? "ns"
+                            : unit && *unit    ? unit
+                                               : "samples",
+                            request->values[OPTION_REVERSE] ? "&reverse=1" : ""));
+}

@@ -1,0 +1,4 @@
+SELECT cache_line, pid, local_hitm + remote_hitm AS hitm, peer, loads, stores, threads, offsets,
+       coalesce(data_symbol, data_mapping) AS data
+FROM ${cache_lines}
+LIMIT ${limit}

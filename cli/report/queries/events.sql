@@ -1,0 +1,9 @@
+-- The events, with the best one for a picture of CPU time first.
+SELECT event, unit = 'ns', samples > 0,
+       event GLOB 'context-switches*' OR event GLOB 'sched:*' OR event GLOB '*syscalls:*' OR event = 'offcpu-time'
+         AS is_auxiliary,
+       ${is_named}
+FROM ${schema}perf_event
+ORDER BY samples = 0, is_auxiliary,
+         NOT (event LIKE '%cpu-clock%' OR event LIKE '%task-clock%' OR event LIKE '%cycles%' OR event = 'cpu'),
+         NOT coalesce(is_leader, 1), type IS 2, iif(event LIKE '%cycles%', -samples, 0), id

@@ -1,0 +1,1 @@
+SELECT perf_export(${arguments})

@@ -1,0 +1,1 @@
+SELECT topic, subject, samples, pct, advice FROM perf_health

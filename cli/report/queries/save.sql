@@ -1,0 +1,1 @@
+SELECT perf_save(${path}) AS samples

@@ -1,0 +1,2 @@
+SELECT perf_pprof(stack, ${weight}, 'ns')
+FROM ${samples}

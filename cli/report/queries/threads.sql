@@ -1,0 +1,8 @@
+SELECT event, self_pct AS pct, self_samples AS samples, self_period AS ${period}, pid, tid, name
+FROM (
+  SELECT *, row_number() OVER (PARTITION BY event_id ORDER BY self_period DESC) AS place
+  FROM ${report}
+  WHERE ${events}
+) LEFT JOIN (SELECT utid, name FROM thread) USING (utid)
+WHERE place <= ${limit}
+ORDER BY event_id, place

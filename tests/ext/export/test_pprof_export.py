@@ -31,7 +31,8 @@ def report(db, event, selection="", schema="perf"):
         WHERE event = ?1 AND function != '[unknown]'
         UNION ALL
         SELECT iif(module = '[unknown]', '<unknown>', '[' || module || ']'), self_period, total_period
-        FROM {schema}.perf_report_by('function,module'{selection}) WHERE event = ?1 AND function = '[unknown]'""", event)}
+        FROM {schema}.perf_report_by('function,module'{selection})
+        WHERE event = ?1 AND function = '[unknown]'""", event)}
 
 
 def assert_equal_to_report(db, pprof, schema="perf"):
@@ -76,7 +77,8 @@ def test_only_clocks_are_in_nanoseconds(pipeline, pprof):
 def test_list_finds_the_source_lines(pipeline, pprof):
     listing = pprof(pipeline.value("SELECT perf_export('pprof')"), "-list=^parse_request$", "-sample_index=cpu-clock",
                     f"-source_path={RECORDINGS}")
-    found = {int(line): (int(total), text) for total, line, text in re.findall(r"^ *\S+ +(\d+)ns +(\d+):(.*)", listing, re.M)}
+    found = {int(line): (int(total), text)
+             for total, line, text in re.findall(r"^ *\S+ +(\d+)ns +(\d+):(.*)", listing, re.M)}
     source = (RECORDINGS / "pipeline.c").read_text().splitlines()
     assert found and found == {line: (total, source[line - 1]) for line, total in pipeline.rows(
         "SELECT line, total_period FROM perf_source('parse_request') WHERE event = 'cpu-clock' AND total_period > 0")}
@@ -99,7 +101,8 @@ def test_labels(pipeline, pprof, label):
 
 @pytest.mark.parametrize("weight", ["", ", sample_id"])
 def test_a_selection(pipeline, pprof, weight):
-    selection = f", (SELECT perf_selection(sample_id{weight}) FROM perf_script WHERE event = 'cpu-clock' AND comm = 'worker')"
+    selection = (f", (SELECT perf_selection(sample_id{weight}) FROM perf_script "
+                 "WHERE event = 'cpu-clock' AND comm = 'worker')")
     profile = pipeline.value(f"SELECT perf_export('pprof'{selection})")
     assert top(pprof(profile, "-top")) == report(pipeline, "cpu-clock", selection)
 

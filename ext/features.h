@@ -3,22 +3,23 @@
 
 #include "ext/core/function.h"
 
-extern const SqlFunction attach_functions[];     /* attach/attach.c */
-extern const SqlFunction profile_functions[];    /* lookup/profile_functions.c */
-extern const SqlFunction sample_functions[];     /* lookup/samples.c */
-extern const SqlFunction symbol_functions[];     /* lookup/symbol_function.c */
-extern const SqlFunction arg_functions[];        /* lookup/arg_function.c */
-extern const SqlFunction counter_functions[];    /* lookup/counter_functions.c */
-extern const SqlFunction perfetto_functions[];   /* perfetto/perfetto_functions.c */
-extern const SqlFunction graph_functions[];      /* graph/graph_functions.c */
-extern const SqlFunction tree_functions[];       /* graph/tree_totals.c */
-extern const SqlFunction partition_functions[];  /* graph/tree_partition.c */
-extern const SqlFunction scan_functions[];       /* graph/scan_functions.c */
-extern const SqlFunction interval_functions[];   /* interval/interval_set.c */
-extern const SqlFunction flamegraph_functions[]; /* export/flamegraph.c */
-extern const SqlFunction pprof_functions[];      /* export/pprof.c */
-extern const SqlFunction export_functions[];     /* export/export.c */
-extern const SqlFunction save_functions[];       /* save/save.c */
+extern const SqlFunction attach_functions[];       /* attach/attach.c */
+extern const SqlFunction profile_functions[];      /* lookup/profile_functions.c */
+extern const SqlFunction sample_functions[];       /* lookup/samples.c */
+extern const SqlFunction symbol_functions[];       /* lookup/symbol_function.c */
+extern const SqlFunction arg_functions[];          /* lookup/arg_function.c */
+extern const SqlFunction counter_functions[];      /* lookup/counter_functions.c */
+extern const SqlFunction perfetto_functions[];     /* perfetto/perfetto_functions.c */
+extern const SqlFunction graph_functions[];        /* graph/graph_functions.c */
+extern const SqlFunction tree_functions[];         /* graph/tree_totals.c */
+extern const SqlFunction partition_functions[];    /* graph/tree_partition.c */
+extern const SqlFunction scan_functions[];         /* graph/scan_functions.c */
+extern const SqlFunction interval_functions[];     /* interval/interval_set.c */
+extern const SqlFunction flamegraph_functions[];   /* export/flamegraph.c */
+extern const SqlFunction pprof_functions[];        /* export/pprof.c */
+extern const SqlFunction export_functions[];       /* export/export.c */
+extern const SqlFunction chrome_trace_functions[]; /* export/chrome_trace.c */
+extern const SqlFunction save_functions[];         /* save/save.c */
 
 /* The general functions. */
 extern const SqlFunction text_functions[];      /* functions/text_functions.c */

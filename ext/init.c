@@ -47,11 +47,11 @@ static const Table *const table_functions[] = {
 };
 
 static const SqlFunction *const function_lists[] = {
-    attach_functions, counter_functions,  graph_functions,    tree_functions,      partition_functions,
-    scan_functions,   interval_functions, perfetto_functions, profile_functions,   flamegraph_functions,
-    pprof_functions,  save_functions,     sample_functions,   symbol_functions,    arg_functions,
-    text_functions,   regex_functions,    demangle_functions, aggregate_functions, layout_functions,
-    clock_functions,  export_functions,
+    attach_functions, counter_functions,  graph_functions,        tree_functions,      partition_functions,
+    scan_functions,   interval_functions, perfetto_functions,     profile_functions,   flamegraph_functions,
+    pprof_functions,  save_functions,     sample_functions,       symbol_functions,    arg_functions,
+    text_functions,   regex_functions,    demangle_functions,     aggregate_functions, layout_functions,
+    clock_functions,  export_functions,   chrome_trace_functions,
 };
 
 static int register_all(Connection *connection) {

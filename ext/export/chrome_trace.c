@@ -1,0 +1,274 @@
+/* perf_trace_json: intervals in Chrome's Trace Event Format.
+ *
+ * A viewer draws a track as one stack of slices, and drops or cuts a slice that overlaps another without nesting. Such
+ * slices go to further lanes of their track. Each lane is written as a thread. */
+#include "ext/core/function.h"
+#include "ext/export/export.h"
+#include "ext/export/json.h"
+#include "vtab/base/utf8.h"
+
+enum { TRACK, NAME, TS, DUR, ARGS };
+enum { UNFINISHED = -1, MICROSECONDS = 3, ONLY_PID = 1 };
+
+/* Viewers read microseconds as doubles, which keep each nanosecond up to here. */
+#define LAST_EXACT_TIME (INT64_C(1) << 51)
+
+/* A part of Trace.texts. */
+typedef struct {
+  uint32_t start, size;
+} Text;
+
+typedef struct {
+  int64_t ts, dur; /* `dur` is NO_VALUE for an instant */
+  Text name, args; /* `args` is empty if there are none */
+  uint32_t track, lane;
+} TraceSlice;
+
+typedef struct {
+  Text name;
+  uint32_t lanes, first_tid;
+} TraceTrack;
+
+typedef struct {
+  CHUNKED(TraceSlice) slices;
+  ARRAY(TraceTrack) tracks;
+  Map track_by_name;
+  Buffer texts;
+
+  /* The rest is for the last step. */
+  KeyedColumn by_start, by_end; /* both by track first; of slices that start together, the longest leads */
+  ARRAY(int64_t) open_ends;     /* the stack of the first lane */
+  IdArray free_lanes;
+  sqlite3_stmt *json_kind;
+  Buffer scratch;
+} Trace;
+
+static const char *text_of(const Trace *trace, Text text) {
+  return text.size ? (const char *)trace->texts.items + text.start : "";
+}
+
+static TraceSlice *slice_at(const Trace *trace, const KeyedColumn *order, uint32_t place) {
+  uint32_t id = chunked_at(order, place)->id;
+  return chunked_at(&trace->slices, id);
+}
+
+static int64_t slice_end(const TraceSlice *slice) {
+  return slice->dur == UNFINISHED ? INT64_MAX : slice->ts + MAX(slice->dur, 0);
+}
+
+static int keep_text(Call *call, int index, const char *for_null, Text *kept) {
+  Trace *trace = call->state;
+  bool is_null = index >= call->count || call_is_null(call, index);
+  if (!is_null && sqlite3_value_type(call->arguments[index]) == SQLITE_BLOB)
+    return job_fail(&call->job, "argument %d of perf_trace_json is a blob; cast it to text, or use hex()", index + 1);
+  const char *text = is_null ? for_null : (const char *)sqlite3_value_text(call->arguments[index]);
+  if (!text) return SQLITE_NOMEM;
+  size_t size = is_null ? strlen(text) : (size_t)sqlite3_value_bytes(call->arguments[index]);
+  uint32_t start = trace->texts.count;
+  TRY(export_check_size(start + size + trace->slices.count * UINT64_C(32), &call->job)); /* no event is shorter */
+  TRY(utf8_append(&trace->texts, text, size));
+  *kept = (Text){start, trace->texts.count - start};
+  return SQLITE_OK;
+}
+
+static int find_track(Call *call, uint32_t *id) {
+  Trace *trace = call->state;
+  Text name;
+  TRY(keep_text(call, TRACK, UNKNOWN_NAME, &name));
+  Key key = key_of_bytes(text_of(trace, name), name.size);
+  if (map_get(&trace->track_by_name, key) != NO_ID) trace->texts.count = name.start;
+  return map_intern(&trace->track_by_name, key, &trace->tracks, id, (TraceTrack){name, .lanes = 1});
+}
+
+static int read_times(Call *call, TraceSlice *slice) {
+  if (!value_as_integer(call->arguments[TS], &slice->ts) || slice->ts == NO_VALUE) {
+    return job_fail(&call->job,
+                    "perf_trace_json got the ts %s; give whole nanoseconds, and leave out rows without a time",
+                    value_for_message(call->arguments[TS]));
+  }
+  slice->dur = NO_VALUE;
+  int64_t end;
+  if (call_is_null(call, DUR) || (value_as_integer(call->arguments[DUR], &slice->dur) && slice->dur >= UNFINISHED &&
+                                  !__builtin_add_overflow(slice->ts, slice->dur, &end)))
+    return SQLITE_OK;
+  return job_fail(&call->job,
+                  "perf_trace_json got the dur %s; give whole nanoseconds that end within 64 bits, NULL for an "
+                  "instant, or -1 for a slice that never ended",
+                  value_for_message(call->arguments[DUR]));
+}
+
+static int trace_step(Call *call) {
+  Trace *trace = call->state;
+  TraceSlice slice = {0};
+  TRY(read_times(call, &slice));
+  TRY(find_track(call, &slice.track));
+  TRY(keep_text(call, NAME, UNKNOWN_NAME, &slice.name));
+  TRY(keep_text(call, ARGS, "", &slice.args));
+  return chunked_push(&trace->slices, slice);
+}
+
+static uint64_t key_of_track(const TraceSlice *slice) { return slice->track; }
+static uint64_t key_of_start(const TraceSlice *slice) { return sort_key_of(slice->ts); }
+static uint64_t key_of_end(const TraceSlice *slice) { return sort_key_of(slice_end(slice)); }
+static uint64_t key_of_late_end(const TraceSlice *slice) { return ~key_of_end(slice); }
+
+/* The sort is stable, so the last key that is sorted by counts most. */
+static int sort_by(Trace *trace, KeyedColumn *order, uint64_t (*key_of)(const TraceSlice *), Job *job) {
+  for (uint32_t place = 0; place < trace->slices.count; place++) {
+    TRY(job_poll_at(job, place));
+    if (place == order->count) TRY(chunked_push(order, (Keyed){.id = place}));
+    chunked_at(order, place)->key = key_of(slice_at(trace, order, place));
+  }
+  return keyed_column_sort(order);
+}
+
+static int sort_slices(Trace *trace, Job *job) {
+  TRY(sort_by(trace, &trace->by_start, key_of_late_end, job));
+  TRY(sort_by(trace, &trace->by_start, key_of_start, job));
+  TRY(sort_by(trace, &trace->by_start, key_of_track, job));
+  TRY(sort_by(trace, &trace->by_end, key_of_end, job));
+  return sort_by(trace, &trace->by_end, key_of_track, job);
+}
+
+/* The first lane takes whatever nests in it. Each other lane holds one slice at a time. */
+static int assign_lanes(Trace *trace, Job *job) {
+  for (uint32_t place = 0, ended = 0; place < trace->slices.count; place++) {
+    TRY(job_poll_at(job, place));
+    TraceSlice *slice = slice_at(trace, &trace->by_start, place);
+    if (place && slice_at(trace, &trace->by_start, place - 1)->track != slice->track) {
+      trace->open_ends.count = trace->free_lanes.count = 0;
+      ended = place;
+    }
+    for (; ended < place && slice_end(slice_at(trace, &trace->by_end, ended)) <= slice->ts; ended++) {
+      uint32_t lane = slice_at(trace, &trace->by_end, ended)->lane;
+      if (lane) TRY(array_push(&trace->free_lanes, lane));
+    }
+    while (trace->open_ends.count && *array_last(&trace->open_ends) <= slice->ts) trace->open_ends.count--;
+    if (!trace->open_ends.count || slice_end(slice) <= *array_last(&trace->open_ends)) {
+      TRY(array_push(&trace->open_ends, slice_end(slice)));
+    } else {
+      slice->lane = trace->free_lanes.count ? trace->free_lanes.items[--trace->free_lanes.count]
+                                            : trace->tracks.items[slice->track].lanes++;
+    }
+  }
+  return SQLITE_OK;
+}
+
+/* What to subtract from the times: 0 unless a viewer would drop or round them. */
+static int find_origin(const Trace *trace, int64_t *origin, Job *job) {
+  int64_t first = INT64_MAX, last = 0, span;
+  for (uint32_t id = 0; id < trace->slices.count; id++) {
+    const TraceSlice *slice = chunked_at(&trace->slices, id);
+    first = MIN(first, slice->ts);
+    last = MAX(last, slice->ts + MAX(slice->dur, 0));
+  }
+  *origin = first < 0 || last > LAST_EXACT_TIME ? first : 0;
+  if (!__builtin_sub_overflow(last, *origin, &span)) return SQLITE_OK;
+  return job_fail(job, "the times given to perf_trace_json span more than 63 bits hold; check the ts of each row");
+}
+
+static int put_lane(Trace *trace, const TraceTrack *track, uint32_t lane, Buffer *out) {
+  trace->scratch.count = 0;
+  TRY(buffer_append(&trace->scratch, text_of(trace, track->name), track->name.size));
+  if (lane) TRY(buffer_format(&trace->scratch, " (%u)", lane + 1));
+  TRY(buffer_format(out, ",\n{\"ph\":\"M\",\"pid\":%d,\"tid\":%u,\"name\":\"thread_name\",\"args\":", ONLY_PID,
+                    track->first_tid + lane));
+  TRY(json_put_object(out, JSON_MEMBERS({"name", json_sized_text(trace->scratch.items, trace->scratch.count)})));
+  return json_put(out, "}");
+}
+
+static int put_tracks(Trace *trace, Buffer *out, Job *job) {
+  TRY(buffer_format(out, "{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",\"args\":{\"name\":\"perfsql\"}}",
+                    ONLY_PID));
+  uint32_t tid = ONLY_PID + 1; /* no lane is to pass for the main thread */
+  for (uint32_t id = 0; id < trace->tracks.count; id++) {
+    TraceTrack *track = &trace->tracks.items[id];
+    track->first_tid = tid;
+    for (uint32_t lane = 0; lane < track->lanes; lane++) {
+      TRY(job_poll_at(job, tid++));
+      TRY(put_lane(trace, track, lane, out));
+      TRY(export_check_size(out->count, job));
+    }
+  }
+  return SQLITE_OK;
+}
+
+/* Leaves an object in the scratch buffer, or nothing. Any other JSON, and text that is no JSON, becomes its "value". */
+static int make_args(Trace *trace, Text args, Job *job) {
+  trace->scratch.count = 0;
+  if (!args.size) return SQLITE_OK;
+  if (!trace->json_kind)
+    TRY(job_prepare(job, &trace->json_kind, "SELECT CASE WHEN json_valid(?1) THEN json_type(?1) = 'object' END"));
+  JsonValue value = json_sized_text(text_of(trace, args), args.size);
+  TRY(job_adopt_error(job, sqlite3_bind_text(trace->json_kind, 1, value.text, (int)args.size, SQLITE_STATIC)));
+  /* SQLite would not look past a NUL. */
+  bool is_json = sqlite3_step(trace->json_kind) == SQLITE_ROW &&
+                 sqlite3_column_type(trace->json_kind, 0) != SQLITE_NULL && !memchr(value.text, 0, args.size);
+  bool is_object = is_json && sqlite3_column_int(trace->json_kind, 0);
+  TRY(job_adopt_error(job, sqlite3_reset(trace->json_kind)));
+  if (is_json) value.kind = JSON_VERBATIM;
+  return is_object ? json_put_value(&trace->scratch, value)
+                   : json_put_object(&trace->scratch, JSON_MEMBERS({"value", value}));
+}
+
+static int put_slice(Trace *trace, const TraceSlice *slice, int64_t origin, Buffer *out, Job *job) {
+  bool is_instant = slice->dur == NO_VALUE, is_unfinished = slice->dur == UNFINISHED;
+  TRY(make_args(trace, slice->args, job));
+  TRY(json_put(out, ",\n"));
+  return json_put_object(out, JSON_MEMBERS({"ph", json_text(is_instant      ? "i"
+                                                            : is_unfinished ? "B"
+                                                                            : "X")},
+                                           {"s", json_text(is_instant ? "t" : NULL)}, {"pid", json_integer(ONLY_PID)},
+                                           {"tid", json_id(trace->tracks.items[slice->track].first_tid + slice->lane)},
+                                           {"name", json_sized_text(text_of(trace, slice->name), slice->name.size)},
+                                           {"ts", json_decimal(slice->ts - origin, MICROSECONDS)},
+                                           {"dur", json_decimal(is_unfinished ? NO_VALUE : slice->dur, MICROSECONDS)},
+                                           {"args", json_written(&trace->scratch)}));
+}
+
+static int put_trace(Trace *trace, Buffer *out, Job *job) {
+  int64_t origin;
+  TRY(find_origin(trace, &origin, job));
+  TRY(sort_slices(trace, job));
+  TRY(assign_lanes(trace, job));
+  TRY(json_put(out, "{\"traceEvents\":[\n"));
+  TRY(put_tracks(trace, out, job));
+  for (uint32_t place = 0; place < trace->slices.count; place++) {
+    TRY(job_poll_at(job, place));
+    TRY(put_slice(trace, slice_at(trace, &trace->by_start, place), origin, out, job));
+    TRY(export_check_size(out->count, job));
+  }
+  TRY(buffer_format(out, "\n],\"displayTimeUnit\":\"ns\",\"otherData\":{\"origin_ns\":\"%lld\"}}\n",
+                    (long long)origin));
+  return export_check_size(out->count, job);
+}
+
+static int trace_finish(Call *call) {
+  Buffer json = {0};
+  int rc = put_trace(call->state, &json, &call->job);
+  if (rc) {
+    array_free(&json);
+  } else {
+    sqlite3_result_text64(call->context, (const char *)json.items, json.count, sqlite3_free, SQLITE_UTF8);
+  }
+  return rc;
+}
+
+static void trace_clear(void *state) {
+  Trace *trace = state;
+  sqlite3_finalize(trace->json_kind);
+  chunked_free(&trace->slices);
+  array_free(&trace->tracks);
+  map_free(&trace->track_by_name);
+  array_free(&trace->texts);
+  chunked_free(&trace->by_start);
+  chunked_free(&trace->by_end);
+  array_free(&trace->open_ends);
+  array_free(&trace->free_lanes);
+  array_free(&trace->scratch);
+}
+
+const SqlFunction chrome_trace_functions[] = {
+    {"perf_trace_json", 4, 5, DIRECT, trace_step, sizeof(Trace), trace_finish, trace_clear, .yields = true},
+    {0},
+};

@@ -1,0 +1,64 @@
+/* The tracks of a Firefox profile. The viewer adds up all samples of a track, so a thread has one for each event. */
+#pragma once
+
+#include "ext/export/firefox/code.h"
+#include "vtab/analysis/selection.h"
+
+enum { MILLISECONDS = 6 }; /* the decimals that make them of nanoseconds */
+
+typedef struct {
+  uint32_t utid;  /* NO_ID for samples that have no thread */
+  uint32_t event; /* NO_ID for a thread that has only markers */
+  Columns samples, markers;
+} ThreadTrack;
+
+/* Times are nanoseconds. Zero-initialise, and set the first three. */
+typedef struct {
+  const Profile *profile;
+  const Selection *selection;
+  Budget budget;
+  Code code;
+  ARRAY(ThreadTrack) tracks;
+  Map track_by_event, main_track; /* by utid and event; by utid, the track that has the thread's markers */
+  ARRAY(int64_t) origins;         /* for each run, the time that is shown as 0 */
+  uint32_t cpu_event;             /* whose periods draw the graphs of CPU use, or NO_ID */
+  int64_t first_ts, last_ts;      /* of the selected samples; NO_VALUE if none has a time */
+  Buffer data, scratch;
+} Timeline;
+
+int timeline_add_samples(Timeline *timeline);
+
+/* Comes after the samples. */
+int timeline_add_markers(Timeline *timeline);
+
+/* The array that tells the viewer how to show the markers. */
+extern const char marker_schemas[];
+
+void timeline_free(Timeline *timeline);
+
+/* Adds a track without samples if the thread has none. */
+int timeline_main_track(Timeline *timeline, uint32_t utid, ThreadTrack **track);
+
+/* Since the start of the sample's run; 0 if it has no time. */
+int64_t timeline_sample_time(const Timeline *timeline, uint32_t sample);
+
+/* A selection's own weights have no known unit. */
+static inline bool timeline_is_weighed(const Timeline *timeline) {
+  return timeline->selection && timeline->selection->weights;
+}
+
+static inline bool track_counts_time(const Timeline *timeline, const ThreadTrack *track) {
+  return track->event != NO_ID && !timeline_is_weighed(timeline) &&
+         timeline->profile->model.events.items[track->event].counts_time;
+}
+
+static inline bool track_shows_cpu_use(const Timeline *timeline, const ThreadTrack *track) {
+  return track->event != NO_ID && track->event == timeline->cpu_event &&
+         (track->utid == NO_ID || !timeline->profile->model.threads.items[track->utid].is_idle);
+}
+
+/* Damaged times may be too far apart for 63 bits. */
+static inline int64_t time_since(int64_t origin, int64_t ts) {
+  int64_t time;
+  return __builtin_sub_overflow(ts, origin, &time) ? INT64_MAX : MAX(time, 0);
+}

@@ -79,9 +79,9 @@ $(BUILD)/perfsql.1: cli/help/topics.txt tools/man_page.awk VERSION
 	@mkdir -p $(@D)
 	awk -v version=$(VERSION) -f tools/man_page.awk $< $< >$@
 
-install: $(BUILD)/perfsql.so $(BUILD)/perfsql.1
-	install -D -m 644 $< '$(DESTDIR)$(PREFIX)/lib/perfsql.so'
-	install -D -m 755 bin/perfsql '$(DESTDIR)$(PREFIX)/bin/perfsql'
+install: all $(BUILD)/perfsql.1
+	install -D -m 644 $(BUILD)/perfsql.so '$(DESTDIR)$(PREFIX)/lib/perfsql.so'
+	install -D -m 755 $(BUILD)/bin/perfsql '$(DESTDIR)$(PREFIX)/bin/perfsql'
 	install -D -m 644 $(BUILD)/perfsql.1 '$(DESTDIR)$(PREFIX)/$(MAN_PAGE)'
 	install -D -m 644 cli/help/completion.bash '$(DESTDIR)$(PREFIX)/$(BASH_COMPLETION)'
 	install -D -m 644 cli/help/completion.zsh '$(DESTDIR)$(PREFIX)/$(ZSH_COMPLETION)'

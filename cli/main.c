@@ -1,11 +1,85 @@
 /* The perfsql command: hands its arguments to a subcommand, or to the sqlite3 shell. */
-#include "cli/common/fail.h"
-#include "cli/common/text.h"
-#include "cli/report/subcommands.h"
+#include <string.h>
+#include <sys/stat.h>
 
-/* Each subcommand gets the words that follow its name, so argv[0] is its first argument. */
+#include "cli/common/connection.h"
+#include "cli/common/fail.h"
+#include "cli/common/process.h"
+#include "cli/common/spelling.h"
+#include "cli/common/text.h"
+#include "cli/help/help.h"
+#include "cli/record/record.h"
+#include "cli/report/subcommands.h"
+#include "cli/shell/arguments.h"
+#include "cli/shell/shell.h"
+
+static Words all_subcommands(void) {
+  Words names = {0};
+  for (size_t i = 0; subcommand_name(i); i++) words_add(&names, subcommand_name(i));
+  WORDS_ADD(&names, "record", "help");
+  return names;
+}
+
+/* A pipe cannot be tried without using it up, so it is taken on trust. */
+static bool is_profile(const char *name) {
+  struct stat status;
+  if (stat(name, &status)) return false;
+  if (S_ISFIFO(status.st_mode)) return true;
+  sqlite3 *db = connection_open();
+  char *trial = text_format("ATTACH 'file:%q?vfs=perf&salvage=1' AS trial; SELECT id FROM trial.perf_event", name);
+  bool is_readable =
+      (S_ISDIR(status.st_mode) || status.st_size) && sqlite3_exec(db, trial, NULL, NULL, NULL) == SQLITE_OK;
+  sqlite3_free(trial);
+  sqlite3_close(db);
+  return is_readable;
+}
+
+static bool is_subcommand(const char *word) {
+  return (subcommand_exists(word) || text_equals(word, "record") || text_equals(word, "help")) && !is_profile(word);
+}
+
+static bool takes_value(const char *option) {
+  static const char *const names[] = {"i",          "o",      "n",        "p",      "e",      "F",
+                                      "input",      "output", "event",    "comm",   "pid",    "tid",
+                                      "time",       "under",  "where",    "by",     "format", "flamegraph",
+                                      "fail-above", "symfs",  "kallsyms", "source", "threads"};
+  for (size_t i = 0; i < COUNT_OF(names); i++)
+    if (text_equals(option + strspn(option, "-"), names[i])) return true;
+  return shell_option_takes_value(option);
+}
+
+/* The place of the first word that is neither an option nor its value, or argc. */
+static int first_operand(int argc, char **argv) {
+  int at = 1;
+  while (at < argc && argv[at][0] == '-' && argv[at][1] && !text_equals(argv[at], "--"))
+    at += 1 + takes_value(argv[at]);
+  return at < argc ? at : argc;
+}
+
+/* A subcommand's own arguments are the words before its name and those after it. */
+static int run_subcommand(int argc, char **argv, int at) {
+  char *name = argv[at];
+  if (text_equals(name, "help")) return help_run(argc - at - 1, argv + at + 1);
+  memmove((void *)(argv + 2), (void *)(argv + 1), (size_t)(at - 1) * sizeof *argv);
+  return text_equals(name, "record") ? record_run(argc - 2, argv + 2) : subcommand_run(name, argc - 2, argv + 2);
+}
+
+/* A word that names no file would fail in any case, so say what was probably meant. */
+static void catch_slips(int argc, char **argv, int at) {
+  struct stat status;
+  if (stat(argv[at], &status)) {
+    Words names = all_subcommands();
+    const char *meant = spelling_closest(argv[at], &names);
+    if (meant) fail("'%s' is neither a file nor a subcommand; did you mean 'perfsql %s'?", argv[at], meant);
+    sqlite3_free((void *)names.items);
+  } else if (at + 1 < argc && subcommand_exists(argv[at + 1]) && stat(argv[at + 1], &status)) {
+    fail("the subcommand comes first, as in: perfsql %s -i %s", argv[at + 1], argv[at]);
+  }
+}
+
 int main(int argc, char **argv) {
-  const char *name = argc > 1 ? argv[1] : "";
-  if (subcommand_exists(name)) return subcommand_run(name, argc - 2, argv + 2);
-  fail("'%s' is no subcommand; see perfsql help", name);
+  int at = first_operand(argc, argv);
+  if (at < argc && is_subcommand(argv[at])) return run_subcommand(argc, argv, at);
+  if (at < argc) catch_slips(argc, argv, at);
+  return shell_run(argc - 1, argv + 1);
 }

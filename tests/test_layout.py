@@ -21,6 +21,16 @@ MAY_INCLUDE = {
     "vtab/tables": [*ANALYSED, "vtab/engine", "vtab/analysis", "vtab/profile"],
     "ext/core": ["vtab"],
 }
+# The command speaks only SQL to the extension, so it includes not even base.
+COMMAND_MAY_INCLUDE = {
+    "cli": ["cli"],
+    "cli/common": [],
+    "cli/display": ["cli/common"],
+    "cli/help": ["cli/common", "cli/display"],
+    "cli/record": ["cli/common", "cli/help"],
+    "cli/shell": ["cli/common", "cli/help"],
+    "cli/report": ["cli/common", "cli/display", "cli/help"],
+}
 ENTRY_POINT = ["ext/init.c", "ext/features.h"]
 WITHOUT_PROFILES = ["ext/graph", "ext/interval"]
 GLUE = [f"ext/core/{name}.h" for name in ("connection", "function", "packed")]
@@ -36,6 +46,8 @@ def part_of(path, depth=2):
 
 def may_include(path, header):
     part = part_of(path)
+    if within(path, "cli") or within(header, "cli"):
+        return part in COMMAND_MAY_INCLUDE and within(header, part, *COMMAND_MAY_INCLUDE[part])
     if path in ENTRY_POINT or within(header, "vtab/base"):
         return True
     if within(header, "vtab/model/builder"):
@@ -84,13 +96,13 @@ def faults(includes):
 def included_by(text):
     """The compiler finds the project's headers between angle brackets too."""
     return [quoted or bracketed for quoted, bracketed
-            in re.findall(r'^\s*#\s*include\s*(?:"(.+?)"|<((?:ext|vtab)/.+?)>)', text, re.M)]
+            in re.findall(r'^\s*#\s*include\s*(?:"(.+?)"|<((?:cli|ext|vtab)/.+?)>)', text, re.M)]
 
 
 @functools.cache
 def source_includes():
     return {str(path.relative_to(ROOT)): included_by(path.read_text())
-            for top in ("ext", "vtab") for path in (ROOT / top).rglob("*.[ch]")}
+            for top in ("cli", "ext", "vtab") for path in (ROOT / top).rglob("*.[ch]")}
 
 
 def test_includes_follow_the_layout():
@@ -108,6 +120,9 @@ def test_includes_follow_the_layout():
     ("vtab/import/saved/scan.c", '#include "vtab/import/perf/load.h"', "may not include"),
     ("ext/save/save.c", '#include "ext/graph/graph.h"', "may not include"),
     ("ext/core/function.c", '#include "ext/features.h"', "may not include"),
+    ("cli/main.c", '#include "vtab/base/job.h"', "may not include"),
+    ("cli/common/fail.c", '#include "cli/shell/shell.h"', "may not include"),
+    ("ext/init.c", '#include "cli/common/fail.h"', "may not include"),
     ("vtab/new/new.c", '#include "vtab/model/model.h"', "may not include"),
     ("vtab/engine/rows.c", '#include "../model/model.h"', "from the root"),
     ("vtab/analysis/sched/threads.c", '#include "vtab/analysis/report.h"', "a cycle"),

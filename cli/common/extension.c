@@ -15,7 +15,8 @@ static char *find(void) {
   const char *chosen = getenv("PERFSQL_EXTENSION");
   if (chosen && *chosen) {
     char *path = realpath(chosen, NULL);
-    if (!path) fail("cannot find '%s', which PERFSQL_EXTENSION names: %s; correct or unset it", chosen, strerror(errno));
+    if (!path)
+      fail("cannot find '%s', which PERFSQL_EXTENSION names: %s; correct or unset it", chosen, strerror(errno));
     return path;
   }
   char *command = realpath("/proc/self/exe", NULL);

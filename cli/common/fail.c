@@ -4,10 +4,21 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+#include "cli/common/characters.h"
+
+/* The extension's messages have it already. */
+#define PREFIX "perfsql: "
 
 static void complain(char *message) {
+  sqlite3_str *visible = sqlite3_str_new(NULL);
+  if (message) text_append_visible(visible, message, "\n");
+  const char *text = sqlite3_str_value(visible);
+  if (!text) text = "out of memory";
   fflush(stdout);
-  fprintf(stderr, "perfsql: %s\n", message ? message : "out of memory");
+  fprintf(stderr, "%s%s\n", strncmp(text, PREFIX, strlen(PREFIX)) ? PREFIX : "", text);
+  sqlite3_free(sqlite3_str_finish(visible));
   sqlite3_free(message);
 }
 

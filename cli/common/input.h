@@ -1,4 +1,8 @@
+/* Which profile to read when the command line names none. */
 #pragma once
 
-/* The profile to read when none is named: /dev/stdin if a recording arrives there, and otherwise perf.data. */
+/* /dev/stdin if a recording arrives there, and otherwise perf.data. It takes no byte from standard input. */
 const char *input_default(void);
+
+/* The same where standard input may hold SQL or data instead, so that other content is no cause for a warning. */
+const char *input_default_beside_text(void);

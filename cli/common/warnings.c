@@ -10,7 +10,7 @@ extern const char cli_common_warnings_sql[];
 
 char *warnings_sql(const char *schema) {
   char *lines = text_format(cli_common_warnings_sql, schema);
-  return text_format("SELECT 'Warning (%q): ' || line FROM (\n%z);", schema, lines);
+  return text_format("SELECT 'Warning (%q): ' || line AS line FROM (\n%z)", schema, lines);
 }
 
 static int print_line(void *stream, int count, char **values, char **names) {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/display/characters.h"
+#include "cli/common/characters.h"
 #include "cli/display/output.h"
 
 enum { TAB_WIDTH = 4 };

@@ -1,6 +1,6 @@
 #include "cli/display/display.h"
 
-#include "cli/display/characters.h"
+#include "cli/common/characters.h"
 #include "cli/display/formats.h"
 #include "cli/display/output.h"
 

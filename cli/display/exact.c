@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/display/characters.h"
+#include "cli/common/characters.h"
 #include "cli/display/formats.h"
 #include "cli/display/output.h"
 

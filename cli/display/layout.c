@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "cli/display/characters.h"
+#include "cli/common/characters.h"
 #include "cli/display/output.h"
 
 enum { LONG_BAR = 10, SHORT_BAR = 5, NARROWEST_TEXT = 8, MAIN_TEXT_SHARE = 3 };

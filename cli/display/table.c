@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "cli/display/characters.h"
+#include "cli/common/characters.h"
 #include "cli/display/formats.h"
 #include "cli/display/layout.h"
 #include "cli/display/output.h"

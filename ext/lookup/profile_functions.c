@@ -73,10 +73,25 @@ static int perfsql_version(Call *call) {
   return SQLITE_OK;
 }
 
+/* For hosts that cannot catch an error themselves, such as a script of the sqlite3 shell. */
+static int perfsql_try(Call *call) {
+  const char *sql;
+  TRY(call_text(call, 0, "SQL", NULL, &sql));
+  Job attempt = {call->job.db};
+  int rc = job_exec(&attempt, "%s", sql);
+  if (rc == SQLITE_NOMEM || rc == SQLITE_INTERRUPT) {
+    sqlite3_free(attempt.message);
+    return rc;
+  }
+  sqlite3_result_text(call->context, attempt.message, -1, sqlite3_free);
+  return SQLITE_OK;
+}
+
 const SqlFunction profile_functions[] = {
     {"perf_selection", 1, 2, PURE, selection_step, sizeof(SelectionBuilder), selection_finish, selection_clear},
     {"perf_utid", 2, 3, SQLITE_INNOCUOUS, perf_utid},
     {"perf_wall_time", 1, 2, SQLITE_INNOCUOUS, perf_wall_time},
     {"perfsql_version", 0, 0, PURE, perfsql_version},
+    {"perfsql_try", 1, 1, DIRECT, perfsql_try},
     {0},
 };

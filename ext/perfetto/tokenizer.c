@@ -1,5 +1,7 @@
 #include "ext/perfetto/tokenizer.h"
 
+#include "ext/perfetto/look_alike.h"
+
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 static bool starts_word(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (uint8_t)c >= 0x80;
@@ -125,6 +127,22 @@ static void append_place(sqlite3_str *message, const Source *source, const char 
   if (source->module) sqlite3_str_appendf(message, " of module %s", source->module);
 }
 
+/* SQLite reads these as letters, so its own message shows a name that looks right. */
+static void append_look_alike(sqlite3_str *message, const Token *culprit) {
+  LookAlike found = {0};
+  const char *at = culprit->source->text;
+  for (const char *end; *(at = skip_space(at)); at = end) {
+    TokenKind kind;
+    if (!(end = skip_token(at, &kind)) || (*at == ';' && at >= culprit->text)) break;
+    if (*at == ';') found = (LookAlike){0};
+    if (!found.place && kind != TOKEN_STRING && kind != TOKEN_QUOTED_NAME) found = look_alike_find(at, end);
+  }
+  if (!found.place) return;
+  sqlite3_str_appendf(message, "\n  there is %s (U+%04X)", found.name, found.code);
+  append_place(message, culprit->source, found.place);
+  sqlite3_str_appendf(message, ", which SQL takes for a letter; %s", found.remedy);
+}
+
 int token_locate(const Token *token, Job *job, int rc) {
   static const char prefix[] = "perfsql: ";
   if (rc == SQLITE_OK || rc == SQLITE_NOMEM || rc == SQLITE_INTERRUPT || !job->message) return rc;
@@ -135,6 +153,7 @@ int token_locate(const Token *token, Job *job, int rc) {
     sqlite3_str_appendall(message, source->macro ? ",\n  called" : ",\n  included");
     append_place(message, source->caller, source->call);
   }
+  if (!token->source->is_library) append_look_alike(message, token);
   sqlite3_free(job->message);
   job->message = sqlite3_str_finish(message);
   return job->message ? rc : SQLITE_NOMEM;

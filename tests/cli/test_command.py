@@ -108,9 +108,10 @@ def test_a_terminal_gets_progress_warnings_and_hints(tmp_path):
     assert "is missing here" in greeting and "FROM perf.perf_report" in greeting
 
 
-@pytest.mark.parametrize("page", [COMMAND, ROOT / "README.md"])
+@pytest.mark.parametrize("page", [ROOT / "cli/shell/setup.c", ROOT / "README.md"])
 def test_examples_keep_events_apart_and_show_them_all(tmp_path, page):
-    text = page.read_text().replace("${schemas[-1]}.", "")
+    text = page.read_text().replace("%s.", "")
+    text = re.sub(r'"\s+"', "", text)
     sampled = perfsql("new.data", "SELECT DISTINCT event_id, event FROM perf_script ORDER BY 1")[1].split()
     events = dict(line.split("|") for line in sampled)
     reports = re.findall(r"SELECT event, function, self_pct[^';]*", text)

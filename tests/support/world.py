@@ -185,6 +185,7 @@ QUERIES = {
                           "(SELECT perf_selection(1)))"),
     "annotate": (attach(options="source=."), "SELECT * FROM perf_annotate('main'); SELECT * FROM perf_annotate('hot');"
                                              f"SELECT * FROM perf_source('checksum', {SELECTION})"),
+    "try": (attach(), "SELECT perfsql_try('SELECT 1'), perfsql_try('SELECT * FROM gone')"),
     "scalars": (attach(), "SELECT perf_utid(100, ts), perf_wall_time(ts), perfsql_version(), trace_start(), "
                           "trace_end(), trace_dur(), linux_perf_counter_for_sample(id, 'cycles'), "
                           "perf_file_id(id), perf_sample_field(id, 'data_src'), "

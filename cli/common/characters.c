@@ -1,4 +1,4 @@
-#include "cli/display/characters.h"
+#include "cli/common/characters.h"
 
 #include <locale.h>
 #include <string.h>

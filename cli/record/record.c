@@ -1,0 +1,131 @@
+#include "cli/record/record.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/common/fail.h"
+#include "cli/common/text.h"
+#include "cli/help/help.h"
+#include "cli/record/events.h"
+
+#define DEFAULT_OUTPUT "perf.data"
+#define NEED_NO_QUOTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%"
+
+enum { PERF_FAILED = 255 };
+
+typedef struct {
+  Wishes wishes;
+  Words flags, program; /* both for perf */
+  const char *output;
+  bool has_target, wants_help;
+} Request;
+
+/* The value of -x VALUE, -xVALUE, --name VALUE or --name=VALUE, or NULL if argv[*at] is another option. */
+static char *take_value(const char *letter, const char *name, int argc, char **argv, int *at) {
+  char *word = argv[*at];
+  if (text_equals(word, letter) || text_equals(word, name)) {
+    if (++*at == argc || text_equals(argv[*at], "--")) fail("%s needs a value; see perfsql help record", word);
+    return argv[*at];
+  }
+  if (text_starts_with(word, name) && word[strlen(name)] == '=') return word + strlen(name) + 1;
+  return text_starts_with(word, letter) ? word + strlen(letter) : NULL;
+}
+
+static void take_option(Request *request, int argc, char **argv, int *at) {
+  char *word = argv[*at], *value;
+  if (text_equals(word, "--off-cpu")) {
+    request->wishes.off_cpu = true;
+  } else if (text_equals(word, "--syscalls")) {
+    request->wishes.syscalls = true;
+  } else if (text_equals(word, "--dwarf")) {
+    request->wishes.dwarf = true;
+  } else if (text_equals(word, "-h") || text_equals(word, "--help")) {
+    request->wants_help = true;
+  } else if (text_equals(word, "-a") || text_equals(word, "--all-cpus")) {
+    words_add(&request->flags, "-a");
+    request->has_target = true;
+  } else if ((value = take_value("-p", "--pid", argc, argv, at))) {
+    WORDS_ADD(&request->flags, "-p", value);
+    request->has_target = true;
+  } else if ((value = take_value("-e", "--event", argc, argv, at))) {
+    WORDS_ADD(&request->flags, "-e", value);
+    request->wishes.own_events = true;
+  } else if ((value = take_value("-F", "--freq", argc, argv, at))) {
+    request->wishes.frequency = value;
+  } else if ((value = take_value("-o", "--output", argc, argv, at))) {
+    request->output = value;
+  } else if (!text_equals(word, "-g")) { /* Stacks are always recorded. */
+    fail("record has no option %s; see perfsql help record, or run perf record itself, whose files work as well", word);
+  }
+}
+
+static Request parse(int argc, char **argv) {
+  Request request = {.output = DEFAULT_OUTPUT};
+  int at = 0;
+  for (; at < argc && argv[at][0] == '-' && !text_equals(argv[at], "--"); at++) take_option(&request, argc, argv, &at);
+  if (at < argc && text_equals(argv[at], "--")) at++;
+  words_add_all(&request.program, argv + at, (size_t)(argc - at));
+  return request;
+}
+
+/* The word as it would be typed in a shell. */
+static char *quoted(const char *word) {
+  if (*word && !word[strspn(word, NEED_NO_QUOTES)]) return text_format("%s", word);
+  sqlite3_str *text = sqlite3_str_new(NULL);
+  for (; *word; word++) sqlite3_str_appendf(text, *word == '\'' ? "'\\''" : "%c", *word);
+  return text_format("'%z'", text_finish(text));
+}
+
+static void show(const Words *command) {
+  sqlite3_str *line = sqlite3_str_new(NULL);
+  for (size_t i = 0; i < command->count; i++)
+    sqlite3_str_appendf(line, "%s%z", i ? " " : "", quoted(command->items[i]));
+  fprintf(stderr, "%s\n", text_finish(line));
+}
+
+static void suggest_next(const Request *request) {
+  const char *input =
+      text_equals(request->output, DEFAULT_OUTPUT) ? "" : text_format(" -i %z", quoted(request->output));
+  fprintf(stderr, "Next, try:\n  perfsql report%s\n  perfsql flamegraph%s -o cpu.svg\n", input, input);
+  if (request->wishes.off_cpu)
+    fprintf(stderr, "  perfsql threads%s\n  perfsql flamegraph%s --off-cpu -o off-cpu.svg\n", input, input);
+  if (request->wishes.syscalls) fprintf(stderr, "  perfsql syscalls%s\n", input);
+}
+
+/* perf exits with the program's status, so the file must tell whether it recorded. */
+static bool was_written(const char *path, const struct stat *before) {
+  struct stat now;
+  return !stat(path, &now) && now.st_size > 0 &&
+         (now.st_ino != before->st_ino || memcmp(&now.st_mtim, &before->st_mtim, sizeof now.st_mtim) != 0);
+}
+
+int record_run(int argc, char **argv) {
+  Request request = parse(argc, argv);
+  if (request.wants_help) return help_run(1, (char *[]){"record", NULL});
+  if (!request.program.count && !request.has_target)
+    fail("record needs a program or a process, as in: perfsql record -- ./program, or perfsql record -p PID");
+
+  Words command = {0};
+  WORDS_ADD(&command, "perf", "record");
+  events_add_flags(&command, &request.wishes);
+  words_add_all(&command, request.flags.items, request.flags.count);
+  WORDS_ADD(&command, "-o", (char *)request.output);
+  if (request.program.count) words_add(&command, "--");
+  words_add_all(&command, request.program.items, request.program.count);
+  show(&command);
+  if (!request.program.count) fputs("Recording; press Ctrl-C to stop.\n", stderr);
+  if (text_equals(request.output, "-")) process_become(command.items, PERF_REMEDY);
+
+  struct stat before = {0};
+  stat(request.output, &before);
+  pid_t perf = process_fork();
+  if (!perf) process_become(command.items, PERF_REMEDY);
+  process_defer_signals(perf);
+  int status = process_wait(perf);
+  if (status == PERF_FAILED || !was_written(request.output, &before))
+    fail("perf did not finish a recording in '%s'; its reason is above", request.output);
+  suggest_next(&request);
+  return status == 128 + SIGINT ? 0 : status; /* Ctrl-C is the usual way to end a recording. */
+}

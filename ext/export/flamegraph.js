@@ -64,7 +64,10 @@
     group.addEventListener("mouseover", () => describe(frame));
     return frame;
   };
-  /** @typedef {{group: Element, rect: Element, name: string, figures: string, x: number, y: number, width: number}} Frame */
+  /**
+   * @typedef {{group: Element, rect: Element, name: string, figures: string, x: number, y: number, width: number}}
+   * Frame
+   */
 
   const holder = byId("frames");
   const page = /** @type {SVGSVGElement} */ (holder.ownerSVGElement);
@@ -149,13 +152,17 @@
     if (share < 1) element.textContent = cut(title, Math.floor(Array.from(title).length * share));
   };
 
+  // A page that has no size yet is drawn as the still picture is.
+  const pageWidth = () => page.getBoundingClientRect().width || view.frames[0].width + 2 * MARGIN;
+  const framesWidth = () => Math.max(pageWidth() - 2 * MARGIN, 1);
+
   const fit = () => {
-    const isNarrow = page.getBoundingClientRect().width < NARROW_WINDOW;
+    const isNarrow = pageWidth() < NARROW_WINDOW;
     const shift = isNarrow ? CONTROLS_HEIGHT : 0;
     const bottom = view.frames.reduce((y, frame) => Math.max(y, frame.y), 0) + ROW_HEIGHT;
     // The height comes first, since it may bring a scroll bar.
     set(page, { height: HEADER_HEIGHT + shift + bottom + MARGIN });
-    fullWidth = Math.max(page.getBoundingClientRect().width - 2 * MARGIN, 1);
+    fullWidth = framesWidth();
     const width = isNarrow ? fullWidth : CONTROLS_WIDTH;
     set(controls, { x: MARGIN + fullWidth - width, y: 7 + shift, width });
     set(byId("legend"), { y: 47 + shift });
@@ -166,6 +173,10 @@
     writeTitle(isNarrow ? fullWidth : fullWidth - CONTROLS_WIDTH - MARGIN);
     writeLegend();
     zoom(target);
+  };
+
+  const follow = () => {
+    if (framesWidth() !== fullWidth) fit();
   };
 
   /** @type {(query: string) => (name: string) => boolean} */
@@ -206,7 +217,8 @@
   page.removeAttribute("viewBox");
   set(page, { width: "100%" });
   fit();
-  window.addEventListener("resize", fit);
+  window.addEventListener("resize", follow);
+  new ResizeObserver(follow).observe(page); // A sandboxed iframe gets its first size late, and with no event.
   button.addEventListener("click", reverse);
   input.addEventListener("input", search);
   byId("background").addEventListener("click", () => zoom(view.frames[0]));

@@ -127,3 +127,8 @@ def test_it_fills_its_window_and_follows_it(db, tmp_path):
             part => Math.round(document.querySelector(part).getBoundingClientRect().right));
         return [innerWidth, edges(), (resize(400), edges()), (resize(2500), edges())];""", tmp_path)
     assert edges == [[width - 10] * 2 for width in (window, 400, 2500)]
+
+
+def test_a_page_without_a_size_is_drawn_as_the_still_picture(db, tmp_path):
+    svg = draw(db, [("a;b", 1), ("a;c", 3)])
+    assert browser.evaluate(svg, RESIZE + "resize(0); return frames();", tmp_path) == frames(svg)

@@ -1,22 +1,30 @@
 """bindings/python, with the extension that is under test."""
-import importlib.util
+import html
+import importlib
 import json
 import os
+import re
 import shutil
 import sqlite3
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from support import RECORDINGS, ROOT
+from support.browser import FLAGS
 from support.database import EXTENSION
+from support.programs import run
+
+EVENTS = RECORDINGS / "switch-events.data"
+PIPELINE = RECORDINGS / "sched-pipeline.data"
 
 
 @pytest.fixture
-def perfsql():
-    specification = importlib.util.spec_from_file_location("perfsql", ROOT / "bindings/python/perfsql/__init__.py")
-    module = importlib.util.module_from_spec(specification)
-    specification.loader.exec_module(module)
-    module.loadable_path = lambda: str(EXTENSION)
+def perfsql(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "bindings/python")
+    module = importlib.import_module("perfsql")
+    monkeypatch.setattr(module, "loadable_path", lambda: str(EXTENSION))
     return module
 
 
@@ -54,6 +62,80 @@ def test_an_error_has_its_line(perfsql, db):
         perfsql.perfetto(db, "SELECT 1;\nSELECT 2;\nSELECT gone!(?)", [1])
 
 
-def test_versions_agree(db):
-    package = json.loads((ROOT / "bindings/node/package.json").read_text())
+def test_two_profiles(perfsql):
+    count = "SELECT count(*) FROM {}.perf_sample"
+    old, new = (perfsql.connect(path).execute(count.format("perf")).fetchone() for path in (EVENTS, PIPELINE))
+    db = perfsql.connect(EVENTS, PIPELINE)
+    assert old != new
+    assert [db.execute(count.format(schema)).fetchone() for schema in ("old", "new")] == [old, new]
+
+
+def test_the_arguments_of_sqlite3_connect(perfsql, tmp_path):
+    class Mine(sqlite3.Connection):
+        pass
+
+    db = perfsql.connect(EVENTS, database=tmp_path / "notes.db", factory=Mine, isolation_level=None,
+                         check_same_thread=False, threads=1)
+    assert isinstance(db, Mine) and db.isolation_level is None
+    with ThreadPoolExecutor() as pool:
+        pool.submit(db.execute, "CREATE TABLE note AS SELECT id FROM perf_sample LIMIT 3").result()
+    assert sqlite3.connect(tmp_path / "notes.db").execute("SELECT count(*) FROM note").fetchone() == (3,)
+    with pytest.raises(sqlite3.Error, match="timeuot"):
+        perfsql.connect(EVENTS, timeuot=1)
+
+
+def test_a_dataframe_is_exact(perfsql):
+    pandas = pytest.importorskip("pandas")
+    db = perfsql.connect(EVENTS)
+    db.row_factory = lambda cursor, row: {"row": row}
+    big = 2**63 - 1
+    frame = perfsql.dataframe(db, """SELECT :big AS a, 1 AS a, 0.5 AS b, :big AS c, 'x' AS d
+                                     UNION ALL SELECT NULL, 2, 1, 0.5, NULL""", {"big": big})
+    assert list(frame.columns) == ["a", "a", "b", "c", "d"]
+    assert list(map(str, frame.dtypes)) == ["Int64", "int64", "float64", "object", "object"]
+    assert [int(frame.iloc[0, 0]), frame.c[0]] == [big, big] and frame.iloc[1, 0] is pandas.NA
+    empty = perfsql.dataframe(db.execute("SELECT 1 AS a, 2 AS b WHERE 0"))
+    assert (list(empty.columns), len(empty)) == (["a", "b"], 0)
+
+
+def test_a_dataframe_without_pandas(perfsql, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    with pytest.raises(ImportError, match="pip install pandas"):
+        perfsql.dataframe(perfsql.connect(EVENTS), "SELECT 1")
+
+
+def test_a_flame_graph_is_of_one_event(perfsql, tmp_path):
+    db = perfsql.connect(PIPELINE)
+    with pytest.raises(ValueError, match="sched:sched_switch"):
+        perfsql.flamegraph(db)
+    perfsql.flamegraph(db, event="sched:sched_switch", unit="switches", reverse=True).save(tmp_path / "flame.svg")
+    assert db.execute("""SELECT perf_flamegraph(stack, period, event, 'unit=switches&reverse=1') FROM perf_script
+                         WHERE event = 'sched:sched_switch'""").fetchone() == ((tmp_path / "flame.svg").read_text(),)
+
+
+def test_a_flame_graph_is_interactive_in_a_notebook(perfsql, tmp_path):
+    name = '</title></svg><script>window.ran = 1</script>"&lt'
+    graph = perfsql.flamegraph(perfsql.connect(EVENTS), "VALUES ('main;' || ?, 1), ('main;other', 3); -- two", [name])
+    graph.svg += """<script>
+        const frames = [...document.querySelectorAll("#frames > g")];
+        const small = frames.find((frame) => frame.firstChild.textContent.startsWith("<"));
+        const share = () => small.children[1].getAttribute("width") / frames[0].children[1].getAttribute("width");
+        const before = share();
+        small.dispatchEvent(new MouseEvent("click"));
+        let isolated = false;
+        try { parent.document; } catch { isolated = true; }
+        parent.postMessage([small.firstChild.textContent, before, share(), isolated, "ran" in window], "*");</script>"""
+    page = tmp_path / "notebook.html"
+    page.write_text("<script>onmessage = (event) => document.body.dataset.result = JSON.stringify(event.data)</script>"
+                    + graph._repr_html_(), encoding="utf-8")
+    dom = run("chromium", *FLAGS, f"--user-data-dir={tmp_path / 'browser'}", "--virtual-time-budget=5000",
+              "--disable-features=IsolateSandboxedIframes", "--dump-dom", page.as_uri())
+    details, *rest = json.loads(html.unescape(re.search(r'data-result="([^"]*)"', dom)[1]))
+    assert details.startswith(name)
+    assert rest == [pytest.approx(0.25, abs=0.01), pytest.approx(1), True, False]
+
+
+@pytest.mark.parametrize("folder", [".", "bindings/node"])
+def test_versions_agree(db, folder):
+    package = json.loads((ROOT / folder / "package.json").read_text())
     assert package["version"] == db.value("SELECT perfsql_version()")

@@ -10,10 +10,16 @@ import re
 import sqlite3
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from urllib.parse import quote
+from typing import Any
 
-__all__ = ["connect", "load", "loadable_path", "perfetto"]
+from ._dataframe import dataframe
+from ._flamegraph import FlameGraph, flamegraph
+from ._options import encode
 
+__all__ = ["FlameGraph", "connect", "dataframe", "flamegraph", "load", "loadable_path", "perfetto"]
+
+_SQLITE_ARGUMENTS = {"database", "timeout", "detect_types", "isolation_level", "check_same_thread", "factory",
+                     "cached_statements", "uri", "autocommit"}
 _COMMENT = re.compile(r"--[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
 
 
@@ -30,19 +36,26 @@ def load(db: sqlite3.Connection) -> None:
             "conda's, or build it again with --enable-loadable-sqlite-extensions (for pyenv, in PYTHON_CONFIGURE_OPTS)")
     db.enable_load_extension(True)
     try:
-        db.load_extension(loadable_path())
+        # SQLite tries the name, then the name with ".so", and reports only why the second failed.
+        db.load_extension(loadable_path().removesuffix(".so"))
     finally:
         db.enable_load_extension(False)
 
 
-def connect(recording: str | os.PathLike[str], **options: str | int | os.PathLike[str] | None) -> sqlite3.Connection:
-    """A connection with the recording attached as `perf`. Options are perf_attach's: symfs="root", inlines=True."""
-    query = "&".join(f"{name}={int(value) if isinstance(value, int) else quote(os.fsencode(value))}"
-                     for name, value in options.items() if value is not None)
-    db = sqlite3.connect(":memory:")
+def connect(recording: str | os.PathLike[str], new: str | os.PathLike[str] | None = None,
+            **options: Any) -> sqlite3.Connection:
+    """A connection with the recording attached as `perf`, or with two attached as `old` and `new`.
+
+    Options are perf_attach's, such as symfs="root", and sqlite3.connect's, such as database="notes.db".
+    """
+    arguments = {name: options.pop(name) for name in _SQLITE_ARGUMENTS & options.keys()}
+    profiles = {"perf": recording} if new is None else {"old": recording, "new": new}
+    db: sqlite3.Connection = sqlite3.connect(arguments.pop("database", ":memory:"), **arguments)
     try:
         load(db)
-        db.execute("SELECT perf_attach(CAST(? AS TEXT), 'perf', ?)", [os.fsencode(recording), query]).fetchall()
+        for schema, path in profiles.items():
+            db.execute("SELECT perf_attach(CAST(? AS TEXT), ?, ?)",
+                       [os.fsencode(path), schema, encode(options)]).fetchall()
     except BaseException:
         db.close()
         raise

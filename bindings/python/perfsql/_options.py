@@ -1,0 +1,11 @@
+"""Keyword arguments as the extension's name=value&name=value."""
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from urllib.parse import quote
+
+
+def encode(options: Mapping[str, str | int | os.PathLike[str] | None]) -> str:
+    return "&".join(f"{name}={int(value) if isinstance(value, int) else quote(os.fsencode(value))}"
+                    for name, value in options.items() if value is not None)

@@ -5,6 +5,7 @@
 # make test-packages, test-bindings, test-fleet, test-newest-sqlite   run the tests that need more: see docs/architecture.md
 # make install, uninstall   take PREFIX and DESTDIR
 # make dist   writes build/perfsql-VERSION.tar.gz
+# make version VERSION=x.y.z   sets the version
 # make bench  times perfsql beside perf; BENCH=name picks one benchmark
 # make fuzz   runs each fuzz target for FUZZ_SECONDS; FUZZ=name picks one
 # make library-reference   writes docs/library.md from the comments in sql/
@@ -32,12 +33,12 @@ COMMAND_SOURCES := $(sort $(shell find cli -name '*.c'))
 COMMAND_EMBEDDED := $(sort $(shell find cli -name '*.sql' -o -name '*.txt'))
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/cli/embedded.o
 # tests/recordings holds the source of a recorded binary, whose lines must not move.
-ALL_C := $(filter-out tests/recordings/%,$(sort $(shell find cli ext vtab tests -name '*.[ch]' -o -name '*.cc')))
-DISTRIBUTED := .ci .clang-format .clang-tidy .gitignore LICENSE Makefile README.md VERSION bin bindings cli docs \
-  eslint.config.js ext setup.cfg sql sqlite_ext.def tests tools vtab
 MAN_PAGE := share/man/man1/perfsql.1
 BASH_COMPLETION := share/bash-completion/completions/perfsql
 ZSH_COMPLETION := share/zsh/site-functions/_perfsql
+ALL_C = $(filter-out tests/recordings/%,$(sort $(shell find cli ext vtab tests -name '*.[ch]' -o -name '*.cc')))
+DISTRIBUTED := .ci .clang-format .clang-tidy .gitignore LICENSE MANIFEST.in Makefile README.md VERSION bin bindings cli docs \
+  eslint.config.js ext licenses package.json pyproject.toml setup.cfg setup.py sql sqlite_ext.def tests tools vtab
 JOBS := -j$(shell nproc)
 # Without pytest-xdist the tests run on one core.
 PYTEST = $(PYTHON) -m pytest -q $$($(PYTHON) -c 'import xdist' 2>/dev/null && echo "-n $$(nproc) --maxprocesses=8")
@@ -85,11 +86,18 @@ install: all $(BUILD)/perfsql.1
 	install -D -m 644 $(BUILD)/perfsql.1 '$(DESTDIR)$(PREFIX)/$(MAN_PAGE)'
 	install -D -m 644 cli/help/completion.bash '$(DESTDIR)$(PREFIX)/$(BASH_COMPLETION)'
 	install -D -m 644 cli/help/completion.zsh '$(DESTDIR)$(PREFIX)/$(ZSH_COMPLETION)'
+	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/licenses/perfsql' LICENSE licenses/*
 	@echo "Run perfsql, or in sqlite3: .load '$(PREFIX)/lib/perfsql'"
 
 uninstall:
 	rm -f '$(DESTDIR)$(PREFIX)/lib/perfsql.so' '$(DESTDIR)$(PREFIX)/bin/perfsql'
 	rm -f $(foreach file,$(MAN_PAGE) $(BASH_COMPLETION) $(ZSH_COMPLETION),'$(DESTDIR)$(PREFIX)/$(file)')
+	rm -rf '$(DESTDIR)$(PREFIX)/share/licenses/perfsql'
+
+# npm reads a version only from package.json.
+version:
+	echo '$(VERSION)' >VERSION
+	sed -i 's/"version": ".*"/"version": "$(VERSION)"/' package.json bindings/node/package.json
 
 dist:
 	@mkdir -p $(BUILD)
@@ -122,7 +130,7 @@ test-sweeps:
 
 test-packages: $(BUILD)/node/node_modules/better-sqlite3
 	@tools/packages.sh build test packaging
-	$(PYTEST) tests/shipping/check_packages.py
+	$(PYTHON) -m pytest -q tests/shipping/check_packages.py
 
 test-bindings: $(BUILD)/node/node_modules/better-sqlite3 $(BUILD)/datasette/bin/datasette
 	@tools/packages.sh build test bindings
@@ -189,6 +197,6 @@ format:
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all install uninstall dist demo sanitize tsan test test-sweeps test-packages test-fleet test-newest-sqlite \
+.PHONY: all install uninstall version dist demo sanitize tsan test test-sweeps test-packages test-fleet test-newest-sqlite \
   test-bindings fuzz bench lint library-reference format clean
 -include $(OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d) $(BUILD)/tests/fuzz/fuzzer.d

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what is missing for the named purposes. Tests that need perf or a peer are skipped without it.
-# On Debian and Ubuntu it uses apt; elsewhere it lists what to install.
+# On Debian and Ubuntu it uses apt; elsewhere it lists what to install. --list PURPOSE only prints the names.
 set -eu
 
 packages_for() {
@@ -10,8 +10,8 @@ packages_for() {
     syscalls) echo libseccomp2 ;;
     regex) echo libpcre2-8-0 ;;
     test) echo python3 python3-pytest python3-pytest-xdist g++ binutils lld zstd xz-utils libseccomp2 libpcre2-8-0 "$(packages_for disassemblers)" ;;
-    peers) echo chromium zsh man-db clang llvm golang-go mold strace dwz gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
-    packaging) echo git python3-pip python3-setuptools python3-wheel python3-pandas ;;
+    peers) echo chromium python3-pandas zsh man-db clang llvm golang-go mold strace dwz gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
+    packaging) echo ccache git python3-pip python3-setuptools python3-wheel python3-pandas ;;
     bindings) echo golang-go golang-github-mattn-go-sqlite3-dev cargo librust-rusqlite-dev default-jdk-headless libxerial-sqlite-jdbc-java r-cran-rsqlite ;;
     fleet) echo clickhouse-server clickhouse-client ;;
     fuzz) echo clang llvm libclang-rt-dev ;;
@@ -20,6 +20,11 @@ packages_for() {
     *) echo "usage: $0 build|disassemblers|syscalls|regex|test|lint|perf|peers|packaging|bindings|fleet|fuzz..." >&2; exit 2 ;;
   esac
 }
+
+if [ "${1-}" = --list ]; then
+  packages_for "$2"
+  exit
+fi
 
 wanted=
 for purpose; do wanted="$wanted $(packages_for "$purpose")"; done

@@ -8,7 +8,8 @@ function getLoadablePath() {
 
 /** @param {{loadExtension(path: string): unknown}} db */
 function load(db) {
-  db.loadExtension(getLoadablePath());
+  // SQLite tries the name, then the name with ".so", and reports only why the second failed.
+  db.loadExtension(getLoadablePath().replace(/\.so$/, ""));
 }
 
 module.exports = { getLoadablePath, load };

@@ -1,19 +1,13 @@
 #include "vtab/import/options.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "vtab/base/file.h"
+#include "vtab/base/option_text.h"
 #include "vtab/binary/debuginfod.h"
-
-static int set_flag(bool *flag, const char *name, const char *value, Job *job) {
-  *flag = !strcmp(value, "1");
-  if (*flag || !strcmp(value, "0")) return SQLITE_OK;
-  return job_fail(job, "option %s takes 0 or 1, not '%s'; write %s=1", name, value, name);
-}
 
 static int set_count(uint32_t *count, const char *name, const char *value, Job *job) {
   unsigned long number = value[strspn(value, "0123456789")] ? 0 : strtoul(value, NULL, 10);
@@ -36,7 +30,7 @@ static int set_path(char **path, bool is_folder, const char *name, const char *v
 }
 
 static int set_debuginfod(Options *options, const char *name, const char *value, Job *job) {
-  TRY(set_flag(&options->debuginfod, name, value, job));
+  TRY(option_set_flag(&options->debuginfod, name, value, job));
   if (!options->servers) options->servers = items_new_filled(1, sizeof *options->servers, 0);
   return options->servers ? SQLITE_OK : SQLITE_NOMEM;
 }
@@ -45,12 +39,12 @@ int options_set(Options *options, const char *name, const char *value, Job *job)
   if (!strcmp(name, "symfs")) return set_path(&options->symfs, true, name, value, job);
   if (!strcmp(name, "kallsyms")) return set_path(&options->kallsyms, false, name, value, job);
   if (!strcmp(name, "source")) return set_path(&options->source, true, name, value, job);
-  if (!strcmp(name, "salvage")) return set_flag(&options->salvage, name, value, job);
-  if (!strcmp(name, "inlines")) return set_flag(&options->inlines, name, value, job);
+  if (!strcmp(name, "salvage")) return option_set_flag(&options->salvage, name, value, job);
+  if (!strcmp(name, "inlines")) return option_set_flag(&options->inlines, name, value, job);
   if (!strcmp(name, "debuginfod")) return set_debuginfod(options, name, value, job);
-  if (!strcmp(name, "progress")) return set_flag(&options->progress, name, value, job);
-  if (!strcmp(name, "merge")) return set_flag(&options->merge, name, value, job);
-  if (!strcmp(name, "readonly")) return set_flag(&options->readonly, name, value, job);
+  if (!strcmp(name, "progress")) return option_set_flag(&options->progress, name, value, job);
+  if (!strcmp(name, "merge")) return option_set_flag(&options->merge, name, value, job);
+  if (!strcmp(name, "readonly")) return option_set_flag(&options->readonly, name, value, job);
   if (!strcmp(name, "threads")) return set_count(&options->threads, name, value, job);
   return job_fail(
       job,
@@ -59,31 +53,12 @@ int options_set(Options *options, const char *name, const char *value, Job *job)
       name);
 }
 
-static char *unescape(char *text) {
-  char *out = text;
-  for (const char *in = text; *in; in++) {
-    if (in[0] == '%' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2])) {
-      *out++ = (char)strtol((char[]){in[1], in[2], '\0'}, NULL, 16);
-      in += 2;
-    } else {
-      *out++ = *in;
-    }
-  }
-  *out = '\0';
-  return text;
+static int set_option(void *options, const char *name, const char *value, Job *job) {
+  return options_set(options, name, value, job);
 }
 
 int options_parse(Options *options, const char *query, Job *job) {
-  char *copy = sqlite3_mprintf("%s", query);
-  int rc = copy ? SQLITE_OK : SQLITE_NOMEM;
-  for (char *rest = copy; !rc && rest;) {
-    char *value = strsep(&rest, "&");
-    if (!*value) continue;
-    char *name = strsep(&value, "=");
-    rc = options_set(options, unescape(name), value ? unescape(value) : "", job);
-  }
-  sqlite3_free(copy);
-  return rc;
+  return option_text_parse(query, set_option, options, job);
 }
 
 void options_free(Options *options) {

@@ -15,6 +15,7 @@ DECLARE_QUERY(listing_facts);
 DECLARE_QUERY(listing_hot);
 DECLARE_QUERY(report);
 DECLARE_QUERY(tree);
+DECLARE_QUERY(whole_tree);
 
 #define LONGEST_WHOLE_LISTING 60
 
@@ -80,10 +81,13 @@ static int show_tree(Request *request, const char *table) {
   profiles_open(request);
   Events events = events_choose(request, MAIN_EVENTS);
   const char *function = request->operands[0], *selection = filter_selection(request, 0, NULL);
-  query_show(request,
-             QUERY(tree, {"tree", table_call(table, function || selection ? quoted(function) : NULL, selection)},
-                   {"as_dur", events_show_time(request, &events) ? " AS dur" : ""}, {"events", events.condition},
-                   {"min_pct", min_pct}, {"depth", depth}),
+  const Blank blanks[] = {{"tree", table_call(table, function || selection ? quoted(function) : NULL, selection)},
+                          {"as_dur", events_show_time(request, &events) ? " AS dur" : ""},
+                          {"events", events.condition},
+                          {"min_pct", min_pct},
+                          {"depth", depth},
+                          {0}};
+  query_show(request, query_fill(function ? cli_report_queries_tree_sql : cli_report_queries_whole_tree_sql, blanks),
              why_function_is_absent(request, function));
   if (!request->values[OPTION_SQL] && !query_has_rows(request, "SELECT 1 FROM stack_profile_callsite WHERE depth > 0"))
     warn("the profile has no stacks; record them with perfsql record -- PROGRAM, or perf record -g");

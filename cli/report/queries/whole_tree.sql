@@ -1,0 +1,5 @@
+SELECT event, pct, samples, period${as_dur}, tree, module
+FROM ${tree}
+WHERE pct >= ${min_pct}
+  AND depth <= ${depth}
+  AND ${events}

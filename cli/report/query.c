@@ -44,10 +44,7 @@ char *table_call(const char *table, const char *first, const char *second) {
   return text_format("%s", table);
 }
 
-static _Noreturn void fail_query(const Request *request) {
-  const char *message = sqlite3_errmsg(request->db);
-  fail("%s", text_starts_with(message, "perfsql: ") ? message + strlen("perfsql: ") : message);
-}
+static _Noreturn void fail_query(const Request *request) { fail("%s", sqlite3_errmsg(request->db)); }
 
 sqlite3_stmt *query_prepare(const Request *request, const char *sql) {
   sqlite3_stmt *statement;

@@ -57,13 +57,14 @@ int run_report(Request *request) {
   /* Every sleep ends in the same few functions of the kernel, so only totals outside it tell sleeps apart. */
   const char *side = request->values[OPTION_CHILDREN] || is_off_cpu ? "total" : "self";
   bool hides_kernel = is_off_cpu && !keys;
+  if (hides_kernel) request->closing_note = "these are times asleep; --by function shows the kernel's functions too";
   query_show(
       request,
       QUERY(report, {"figures", report_figures(request, &events, side)}, {"columns", columns}, {"side", side},
             {"report", table_call(keys ? "perf_report_by" : "perf_report", keys ? quoted(keys) : NULL, selection)},
             {"events", events.condition}, {"user_frames", hides_kernel ? "module <> '[kernel.kallsyms]'" : NULL},
             {"limit", request_limit(request)}, {"order", is_by_time ? "ts, place" : "place"}),
-      hides_kernel ? "no sleep outside the kernel passes the filters; --by function shows the kernel too"
+      hides_kernel ? "no sleep outside the kernel passes the filters"
                    : filter_why_empty(request));
   return EXIT_SUCCESS;
 }

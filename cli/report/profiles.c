@@ -51,7 +51,7 @@ static bool is_saved(const char *path) {
   FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
   if (!file) return false;
   bool matches = fread(start, sizeof start, 1, file) == 1 && memcmp(start, signature, sizeof start) == 0;
-  fclose(file);
+  (void)fclose(file);
   return matches;
 }
 

@@ -68,10 +68,10 @@ struct Request {
 
 void request_parse(Request *request, const Subcommand *subcommand, int argc, char **argv);
 
-bool request_has_any(const Request *request, unsigned options);
+bool request_has_any(const Request *request, unsigned set);
 
 /* Fails if any of the options was given. The reason follows the option's name in the message. */
-void request_refuse(const Request *request, unsigned options, const char *reason);
+void request_refuse(const Request *request, unsigned set, const char *reason);
 
 /* These give an option's value as an SQL number, or NULL if it was not given. */
 const char *request_count(const Request *request, Option option);

@@ -39,10 +39,10 @@ static bool is_subcommand(const char *word) {
 }
 
 static bool takes_value(const char *option) {
-  static const char *const names[] = {"i",          "o",      "n",        "p",      "e",      "F",
-                                      "input",      "output", "event",    "comm",   "pid",    "tid",
-                                      "time",       "under",  "where",    "by",     "format", "flamegraph",
-                                      "fail-above", "symfs",  "kallsyms", "source", "threads"};
+  static const char *const names[] = {"i",      "o",     "n",      "p",          "e",          "F",       "input",
+                                      "output", "event", "comm",   "pid",        "tid",        "time",    "under",
+                                      "where",  "by",    "format", "flamegraph", "fail-above", "min-pct", "depth",
+                                      "title",  "limit", "symfs",  "kallsyms",   "source",     "threads"};
   for (size_t i = 0; i < COUNT_OF(names); i++)
     if (text_equals(option + strspn(option, "-"), names[i])) return true;
   return shell_option_takes_value(option);

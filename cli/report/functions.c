@@ -64,8 +64,7 @@ int run_report(Request *request) {
             {"report", table_call(keys ? "perf_report_by" : "perf_report", keys ? quoted(keys) : NULL, selection)},
             {"events", events.condition}, {"user_frames", hides_kernel ? "module <> '[kernel.kallsyms]'" : NULL},
             {"limit", request_limit(request)}, {"order", is_by_time ? "ts, place" : "place"}),
-      hides_kernel ? "no sleep outside the kernel passes the filters"
-                   : filter_why_empty(request));
+      hides_kernel ? "no sleep outside the kernel passes the filters" : filter_why_empty(request));
   return EXIT_SUCCESS;
 }
 

@@ -55,8 +55,13 @@ static const char *choose(bool has_other_use) {
   if (size == 0 && writer == WRITER_PERF)
     fail("perf ended without writing to the pipe; record with -o -, and see whether it reported an error");
   if (begins_recording(bytes, size)) return "/dev/stdin";
-  if (S_ISFIFO(status.st_mode) && !has_other_use && isatty(STDERR_FILENO) && !pipe_is_inherited())
-    warn("reading perf.data, since the pipe holds no perf recording; name the file - to read the pipe anyway");
+  if (!S_ISFIFO(status.st_mode) || has_other_use) return "perf.data";
+  /* A perf that failed at once leaves only an empty pipe behind. */
+  if (size == 0 && pipe_was_made_by_shell()) {
+    warn("reading perf.data, since the pipe is empty; did the command before this one fail?");
+  } else if (size > 0 && isatty(STDERR_FILENO) && !pipe_is_inherited()) {
+    warn("reading perf.data, since the pipe holds no perf recording; give -i - to read the pipe anyway");
+  }
   return "perf.data";
 }
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "cli/common/fail.h"
+#include "cli/common/text.h"
 
 enum { PATH_SIZE = 64, TEXT_SIZE = 4096 };
 
@@ -66,6 +67,12 @@ bool pipe_is_inherited(void) {
   char path[PATH_SIZE];
   snprintf(path, sizeof path, "/proc/%d/fd/0", getppid());
   return is_our_pipe(AT_FDCWD, path);
+}
+
+bool pipe_was_made_by_shell(void) {
+  char name[TEXT_SIZE];
+  read_text(getppid(), "comm", name);
+  return text_ends_with(name, "sh\n") && !pipe_is_inherited();
 }
 
 static PipeWriter classify(int pid, const regex_t *perf_to_output, bool may_be_pipeline) {

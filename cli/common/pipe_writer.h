@@ -13,3 +13,6 @@ PipeWriter pipe_writer(void);
 
 /* Whether the parent reads the same pipe, as a script or a "while read" loop does. */
 bool pipe_is_inherited(void);
+
+/* Whether the user wrote "... | perfsql", even if the writer has already gone. */
+bool pipe_was_made_by_shell(void);

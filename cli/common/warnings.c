@@ -8,9 +8,8 @@
 
 extern const char cli_common_warnings_sql[];
 
-char *warnings_sql(const char *schema) {
-  char *lines = text_format(cli_common_warnings_sql, schema);
-  return text_format("SELECT 'Warning (%q): ' || line AS line FROM (\n%z)", schema, lines);
+char *warnings_sql(const char *schema, bool is_brief) {
+  return text_format(cli_common_warnings_sql, is_brief, schema, schema);
 }
 
 static int print_line(void *stream, int count, char **values, char **names) {
@@ -21,7 +20,7 @@ static int print_line(void *stream, int count, char **values, char **names) {
 
 void warnings_print(sqlite3 *db, const char *schema) {
   if (!isatty(STDERR_FILENO)) return;
-  char *sql = warnings_sql(schema);
+  char *sql = warnings_sql(schema, true);
   fflush(stdout);
   if (sqlite3_exec(db, sql, print_line, stderr, NULL)) fail("%s", sqlite3_errmsg(db));
   sqlite3_free(sql);

@@ -1,11 +1,22 @@
--- The rows of perf_health that bear on a hundredth of the samples or more. The one format argument is the schema.
+-- The rows of perf_health that bear on a hundredth of the samples or more. The format's arguments are whether to be
+-- brief, and the schema twice. Beside a result there is room for only three, and for the first clause of their advice.
 -- Names come from the recording, so each control character in turn, C0, DEL and C1, is replaced by its \xNN.
-WITH RECURSIVE warning(share, code, line) AS (
-  SELECT * FROM (
-    SELECT coalesce(pct, 100) AS share, 1,
-      coalesce(subject || ': ', '') || iif(pct, format('%%.0f%%%% of samples. ', pct), '') || advice
-    FROM "%w".perf_health WHERE share >= 1 ORDER BY share DESC LIMIT 8)
+WITH RECURSIVE
+  style(is_brief) AS (SELECT %d),
+  weighty AS (
+    SELECT coalesce(pct, 100) AS share, subject, pct,
+      iif(is_brief,
+        rtrim(substr(advice, 1, instr(replace(replace(advice, ', ', '. '), '; ', '. ') || '. ', '. ') - 1), '.') || '.',
+        advice) AS advice
+    FROM "%w".perf_health, style WHERE share >= 1 ORDER BY share DESC LIMIT (SELECT iif(is_brief, 3, 8) FROM style)),
+  warning(share, code, line) AS (
+    SELECT share, 1, coalesce(subject || ': ', '') || iif(pct, format('%%.0f%%%% of samples. ', pct), '') || advice
+    FROM weighty
+    UNION ALL
+    SELECT share, iif(code = 31, 127, code + 1), replace(line, char(code), format('\x%%02x', code))
+    FROM warning WHERE code < 160)
+SELECT line FROM (
+  SELECT share, 'Warning (%q): ' || line AS line FROM warning WHERE code = 160
   UNION ALL
-  SELECT share, iif(code = 31, 127, code + 1), replace(line, char(code), format('\x%%02x', code))
-  FROM warning WHERE code < 160)
-SELECT line FROM warning WHERE code = 160 ORDER BY share DESC
+  SELECT 0, 'perfsql health explains more, with remedies.' FROM style WHERE is_brief AND EXISTS (SELECT 1 FROM weighty))
+ORDER BY share DESC

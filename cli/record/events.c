@@ -14,6 +14,8 @@
 
 #define SCHEDULER_EVENTS "sched:sched_switch,sched:sched_waking,sched:sched_wakeup_new"
 #define SYSCALL_EVENTS "raw_syscalls:sys_enter,raw_syscalls:sys_exit"
+/* A copy of the stack for each call would be more than perf can write, and an exit has the stack of its entry. */
+#define LIGHT_SYSCALL_EVENTS "raw_syscalls:sys_enter/call-graph=fp/,raw_syscalls:sys_exit/call-graph=no/"
 #define EVERY_SWITCH "context-switches/period=1,name=context-switches/"
 
 /* Asks perf itself, since it may have capabilities that this command lacks. */
@@ -76,13 +78,13 @@ static void add_off_cpu(Words *command) {
   }
 }
 
-static void add_syscalls(Words *command) {
+static void add_syscalls(Words *command, const Wishes *wishes) {
   if (!can_count(SYSCALL_EVENTS)) {
     fail(
         "--syscalls needs the kernel's tracepoints, which perf cannot open here; run as root, with tracefs mounted "
         "on /sys/kernel/tracing");
   }
-  WORDS_ADD(command, "-e", SYSCALL_EVENTS);
+  WORDS_ADD(command, "-e", wishes->dwarf ? LIGHT_SYSCALL_EVENTS : SYSCALL_EVENTS);
 }
 
 /* Root in a container often may not. */
@@ -107,7 +109,7 @@ void events_add_flags(Words *command, const Wishes *wishes) {
     WORDS_ADD(command, "-F", wishes->frequency);
   }
   if (wishes->off_cpu) add_off_cpu(command);
-  if (wishes->syscalls) add_syscalls(command);
+  if (wishes->syscalls) add_syscalls(command, wishes);
   /* These come in bursts that overflow the default buffer. */
   if ((traces || wishes->dwarf) && can_lock_memory()) WORDS_ADD(command, "-m", "8M");
 }

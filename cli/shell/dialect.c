@@ -7,9 +7,12 @@
 #include "cli/common/fail.h"
 #include "cli/common/text.h"
 
+#define REPEATED(text) "replace(hex(zeroblob(%d)), '00', " text ")"
+
 /* What is known of the statement so far. */
 typedef struct {
   size_t tokens;
+  int lines_before, columns_before;
   int depth; /* of parentheses */
   bool may_define, is_query, needs_dialect;
 } Statement;
@@ -20,6 +23,7 @@ typedef struct {
   const char *closer; /* what ends the open quote or comment, or NULL */
   sqlite3_str *held;  /* the statement's text, from its first token on */
   Statement statement;
+  int lines, columns; /* that have been read */
 } Translator;
 
 static bool is_word_byte(char c) { return isalnum((unsigned char)c) || c == '_' || c == '$' || (c & 0x80); }
@@ -58,8 +62,11 @@ static void release(Translator *translator) {
   size_t size = (size_t)sqlite3_str_length(translator->held);
   char *text = text_finish(translator->held);
   if (statement->needs_dialect) {
-    char *call = text_format("SELECT 1 WHERE perfetto_exec(%Q, %Q) NOT NULL;%s", text, translator->schema,
-                             statement->is_query ? " SELECT * FROM temp.perfetto_result;" : "");
+    /* Blanks stand for the text before the statement, so that an error names its place in the whole input. */
+    char *call = text_format(
+        "SELECT 1 WHERE perfetto_exec(" REPEATED("char(10)") " || " REPEATED("' '") " || %Q, %Q) NOT NULL;%s",
+        statement->lines_before, statement->columns_before, text, translator->schema,
+        statement->is_query ? " SELECT * FROM temp.perfetto_result;" : "");
     sqlite3_free(text);
     text = call;
     size = strlen(text);
@@ -77,6 +84,8 @@ static const char *closer_of(char quote) {
 static const char *skip_token(Translator *translator, const char *at) {
   Statement *statement = &translator->statement;
   const char *next = at + 1;
+  if (!statement->tokens)
+    *statement = (Statement){.lines_before = translator->lines, .columns_before = translator->columns};
   if (is_word_byte(*at)) {
     while (is_word_byte(*next)) next++;
     note_word(statement, at, (size_t)(next - at));
@@ -121,7 +130,7 @@ static void translate_line(Translator *translator, const char *line, const char 
     fwrite(line, 1, (size_t)(end - line), translator->output);
     return;
   }
-  for (const char *at = line, *next; at < end; at = next) {
+  for (const char *at = line, *next; at < end;) {
     bool is_last = !translator->closer && *at == ';';
     next = skip(translator, at, end);
     if (translator->statement.tokens) {
@@ -129,6 +138,7 @@ static void translate_line(Translator *translator, const char *line, const char 
     } else {
       fwrite(at, 1, (size_t)(next - at), translator->output);
     }
+    for (; at < next; at++) translator->columns += (*at & 0xc0) != 0x80; /* in characters, not bytes */
     if (is_last) release(translator);
   }
 }
@@ -137,8 +147,11 @@ void dialect_translate(FILE *input, FILE *output, const char *schema) {
   Translator translator = {output, schema, .held = sqlite3_str_new(NULL)};
   char *line = NULL;
   size_t capacity = 0;
-  for (ssize_t size; (size = getline(&line, &capacity, input)) > 0 && !ferror(output); fflush(output))
+  for (ssize_t size; (size = getline(&line, &capacity, input)) > 0 && !ferror(output); fflush(output)) {
     translate_line(&translator, line, line + size);
+    translator.lines++;
+    translator.columns = 0;
+  }
   release(&translator);
   fflush(output);
   sqlite3_free(sqlite3_str_finish(translator.held));

@@ -52,8 +52,8 @@ void setup_add_checked(Setup *setup, const char *sql) {
   add_printing(setup, query, "stderr", text_format(".exit %d", EXIT_ERROR));
 }
 
-void setup_add_warnings(Setup *setup, const char *schema, const char *stream) {
-  add_printing(setup, warnings_sql(schema), stream, ".output");
+void setup_add_warnings(Setup *setup, const char *schema, bool is_prompt) {
+  add_printing(setup, warnings_sql(schema, !is_prompt), is_prompt ? "stdout" : "stderr", ".output");
 }
 
 static void add_hint(Setup *setup, const char *format, const char *schema) {

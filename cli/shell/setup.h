@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sqlite3.h>
+#include <stdbool.h>
 
 #include "cli/common/process.h"
 
@@ -16,7 +17,8 @@ Setup setup_new(void);
 /* Runs the SQL. If that fails, the shell prints the bare message and exits with EXIT_ERROR. */
 void setup_add_checked(Setup *setup, const char *sql);
 
-void setup_add_warnings(Setup *setup, const char *schema, const char *stream);
+/* They greet the user in full at the prompt, and otherwise go briefly to standard error. */
+void setup_add_warnings(Setup *setup, const char *schema, bool is_prompt);
 
 /* Prints queries to start from. */
 void setup_add_hints(Setup *setup, const Words *schemas);

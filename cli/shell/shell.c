@@ -148,8 +148,7 @@ static bool may_start_program(const Words *words) {
 
 static void add_greeting(Setup *setup, const Words *schemas, bool is_prompt) {
   if (!is_prompt && !isatty(STDERR_FILENO)) return;
-  for (size_t i = 0; i < schemas->count; i++)
-    setup_add_warnings(setup, schemas->items[i], is_prompt ? "stdout" : "stderr");
+  for (size_t i = 0; i < schemas->count; i++) setup_add_warnings(setup, schemas->items[i], is_prompt);
   if (is_prompt && schemas->count) setup_add_hints(setup, schemas);
 }
 

@@ -10,10 +10,10 @@ import time
 import pytest
 
 from support import RECORDINGS, ROOT, fleet
+from support.command import COMMAND, perfsql
 from support.database import leaky_host_environment
 from support.programs import TIMEOUT
 
-COMMAND = ROOT / "bin/perfsql"
 COUNT = "SELECT count(*) AS n FROM perf_sample"
 TOP = "SELECT function FROM perf_report LIMIT 1"
 ODD = "it's 100% a&b=c \"d\" $(e)"
@@ -26,12 +26,6 @@ def folder(tmp_path, monkeypatch):
         shutil.copy(RECORDINGS / "switch-events.data", name)
     shutil.copy(RECORDINGS / "sched-pipeline.data", "new.data")
     os.symlink(RECORDINGS / "symfs", f"{ODD} root")
-
-
-def perfsql(*arguments, input=""):
-    done = subprocess.run([COMMAND, *arguments], input=input, capture_output=True, text=True,
-                          env=leaky_host_environment(), timeout=TIMEOUT)
-    return done.returncode, done.stdout, done.stderr
 
 
 @pytest.mark.parametrize("arguments, output", [

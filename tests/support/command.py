@@ -1,0 +1,47 @@
+"""Runs the perfsql command: directly, from a line of bash, and on a terminal."""
+import contextlib
+import os
+import pty
+import subprocess
+
+from . import ROOT
+from .database import leaky_host_environment
+from .programs import TIMEOUT
+
+COMMAND = ROOT / "bin/perfsql"
+
+
+def _finish(argv, environment, **options):
+    if "stdin" not in options:
+        options.setdefault("input", "")
+    done = subprocess.run(argv, capture_output=True, text=True, timeout=TIMEOUT,
+                          env={**leaky_host_environment(), **environment}, **options)
+    return done.returncode, done.stdout, done.stderr
+
+
+def perfsql(*arguments, environment={}, **options):
+    """The exit status, the output and the errors."""
+    return _finish([COMMAND, *arguments], environment, **options)
+
+
+def bash(line, **options):
+    return _finish(["bash", "-c", line], {"PATH": f"{COMMAND.parent}:{os.environ['PATH']}"}, **options)
+
+
+def on_terminal(*arguments):
+    """The exit status, and what was written to a terminal as output and to another as errors."""
+    (output, output_end), (errors, errors_end) = pty.openpty(), pty.openpty()
+    with subprocess.Popen([COMMAND, *arguments], stdin=subprocess.DEVNULL, stdout=output_end, stderr=errors_end,
+                          env={**leaky_host_environment(), "LC_ALL": "C.UTF-8"}) as command:
+        os.close(output_end)
+        os.close(errors_end)
+        shown = [_read_all(terminal) for terminal in (output, errors)]
+    return command.returncode, *shown
+
+
+def _read_all(terminal):
+    text = b""
+    with open(terminal, "rb", 0) as stream, contextlib.suppress(OSError):  # A terminal ends with an error.
+        while chunk := stream.read(4096):
+            text += chunk
+    return text.decode().replace("\r\n", "\n")

@@ -83,7 +83,7 @@ static const struct {
   const char *name;
   const char *(*query)(Request *request);
   bool is_binary;
-} formats[] = {{"firefox", firefox_query, true},
+} formats[] = {{"firefox", firefox_query, false},
                {"pprof", pprof_query, true},
                {"folded", folded_query, false},
                {"trace", trace_query, false}};

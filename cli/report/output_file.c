@@ -94,8 +94,11 @@ void output_file_write(const Request *request, const char *path, const char *sql
     const void *bytes = query_step(request, statement) ? sqlite3_column_blob(statement, 0) : NULL;
     if (!bytes) fail("there is nothing to write to '%s'", path);
     size_t size = (size_t)sqlite3_column_bytes(statement, 0);
-    if (is_standard_output ? fwrite(bytes, 1, size, stdout) != size : !write_file(path, bytes, size))
+    if (is_standard_output && isatty(STDOUT_FILENO)) {
+      display_visible(stdout, (const char *)sqlite3_column_text(statement, 0));
+    } else if (is_standard_output ? fwrite(bytes, 1, size, stdout) != size : !write_file(path, bytes, size)) {
       fail("cannot write '%s': %s", path, strerror(errno));
+    }
     if (!is_standard_output) warn("wrote %s", path);
   }
   sqlite3_finalize(statement);

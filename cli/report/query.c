@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/common/fail.h"
 #include "cli/common/text.h"
@@ -83,7 +84,14 @@ char *query_text(const Request *request, const char *sql) {
   return text;
 }
 
-void query_print(const char *sql) { printf("%s;\n", sql); }
+void query_print(const char *sql) {
+  /* The names of events and functions in it come from the recording. */
+  if (isatty(STDOUT_FILENO)) {
+    display_visible(stdout, text_format("%s;\n", sql));
+  } else {
+    printf("%s;\n", sql);
+  }
+}
 
 void query_show(const Request *request, const char *sql, const char *why_empty) {
   sqlite3_stmt *statement = query_prepare(request, sql);

@@ -13,7 +13,7 @@ import pytest
 from support import RECORDINGS, ROOT, WORKLOADS, memory, perftool, table
 from support.binaries import compile_binary, function, functions, library
 from support.database import leaky_host_environment
-from support.perfabi import Type
+from support.perfabi import Field, Type
 from support.perfdata import Recording
 from support.perfevent import Event
 from support.perffile import file_bytes
@@ -187,6 +187,18 @@ def test_live_recording_agrees_with_perf_report(tmp_path):
         assert sum(row["self_period"] for row in rows(listing, "churn", "-i", "live.data")) == expected["churn"]
 
 
+def test_samples_without_times_threads_or_modules(tmp_path):
+    recording = Recording(Event("cpu-clock", Type.SOFTWARE, 0, Field.IP | Field.PERIOD))
+    recording.sample([0x1000], period=7)
+    (tmp_path / "perf.data").write_bytes(file_bytes(recording))
+    for subcommand in "threads", "callers", "callees", "stat":
+        assert [row["samples"] for row in rows(subcommand)] == [1]
+    assert output("export", "--format", "folded", "-o", "-").endswith("[unknown] 7\n")
+    assert "[unknown]" in output("flamegraph", "-o", "-")
+    assert "no samples with times" in error("export", "--format", "trace", "-o", "-")
+    output("diff", "perf.data", "perf.data", "--fail-above=0")
+
+
 def test_saved_and_merged_files():
     output("save", "saved.db")
     assert rows("report", "-i", "saved.db", "--under", "parse") == rows("report", "--under", "parse")
@@ -268,6 +280,19 @@ def test_failed_write_leaves_the_old_file(tmp_path):
     error("flamegraph", "-o", "old.svg", "--time", "9s-")
     assert (tmp_path / "old.svg").read_text() == "old"
     assert sorted(os.listdir()) == ["old.svg", "perf.data"]
+
+
+def test_terminal_gets_no_control_bytes(tmp_path):
+    recording = Recording()
+    recording.comm("\x1b[2J")
+    recording.sample([0x1000])
+    (tmp_path / "perf.data").write_bytes(file_bytes(recording))
+    leader, follower = pty.openpty()
+    perfsql("export", "--format", "folded", "-o", "-", stdout=follower)
+    os.close(follower)
+    shown = os.read(leader, 1000)
+    os.close(leader)
+    assert b"[2J" in shown and b"\x1b" not in shown
 
 
 def test_terminal_gets_no_binary():

@@ -83,7 +83,7 @@ static void append_text(sqlite3_str *out, Kind kind, const char *text) {
     text_append_visible(out, piece, "");
     free(piece);
     text += size;
-    if (!*text) break;
+    if (!text[strspn(text, "\r\n")]) break;
     sqlite3_str_appendchar(out, *text == '\t' ? TAB_WIDTH - sqlite3_str_length(out) % TAB_WIDTH : 1, ' ');
     text++;
   }

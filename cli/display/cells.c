@@ -22,7 +22,7 @@ static const struct {
     {"utid", KIND_IDENTIFIER},     {"cpu", KIND_IDENTIFIER},  {"line", KIND_IDENTIFIER},   {"number", KIND_IDENTIFIER},
     {"function", KIND_FUNCTION},   {"symbol", KIND_FUNCTION}, {"tree", KIND_TREE},         {"instruction", KIND_CODE},
     {"text", KIND_CODE},           {"advice", KIND_PROSE},    {"description", KIND_PROSE}, {"detail", KIND_PROSE},
-    {"message", KIND_PROSE},
+    {"message", KIND_PROSE},       {"each_row", KIND_PROSE},
 };
 
 static Kind kind_of(const char *name) {

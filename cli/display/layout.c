@@ -6,9 +6,9 @@
 #include <sys/param.h>
 
 #include "cli/common/characters.h"
-#include "cli/display/output.h"
+#include "cli/display/template_names.h"
 
-enum { LONG_BAR = 10, SHORT_BAR = 5, NARROWEST_TEXT = 8, MAIN_TEXT_SHARE = 3 };
+enum { LONG_BAR = 10, SHORT_BAR = 5, NARROWEST_TEXT = 8, READABLE_NAME = 24, READABLE_PROSE = 40, MAIN_TEXT_SHARE = 3 };
 
 static void move_to_heading(Layout *layout, const char *name) {
   int column = result_column(layout->result, name);
@@ -40,14 +40,22 @@ static bool continues_group(const Layout *layout, int row) {
   return true;
 }
 
-static Slot measure(const Layout *layout, int column) {
-  Slot slot = {PLACE_NOWHERE, text_width(layout->result->columns[column].name), false};
+// A brief name lacks its last word where the numbers' unit says as much: old_period becomes old.
+static Slot measure(const Layout *layout, int index, bool has_brief_name) {
+  const Column *column = &layout->result->columns[index];
+  Slot slot = {.place = PLACE_NOWHERE, .name_size = (int)strlen(column->name)};
   for (int row = layout->first_row; row < layout->end_row; row++) {
-    const Cell *cell = &result_row(layout->result, row)[column];
+    const Cell *cell = &result_row(layout->result, row)[index];
     if (!cell->text) continue;
     int width = text_width(cell->text);
-    slot = (Slot){PLACE_ROW, MAX(slot.width, width), slot.is_number || cell->is_number};
+    slot.place = PLACE_ROW;
+    slot.width = MAX(slot.width, width);
+    slot.is_number |= cell->is_number;
   }
+  const char *last_word = strrchr(column->name, '_');
+  bool has_unit = column->kind == KIND_PERCENT || column->kind == KIND_DURATION || column->kind == KIND_PERIOD;
+  if (has_brief_name && has_unit && last_word) slot.name_size = (int)(last_word - column->name);
+  slot.width = MAX(slot.width, slot.name_size);
   return slot;
 }
 
@@ -74,16 +82,19 @@ static int total_width(const Layout *layout) {
   return width;
 }
 
+static bool is_main_text(const Layout *layout, int column) {
+  Kind kind = layout->result->columns[column].kind;
+  return kind == KIND_TREE || kind == KIND_CODE || (kind == KIND_FUNCTION && !layout->is_listing);
+}
+
 // Takes a cell from the text that is widest for its importance. Numbers are never cut.
 static bool narrow_widest(Layout *layout) {
   Slot *widest = NULL;
   int most = 0;
   for (int i = 0; i < layout->result->column_count; i++) {
     Slot *slot = &layout->slots[i];
-    Kind kind = layout->result->columns[i].kind;
     if (slot->place != PLACE_ROW || slot->is_number || slot->width <= NARROWEST_TEXT) continue;
-    bool is_main = kind == KIND_TREE || kind == KIND_CODE || (kind == KIND_FUNCTION && !layout->is_listing);
-    int excess = slot->width * (is_main ? 1 : MAIN_TEXT_SHARE);
+    int excess = slot->width * (is_main_text(layout, i) ? 1 : MAIN_TEXT_SHARE);
     if (excess <= most) continue;
     most = excess;
     widest = slot;
@@ -92,25 +103,63 @@ static bool narrow_widest(Layout *layout) {
   return widest != NULL;
 }
 
-static void fit(Layout *layout, int width) {
-  if (total_width(layout) <= width) return;
+static void wrap_prose(Layout *layout, int width) {
   for (int i = 0; i < layout->result->column_count; i++) {
     Slot *slot = &layout->slots[i];
-    if (slot->place == PLACE_ROW && layout->result->columns[i].kind == KIND_PROSE) slot->place = PLACE_BELOW_ROW;
+    if (slot->place == PLACE_ROW && layout->result->columns[i].kind == KIND_PROSE) slot->place = PLACE_WRAPPED;
   }
-  if (total_width(layout) > width) layout->bar_width = MIN(layout->bar_width, SHORT_BAR);
-  while (total_width(layout) > width && narrow_widest(layout)) continue;
-  if (total_width(layout) > width) layout->bar_width = 0;
+  int row_end = total_width(layout) + COLUMN_GAP;
+  layout->prose_indent = width - row_end >= READABLE_PROSE ? row_end : PROSE_INDENT;
 }
 
-bool layout_next_group(Layout *layout, int width) {
+// Starts from the whole table, and saves room in ever more costly ways. A width of zero takes anything.
+static void fit(Layout *layout, int width, bool has_brief_names) {
+  for (int i = 0; i < layout->result->column_count; i++) {
+    if (layout->slots[i].place != PLACE_HEADING) layout->slots[i] = measure(layout, i, has_brief_names);
+  }
+  choose_bar(layout);
+  if (!width || total_width(layout) <= width) return;
+  wrap_prose(layout, width);
+  if (total_width(layout) > width) layout->bar_width = MIN(layout->bar_width, SHORT_BAR);
+  while (total_width(layout) > width && narrow_widest(layout)) continue;
+}
+
+static void shorten_names(Layout *layout, const char *mark) {
+  for (int i = 0; i < layout->result->column_count; i++) {
+    Kind kind = layout->result->columns[i].kind;
+    if (layout->slots[i].place != PLACE_ROW || (kind != KIND_FUNCTION && kind != KIND_TREE)) continue;
+    for (int row = layout->first_row; row < layout->end_row; row++) {
+      char *name = result_row(layout->result, row)[i].text;
+      if (name) template_name_shorten(name, layout->slots[i].width, mark);
+    }
+  }
+}
+
+// Returns the main text's slot if it is cut so short that it is hard to read.
+static Slot *cramped_slot(const Layout *layout) {
+  for (int i = 0; i < layout->result->column_count; i++) {
+    Slot *slot = &layout->slots[i];
+    if (slot->place != PLACE_ROW || !is_main_text(layout, i) || slot->width >= READABLE_NAME) continue;
+    if (slot->width < measure(layout, i, false).width) return slot;
+  }
+  return NULL;
+}
+
+static void fit_readably(Layout *layout, const Screen *screen) {
+  shorten_names(layout, screen->cut_mark);
+  fit(layout, screen->width, false);
+  if (cramped_slot(layout) || total_width(layout) > screen->width) fit(layout, screen->width, true);
+  Slot *cramped = cramped_slot(layout);
+  if (!cramped && total_width(layout) <= screen->width) return;
+  layout->bar_width = 0;
+  if (cramped && total_width(layout) < screen->width) cramped->width += screen->width - total_width(layout);
+}
+
+bool layout_next_group(Layout *layout, const Screen *screen) {
   layout->first_row = layout->end_row;
   while (layout->end_row < layout->result->row_count && continues_group(layout, layout->end_row)) layout->end_row++;
   if (layout->first_row == layout->end_row) return false;
-  for (int i = 0; i < layout->result->column_count; i++) {
-    if (layout->slots[i].place != PLACE_HEADING) layout->slots[i] = measure(layout, i);
-  }
-  choose_bar(layout);
-  if (width) fit(layout, width);
+  fit(layout, screen->width, false);
+  if (screen->width) fit_readably(layout, screen);
   return true;
 }

@@ -2,15 +2,17 @@
 #pragma once
 
 #include "cli/display/cells.h"
+#include "cli/display/output.h"
 
-enum { COLUMN_GAP = 2, MARKER_WIDTH = 2 };
+enum { COLUMN_GAP = 2, MARKER_WIDTH = 2, PROSE_INDENT = 4 };
 
-typedef enum { PLACE_NOWHERE, PLACE_HEADING, PLACE_ROW, PLACE_BELOW_ROW } Place;
+typedef enum { PLACE_NOWHERE, PLACE_HEADING, PLACE_ROW, PLACE_WRAPPED } Place;
 
 typedef struct {
   Place place;
   int width;
   bool is_number;
+  int name_size;  // How much of the name is shown above numbers.
 } Slot;
 
 typedef struct {
@@ -22,10 +24,11 @@ typedef struct {
   int bar_width;
   int hottest_row;  // The row with the longest bar, or -1.
   double longest_bar;
+  int prose_indent;  // Wrapped text follows the other columns, or lies below them if this is PROSE_INDENT.
 } Layout;
 
 // Free `slots` afterwards.
 Layout layout_start(const Result *result);
 
-// Moves to the next group and fits it to the width, unless that is zero. Returns false after the last group.
-bool layout_next_group(Layout *layout, int width);
+// Moves to the next group and fits it to the screen, which may shorten its cells. Returns false after the last one.
+bool layout_next_group(Layout *layout, const Screen *screen);

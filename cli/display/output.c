@@ -24,6 +24,7 @@ static bool locale_is_unicode(void) {
 
 Screen output_screen(void) {
   Screen screen = {.unicode = locale_is_unicode()};
+  screen.cut_mark = screen.unicode ? "…" : "~";
   struct winsize size;
   if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0) return screen;
   const char *no_colour = getenv("NO_COLOR");

@@ -8,6 +8,7 @@ typedef struct {
   int width;  // Zero off a terminal, where nothing is cut.
   bool colour;
   bool unicode;
+  const char *cut_mark;
 } Screen;
 
 Screen output_screen(void);

@@ -10,7 +10,7 @@
 #include "cli/display/layout.h"
 #include "cli/display/output.h"
 
-enum { PROSE_INDENT = 4, WIDEST_PROSE = 100, TREE_STEP = 2, NARROWEST_WITH_DEPTH = 20 };
+enum { WIDEST_PROSE = 100, TREE_STEP = 2, NARROWEST_WITH_DEPTH = 20 };
 
 static const char BOLD[] = "1", FAINT[] = "2", RED[] = "31", BOLD_RED[] = "1;31", GREEN[] = "32", CYAN[] = "36";
 
@@ -58,7 +58,7 @@ static void append_fitted(Table *table, const char *text, Kind kind, int width) 
     text += indent;
     width -= sqlite3_str_length(table->piece);
   }
-  text_append_cut(table->piece, text, width, kind == KIND_CODE ? 0 : width / 2, table->screen.unicode ? "…" : "~");
+  text_append_cut(table->piece, text, width, kind == KIND_CODE ? 0 : width / 2, table->screen.cut_mark);
 }
 
 static void put_bar(Table *table, double value, const char *style) {
@@ -100,20 +100,30 @@ static void print_column_names(Table *table) {
   for (int i = 0; i < layout->result->column_count; i++) {
     const Slot *slot = &layout->slots[i];
     if (slot->place != PLACE_ROW) continue;
-    append_fitted(table, layout->result->columns[i].name, KIND_CODE, slot->width);
+    const char *name = layout->result->columns[i].name;
+    if (slot->is_number) {
+      sqlite3_str_append(table->piece, name, slot->name_size);
+    } else {
+      append_fitted(table, name, KIND_CODE, slot->width);
+    }
     put_piece(table, slot->width, slot->is_number, FAINT);
     table->spaces += COLUMN_GAP + (i == layout->bar_column && layout->bar_width ? layout->bar_width + 1 : 0);
   }
   end_line(table);
 }
 
+// Goes on from where the line has got to.
 static void print_wrapped(Table *table, const char *text) {
-  int width = MAX(MIN(table->screen.width, WIDEST_PROSE) - PROSE_INDENT, 2);
+  int indent = table->layout.prose_indent;
+  int width = MAX(MIN(table->screen.width - indent, WIDEST_PROSE), 2);
+  if (sqlite3_str_length(table->line) && indent == PROSE_INDENT) end_line(table);
   while (*text) {
     int size = text_fitting(text, width);
     const char *space = text[size] ? memrchr(text, ' ', (size_t)size + 1) : NULL;
     if (space) size = (int)(space - text);
-    sqlite3_str_appendf(table->line, "%*s%.*s", PROSE_INDENT, "", size, text);
+    if (!sqlite3_str_length(table->line)) table->spaces = indent;
+    sqlite3_str_append(table->piece, text, size);
+    put_piece(table, 0, false, NULL);
     end_line(table);
     text += size;
     text += strspn(text, " ");
@@ -145,15 +155,15 @@ static void print_row(Table *table, int row) {
     if (i == layout->bar_column && layout->bar_width) put_bar(table, cells[i].number, style);
     table->spaces += COLUMN_GAP;
   }
-  end_line(table);
   for (int i = 0; i < layout->result->column_count; i++) {
-    if (layout->slots[i].place == PLACE_BELOW_ROW && cells[i].text) print_wrapped(table, cells[i].text);
+    if (layout->slots[i].place == PLACE_WRAPPED && cells[i].text) print_wrapped(table, cells[i].text);
   }
+  if (table->spaces) end_line(table);
 }
 
 static void print_result(const Result *result) {
   Table table = {output_screen(), layout_start(result), sqlite3_str_new(NULL), sqlite3_str_new(NULL), 0};
-  while (layout_next_group(&table.layout, table.screen.width)) {
+  while (layout_next_group(&table.layout, &table.screen)) {
     if (table.layout.first_row > 0) end_line(&table);
     print_heading(&table);
     print_column_names(&table);

@@ -15,7 +15,7 @@ from support.programs import TIMEOUT, run
 from support.terminal import terminal
 
 PLAIN = {"LC_ALL": "C.UTF-8", "TERM": "xterm", "NO_COLOR": "1", "PATH": "/usr/bin:/bin"}
-LONG_NAME = "v8::internal::" + "Middle<T>::" * 30 + "Run(int)"
+LONG_NAME = "v8::internal::" + "Middle::" * 30 + "Run(int)"
 CONTROLS = "a\x1b[2J\r\n\t\x7f\x9b\u202e\u2066z"
 
 
@@ -23,8 +23,8 @@ CONTROLS = "a\x1b[2J\r\n\t\x7f\x9b\u202e\u2066z"
 def show_rows(tmp_path_factory):
     program = tmp_path_factory.mktemp("display") / "show_rows"
     run("gcc", "-std=c11", "-D_GNU_SOURCE", "-I.", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-o",
-        program, "tests/cli/show_rows.c", "cli/common/fail.c", "cli/common/text.c", *ROOT.glob("cli/display/*.c"),
-        "-lsqlite3", "-lm", cwd=ROOT)
+        program, "tests/cli/show_rows.c", "cli/common/fail.c", "cli/common/text.c", "cli/common/characters.c",
+        *ROOT.glob("cli/display/*.c"), "-lsqlite3", "-lm", cwd=ROOT)
     return program
 
 
@@ -95,6 +95,21 @@ def test_long_names_lose_their_middle_and_stay_aligned(shown, columns):
     assert re.search(r" v8::inter.*….*Run\(int\) ", lines[1])
 
 
+@pytest.mark.parametrize("name, shortened", [
+    ("std::map<LONG, less<LONG> >::find<int>", "std::map<…>::find<int>"), ("f<T>::g<LONG>", "f<T>::g<…>"),
+    ("a<LONG>::b<LONG>", "a<…>::b<…>"), ("operator<(v<LONG>, w<int>)", "operator<(v<…>, w<int>)"),
+    ("<Vec<fn() -> LONG> as Drop>::drop", "<Vec<…> as Drop>::drop"), ("f<LONG>::g<open", "f<…>::g<open")])
+def test_template_arguments_are_the_first_to_go(shown, name, shortened):
+    assert shown(query("function", [name.replace("LONG", "x" * 90)]))[1] == shortened
+
+
+def test_a_name_gets_room_from_the_headers_and_the_bar(shown):
+    header, row = shown(query("change_pct, old_period, new_period, delta_period, z, function, module",
+                              (5, 1000, 2000, 1000, 3.5, "twenty_five_letters_in_it", "libc.so.6")))
+    assert header.split() == ["change", "old", "new", "delta", "z", "function", "module"]
+    assert "twenty_five_letters_in_it" in row and len(row) <= 80
+
+
 def test_nothing_is_cut_or_coloured_off_a_terminal(piped):
     printed = piped(query("pct, function", (10, LONG_NAME)))
     assert LONG_NAME in printed and "\x1b" not in printed
@@ -136,10 +151,12 @@ e  g
 > 10.00% ██████████     1  g""".splitlines()
 
 
-def test_prose_is_wrapped_whole(shown):
+@pytest.mark.parametrize("topic, indent", [("lost", 7), ("x" * 50, 4)])
+def test_prose_is_wrapped_whole(shown, topic, indent):
     advice = " ".join(f"word{i}" for i in range(60))
-    lines = shown(query("topic, advice", ("lost", advice)))
-    assert max(map(len, lines)) <= 80 and " ".join(lines[2:]).split() == advice.split()
+    lines = shown(query("topic, advice", (topic, advice)))
+    assert max(map(len, lines)) <= 80 and " ".join(lines[1:]).split() == [topic, *advice.split()]
+    assert {line.index("word") for line in lines if "word" in line} == {indent}
 
 
 @pytest.mark.parametrize("form, name", [("table", "event"), ("table", "function"), ("table", "text"),

@@ -28,7 +28,8 @@ def options(topic):
 def test_the_overview_lists_every_subcommand():
     overview = perfsql("help").stdout
     assert re.findall(r"^  (\w+)  ", overview, re.M) == SUBCOMMANDS
-    assert overview == perfsql("--help").stdout == perfsql("-h").stdout
+    assert perfsql("--help").stdout == perfsql("-h").stdout
+    assert perfsql("--help").stdout.split() == (overview + perfsql("help", "sql").stdout).split()
     assert max(map(len, overview.splitlines())) <= 80
 
 
@@ -49,7 +50,7 @@ def test_an_unknown_topic_is_an_error(topic):
 @pytest.mark.parametrize("name", QUERIES)
 def test_a_subcommand_takes_exactly_the_options_in_its_help(name, tmp_path):
     def is_refused(option):
-        return "has no option" in perfsql(name, option, cwd=tmp_path).stderr
+        return re.search("has no option|does not apply", perfsql(name, option, cwd=tmp_path).stderr)
 
     candidates = options(name).union(*map(options, QUERIES), ["--nonsense"])
     assert {option for option in candidates if not is_refused(option)} == options(name)

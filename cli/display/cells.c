@@ -15,14 +15,14 @@ static const struct {
   const char *ending;
   Kind kind;
 } KINDS[] = {
-    {"pct", KIND_PERCENT},         {"dur", KIND_DURATION},    {"ns", KIND_DURATION},       {"ts", KIND_TIMESTAMP},
-    {"period", KIND_PERIOD},       {"value", KIND_VALUE},     {"address", KIND_ADDRESS},   {"addr", KIND_ADDRESS},
-    {"cache_line", KIND_ADDRESS},  {"ip", KIND_ADDRESS},      {"offset", KIND_ADDRESS},    {"id", KIND_IDENTIFIER},
-    {"jump_target", KIND_ADDRESS}, {"pid", KIND_IDENTIFIER},  {"tid", KIND_IDENTIFIER},    {"upid", KIND_IDENTIFIER},
-    {"utid", KIND_IDENTIFIER},     {"cpu", KIND_IDENTIFIER},  {"line", KIND_IDENTIFIER},   {"number", KIND_IDENTIFIER},
-    {"function", KIND_FUNCTION},   {"symbol", KIND_FUNCTION}, {"tree", KIND_TREE},         {"instruction", KIND_CODE},
-    {"text", KIND_CODE},           {"advice", KIND_PROSE},    {"description", KIND_PROSE}, {"detail", KIND_PROSE},
-    {"message", KIND_PROSE},       {"each_row", KIND_PROSE},
+    {"pct", KIND_PERCENT},         {"dur", KIND_DURATION},    {"ns", KIND_DURATION},     {"ts", KIND_TIMESTAMP},
+    {"period", KIND_PERIOD},       {"value", KIND_VALUE},     {"address", KIND_ADDRESS}, {"addr", KIND_ADDRESS},
+    {"cache_line", KIND_ADDRESS},  {"ip", KIND_ADDRESS},      {"offset", KIND_ADDRESS},  {"id", KIND_IDENTIFIER},
+    {"jump_target", KIND_ADDRESS}, {"pid", KIND_IDENTIFIER},  {"tid", KIND_IDENTIFIER},  {"upid", KIND_IDENTIFIER},
+    {"utid", KIND_IDENTIFIER},     {"cpu", KIND_IDENTIFIER},  {"line", KIND_IDENTIFIER}, {"number", KIND_IDENTIFIER},
+    {"function", KIND_FUNCTION},   {"symbol", KIND_FUNCTION}, {"tree", KIND_TREE},       {"module", KIND_MODULE},
+    {"instruction", KIND_CODE},    {"text", KIND_CODE},       {"advice", KIND_PROSE},    {"description", KIND_PROSE},
+    {"detail", KIND_PROSE},        {"message", KIND_PROSE},   {"each_row", KIND_PROSE},
 };
 
 static Kind kind_of(const char *name) {

@@ -14,6 +14,7 @@ typedef enum {
   KIND_VALUE,   // A duration if the row's unit is ns.
   KIND_ADDRESS,
   KIND_FUNCTION,
+  KIND_MODULE,
   KIND_TREE,
   KIND_CODE,
   KIND_PROSE,

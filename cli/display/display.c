@@ -15,6 +15,6 @@ int display_rows(sqlite3_stmt *statement, DisplayFormat format) {
 void display_visible(FILE *stream, const char *text) {
   sqlite3_str *visible = sqlite3_str_new(NULL);
   text_append_visible(visible, text, "\n");
-  fputs(output_text(visible), stream);
+  (void)fputs(output_text(visible), stream);
   output_free(visible);
 }

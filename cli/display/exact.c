@@ -18,7 +18,7 @@ static void append_real(sqlite3_str *out, double value) {
   }
   char digits[32];
   for (int precision = DBL_DIG; precision <= DBL_DECIMAL_DIG; precision++) {
-    snprintf(digits, sizeof digits, "%.*g", precision, value);
+    (void)snprintf(digits, sizeof digits, "%.*g", precision, value);
     if (strtod(digits, NULL) == value) break;
   }
   sqlite3_str_appendf(out, "%s%s", digits, strpbrk(digits, ".e") ? "" : ".0");

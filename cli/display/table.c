@@ -45,7 +45,7 @@ static void end_line(Table *table) {
   table->spaces = 0;
 }
 
-// Code is read from its start, whereas both ends of a name matter. A node too deep to indent shows its depth.
+// Code and modules are known by their start, and names by both ends. A node too deep to indent shows its depth.
 static void append_fitted(Table *table, const char *text, Kind kind, int width) {
   if (kind == KIND_TREE) {
     int indent = (int)strspn(text, " ");
@@ -58,7 +58,8 @@ static void append_fitted(Table *table, const char *text, Kind kind, int width) 
     text += indent;
     width -= sqlite3_str_length(table->piece);
   }
-  text_append_cut(table->piece, text, width, kind == KIND_CODE ? 0 : width / 2, table->screen.cut_mark);
+  int tail = kind == KIND_CODE || kind == KIND_MODULE ? 0 : width / 2 + width / 8;
+  text_append_cut(table->piece, text, width, tail, table->screen.cut_mark);
 }
 
 static void put_bar(Table *table, double value, const char *style) {

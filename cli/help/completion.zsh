@@ -9,7 +9,7 @@ for line in ${(f)"$($program --help 2>/dev/null)"}; do
 done
 
 if ((CURRENT == 2)) && [[ $PREFIX != -* ]]; then
-  _alternative 'subcommands:subcommand:_describe subcommand subcommands' 'files:recording:_files'
+  _describe subcommand subcommands || _files
   return
 fi
 

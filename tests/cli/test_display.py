@@ -92,7 +92,7 @@ def test_long_names_lose_their_middle_and_stay_aligned(shown, columns):
     names = [LONG_NAME, "漢字" * 90, "e\u0301" * 300, "short"]
     lines = shown(query("pct, function, line", *((10, name, 7) for name in names)), columns)
     assert [width(line) for line in lines] == [columns] * 5
-    assert re.search(r" v8::inter.*….*Run\(int\) ", lines[1])
+    assert re.search(r" v8::.*….*Run\(int\) ", lines[1])
 
 
 @pytest.mark.parametrize("name, shortened", [

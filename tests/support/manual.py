@@ -99,7 +99,8 @@ def on_terminal(script, root):
                     printed += piece
             except OSError:  # Linux ends a terminal's output with EIO.
                 pass
-    return printed.decode().replace("\r\n", "\n")
+    # A slow load shows its progress on a line that it then erases.
+    return re.sub(r"\r[^\r\n]*\r", "", printed.decode().replace("\r\n", "\n"))
 
 
 def run_console(page, root):

@@ -30,9 +30,12 @@ typedef struct {
 
 /* Gives NULL if both sides have samples of the row's event. */
 static const char *why_incomparable(const Request *request, sqlite3_stmt *row, const char *label) {
+  if (sqlite3_column_type(row, NEW_ID) == SQLITE_NULL) {
+    if (!query_has_rows(request, text_format("SELECT 1 FROM new.perf_event WHERE event = %Q", label)))
+      return text_format("'%s' lacks the event %s", request->paths[NEW], label);
+    return text_format("the two profiles count %s differently, as when only one includes the kernel", label);
+  }
   for (int side = OLD; side <= NEW; side++) {
-    if (sqlite3_column_type(row, OLD_ID + side) == SQLITE_NULL)
-      return text_format("'%s' lacks the event %s, or counts it in another way", request->paths[side], label);
     if (!sqlite3_column_int64(row, OLD_SAMPLES + side)) {
       return text_format("'%s' has no sample of %s%s", request->paths[side], label,
                          request_has_any(request, SAMPLE_FILTERS) ? " that passes the filters" : "");
@@ -48,6 +51,8 @@ static Comparison compare(const Request *request, const Events *events) {
                                      events->condition ? " AND " : "", events->condition);
   sqlite3_stmt *rows =
       query_prepare(request, QUERY(diff_events, {"diff", comparison.table}, {"events", events->condition}));
+  const char *main_problem = NULL;
+  int problems = 0;
   while (query_step(request, rows)) {
     const char *label = text_format("%s", sqlite3_column_text(rows, LABEL));
     const char *problem = why_incomparable(request, rows, label);
@@ -55,7 +60,7 @@ static Comparison compare(const Request *request, const Events *events) {
       /* A gate must not pass on the strength of some lesser event. */
       if (request->values[OPTION_FAIL_ABOVE] && (request->values[OPTION_EVENT] || text_equals(label, events->first)))
         fail("%s; record both alike, or choose another event with --event", problem);
-      warn("%s", problem);
+      if (!problems++ || text_equals(label, events->first)) main_problem = problem;
     } else if (!comparison.drawn || text_equals(label, events->first)) {
       comparison.drawn = label;
       comparison.drawn_ids[OLD] = sqlite3_column_int(rows, OLD_ID);
@@ -63,6 +68,7 @@ static Comparison compare(const Request *request, const Events *events) {
     }
   }
   sqlite3_finalize(rows);
+  if (problems) warn(problems > 1 ? "%s; in all, %d events are not compared" : "%s", main_problem, problems);
   if (!comparison.drawn) {
     fail("no event has samples in both '%s' and '%s'%s; record both with the same events", request->paths[OLD],
          request->paths[NEW], request_has_any(request, ALL_FILTERS) ? " that pass the filters" : "");

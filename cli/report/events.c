@@ -63,7 +63,7 @@ Events events_choose(Request *request, EventChoice choice) {
       query_prepare(request, QUERY(events, {"schema", profile_prefix(request, 0)}, {"is_named", is_named}));
   Events events = {.count_time = true};
   char *chosen = NULL, *passed_over = NULL;
-  int count = 0;
+  int count = 0, passed_over_count = 0;
   bool is_all = true, first_is_auxiliary = false;
   while (query_step(request, rows)) {
     const char *label = (const char *)sqlite3_column_text(rows, LABEL);
@@ -73,7 +73,7 @@ Events events_choose(Request *request, EventChoice choice) {
                                  (choice == MAIN_EVENTS && has_samples && is_auxiliary == first_is_auxiliary);
     if (!is_chosen) {
       is_all = false;
-      if (has_samples && !names) passed_over = text_format("%z%s%s", passed_over, passed_over ? ", " : "", label);
+      if (has_samples && !names && !passed_over_count++) passed_over = text_format("%s", label);
       continue;
     }
     if (!count++) {
@@ -88,9 +88,11 @@ Events events_choose(Request *request, EventChoice choice) {
   if (choice == ONE_EVENT && count > 1)
     fail("events are never added together, so give --event one of these: %s", chosen);
   if (passed_over) {
-    request->closing_note =
-        choice == ONE_EVENT ? text_format("used the event %s; --event chooses another: %s", events.first, passed_over)
-                            : text_format("--event all also shows %s", passed_over);
+    const char *others = passed_over_count > 1 ? text_format("%d other events", passed_over_count) : passed_over;
+    request->closing_note = choice == ONE_EVENT
+                                ? text_format("used the event %s; --event can choose %s%s", events.first,
+                                              passed_over_count > 1 ? "among " : "", others)
+                                : text_format("--event all also shows %s", others);
   }
   if (!is_all || choice == ONE_EVENT)
     events.condition = text_format(count > 1 ? "event IN (%s)" : "event = %s", chosen);

@@ -110,7 +110,7 @@ def test_no_filter_means_no_selection():
 def test_scheduler_events_stay_out_of_the_default_report():
     done = perfsql("report", *PIPELINE, "-json")
     assert {row["event"] for row in json.loads(done.stdout)} == {"cpu-clock"}
-    assert "sched:sched_switch" in done.stderr
+    assert "6 other events" in done.stderr
     assert len({row["event"] for row in rows("report", *PIPELINE, "--event", "all")}) == 7
 
 
@@ -349,6 +349,8 @@ def test_describe_lists_every_table_without_a_recording(load):
     (["annotate"], "function"), (["diff", "perf.data"], "two profiles"), (["export", "-o", "x"], "--format"),
     (["syscalls"], "record --syscalls"), (["report", "--off-cpu"], "record --off-cpu"), (["memory"], "perf mem record"),
     (["flamegraph", "-e", "all"], "never added"), (["flamegraph", "-o", "no/such"], "cannot write"),
+    (["diff", RECORDINGS / "switch-events.data", RECORDINGS / "sched-pipeline.data", "-e", "cpu-clock"],
+     "count cpu-clock differently"),
     (["diff", "perf.data", RECORDINGS / "syscalls/perf.data"], "no event has samples in both"),
 ])
 def test_errors_say_what_to_do(arguments, words):

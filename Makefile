@@ -3,6 +3,7 @@
 # make test   runs the tests, and a part of each sweep under ASan and UBSan too
 # make test-sweeps   runs all tests under ASan and UBSan, with the sweeps whole, and the threads under TSan
 # make test-packages, test-bindings, test-fleet, test-newest-sqlite   run the tests that need more: see docs/architecture.md
+# make test-readers   opens exports in the Firefox Profiler and speedscope
 # make install, uninstall   take PREFIX and DESTDIR
 # make dist   writes build/perfsql-VERSION.tar.gz
 # make version VERSION=x.y.z   sets the version
@@ -137,6 +138,12 @@ test-bindings: $(BUILD)/node/node_modules/better-sqlite3 $(BUILD)/datasette/bin/
 	@$(MAKE) -s $(JOBS)
 	$(PYTHON) -m pytest -q tests/shipping/check_bindings.py
 
+# The Firefox Profiler's reader needs a newer Node than Debian has.
+test-readers: $(BUILD)/readers/node_modules
+	@tools/packages.sh build test peers
+	@$(MAKE) -s $(JOBS)
+	PERFSQL_READERS=$(abspath $(BUILD)/readers) $(ON_PLAIN) $(PYTEST) tests/shipping/check_readers.py
+
 test-fleet:
 	@tools/packages.sh build test fleet
 	@$(MAKE) -s $(JOBS)
@@ -168,6 +175,11 @@ $(BUILD)/node/node_modules/better-sqlite3:
 $(BUILD)/datasette/bin/datasette:
 	micromamba create -q -y -p $(BUILD)/datasette --override-channels -c conda-forge datasette=0.65
 
+$(BUILD)/readers/node_modules:
+	rm -rf $(BUILD)/readers
+	micromamba create -q -y -p $(BUILD)/readers/node --override-channels -c conda-forge nodejs=24
+	npm install --silent --prefix $(BUILD)/readers @firefox-devtools/profiler-cli@0.10.0 speedscope@1.25.0
+
 $(BUILD)/linters/node_modules:
 	npm install --silent --prefix $(BUILD)/linters eslint@9 @eslint/js@9 globals@16 typescript@5 @types/node@20
 
@@ -198,5 +210,5 @@ clean:
 	rm -rf $(BUILD)
 
 .PHONY: all install uninstall version dist demo sanitize tsan test test-sweeps test-packages test-fleet test-newest-sqlite \
-  test-bindings fuzz bench lint library-reference format clean
+  test-bindings test-readers fuzz bench lint library-reference format clean
 -include $(OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d) $(BUILD)/tests/fuzz/fuzzer.d

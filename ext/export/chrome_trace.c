@@ -9,6 +9,7 @@
 
 enum { TRACK, NAME, TS, DUR, ARGS };
 enum { UNFINISHED = -1, MICROSECONDS = 3, ONLY_PID = 1 };
+enum { BEGIN = 'B', END = 'E', INSTANT = 'i' };
 
 /* Viewers read microseconds as doubles, which keep each nanosecond up to here. */
 #define LAST_EXACT_TIME (INT64_C(1) << 51)
@@ -19,7 +20,7 @@ typedef struct {
 } Text;
 
 typedef struct {
-  int64_t ts, dur; /* `dur` is NO_VALUE for an instant */
+  int64_t ts, dur; /* `dur` is 0 for an instant */
   Text name, args; /* `args` is empty if there are none */
   uint32_t track, lane;
 } TraceSlice;
@@ -36,9 +37,10 @@ typedef struct {
   Buffer texts;
 
   /* The rest is for the last step. */
-  KeyedColumn by_start, by_end; /* both by track first; of slices that start together, the longest leads */
-  ARRAY(int64_t) open_ends;     /* the stack of the first lane */
+  KeyedColumn by_start, by_end;   /* both by track first; of slices that start together, the longest leads */
+  ARRAY(const TraceSlice *) open; /* the stack of a lane */
   IdArray free_lanes;
+  int64_t origin; /* is subtracted from each time */
   sqlite3_stmt *json_kind;
   Buffer scratch;
 } Trace;
@@ -86,7 +88,6 @@ static int read_times(Call *call, TraceSlice *slice) {
                     "perf_trace_json got the ts %s; give whole nanoseconds, and leave out rows without a time",
                     value_for_message(call->arguments[TS]));
   }
-  slice->dur = NO_VALUE;
   int64_t end;
   if (call_is_null(call, DUR) || (value_as_integer(call->arguments[DUR], &slice->dur) && slice->dur >= UNFINISHED &&
                                   !__builtin_add_overflow(slice->ts, slice->dur, &end)))
@@ -108,6 +109,7 @@ static int trace_step(Call *call) {
 }
 
 static uint64_t key_of_track(const TraceSlice *slice) { return slice->track; }
+static uint64_t key_of_lane(const TraceSlice *slice) { return (uint64_t)slice->track << 32 | slice->lane; }
 static uint64_t key_of_start(const TraceSlice *slice) { return sort_key_of(slice->ts); }
 static uint64_t key_of_end(const TraceSlice *slice) { return sort_key_of(slice_end(slice)); }
 static uint64_t key_of_late_end(const TraceSlice *slice) { return ~key_of_end(slice); }
@@ -136,16 +138,16 @@ static int assign_lanes(Trace *trace, Job *job) {
     TRY(job_poll_at(job, place));
     TraceSlice *slice = slice_at(trace, &trace->by_start, place);
     if (place && slice_at(trace, &trace->by_start, place - 1)->track != slice->track) {
-      trace->open_ends.count = trace->free_lanes.count = 0;
+      trace->open.count = trace->free_lanes.count = 0;
       ended = place;
     }
     for (; ended < place && slice_end(slice_at(trace, &trace->by_end, ended)) <= slice->ts; ended++) {
       uint32_t lane = slice_at(trace, &trace->by_end, ended)->lane;
       if (lane) TRY(array_push(&trace->free_lanes, lane));
     }
-    while (trace->open_ends.count && *array_last(&trace->open_ends) <= slice->ts) trace->open_ends.count--;
-    if (!trace->open_ends.count || slice_end(slice) <= *array_last(&trace->open_ends)) {
-      TRY(array_push(&trace->open_ends, slice_end(slice)));
+    while (trace->open.count && slice_end(*array_last(&trace->open)) <= slice->ts) trace->open.count--;
+    if (!trace->open.count || slice_end(slice) <= slice_end(*array_last(&trace->open))) {
+      TRY(array_push(&trace->open, slice));
     } else {
       slice->lane = trace->free_lanes.count ? trace->free_lanes.items[--trace->free_lanes.count]
                                             : trace->tracks.items[slice->track].lanes++;
@@ -154,16 +156,16 @@ static int assign_lanes(Trace *trace, Job *job) {
   return SQLITE_OK;
 }
 
-/* What to subtract from the times: 0 unless a viewer would drop or round them. */
-static int find_origin(const Trace *trace, int64_t *origin, Job *job) {
+/* Times stay as they are unless a viewer would drop or round them. */
+static int find_origin(Trace *trace, Job *job) {
   int64_t first = INT64_MAX, last = 0, span;
   for (uint32_t id = 0; id < trace->slices.count; id++) {
     const TraceSlice *slice = chunked_at(&trace->slices, id);
     first = MIN(first, slice->ts);
     last = MAX(last, slice->ts + MAX(slice->dur, 0));
   }
-  *origin = first < 0 || last > LAST_EXACT_TIME ? first : 0;
-  if (!__builtin_sub_overflow(last, *origin, &span)) return SQLITE_OK;
+  trace->origin = first < 0 || last > LAST_EXACT_TIME ? first : 0;
+  if (!__builtin_sub_overflow(last, trace->origin, &span)) return SQLITE_OK;
   return job_fail(job, "the times given to perf_trace_json span more than 63 bits hold; check the ts of each row");
 }
 
@@ -173,7 +175,8 @@ static int put_lane(Trace *trace, const TraceTrack *track, uint32_t lane, Buffer
   if (lane) TRY(buffer_format(&trace->scratch, " (%u)", lane + 1));
   TRY(buffer_format(out, ",\n{\"ph\":\"M\",\"pid\":%d,\"tid\":%u,\"name\":\"thread_name\",\"args\":", ONLY_PID,
                     track->first_tid + lane));
-  TRY(json_put_object(out, JSON_MEMBERS({"name", json_sized_text(trace->scratch.items, trace->scratch.count)})));
+  JsonValue name = trace->scratch.count ? json_sized_text(trace->scratch.items, trace->scratch.count) : json_text("");
+  TRY(json_put_object(out, JSON_MEMBERS({"name", name})));
   return json_put(out, "}");
 }
 
@@ -211,35 +214,55 @@ static int make_args(Trace *trace, Text args, Job *job) {
                    : json_put_object(&trace->scratch, JSON_MEMBERS({"value", value}));
 }
 
-static int put_slice(Trace *trace, const TraceSlice *slice, int64_t origin, Buffer *out, Job *job) {
-  bool is_instant = slice->dur == NO_VALUE, is_unfinished = slice->dur == UNFINISHED;
-  TRY(make_args(trace, slice->args, job));
+static int put_event(const Trace *trace, const TraceSlice *slice, char phase, JsonValue args, Buffer *out, Job *job) {
+  int64_t ts = (phase == END ? slice_end(slice) : slice->ts) - trace->origin;
   TRY(json_put(out, ",\n"));
-  return json_put_object(out, JSON_MEMBERS({"ph", json_text(is_instant      ? "i"
-                                                            : is_unfinished ? "B"
-                                                                            : "X")},
-                                           {"s", json_text(is_instant ? "t" : NULL)}, {"pid", json_integer(ONLY_PID)},
-                                           {"tid", json_id(trace->tracks.items[slice->track].first_tid + slice->lane)},
-                                           {"name", json_sized_text(text_of(trace, slice->name), slice->name.size)},
-                                           {"ts", json_decimal(slice->ts - origin, MICROSECONDS)},
-                                           {"dur", json_decimal(is_unfinished ? NO_VALUE : slice->dur, MICROSECONDS)},
-                                           {"args", json_written(&trace->scratch)}));
+  TRY(json_put_object(out,
+                      JSON_MEMBERS({"ph", json_sized_text(&phase, 1)}, {"s", json_text(phase == INSTANT ? "t" : NULL)},
+                                   {"pid", json_integer(ONLY_PID)},
+                                   {"tid", json_id(trace->tracks.items[slice->track].first_tid + slice->lane)},
+                                   {"name", json_sized_text(text_of(trace, slice->name), slice->name.size)},
+                                   {"ts", json_decimal(ts, MICROSECONDS)}, {"args", args})));
+  return export_check_size(out->count, job);
+}
+
+/* Ends the open slices that `next` is not in. NULL ends all. */
+static int put_ends(Trace *trace, const TraceSlice *next, Buffer *out, Job *job) {
+  for (; trace->open.count; trace->open.count--) {
+    const TraceSlice *slice = *array_last(&trace->open);
+    if (next && key_of_lane(next) == key_of_lane(slice) && slice_end(slice) > next->ts) break;
+    TRY(job_poll_at(job, trace->open.count));
+    /* speedscope takes an end that looks just like a beginning at the same time for the end of that one. */
+    if (slice->dur != UNFINISHED) TRY(put_event(trace, slice, END, json_literal("{}"), out, job));
+  }
+  return SQLITE_OK;
+}
+
+/* A slice is a beginning and an end. Given one event with a duration, a viewer adds two doubles, and may then find that
+ * a slice overlaps the next. */
+static int put_slices(Trace *trace, Buffer *out, Job *job) {
+  TRY(sort_by(trace, &trace->by_start, key_of_lane, job));
+  trace->open.count = 0;
+  for (uint32_t place = 0; place < trace->slices.count; place++) {
+    const TraceSlice *slice = slice_at(trace, &trace->by_start, place);
+    TRY(job_poll_at(job, place));
+    TRY(put_ends(trace, slice, out, job));
+    TRY(make_args(trace, slice->args, job));
+    TRY(put_event(trace, slice, slice->dur ? BEGIN : INSTANT, json_written(&trace->scratch), out, job));
+    if (slice->dur) TRY(array_push(&trace->open, slice));
+  }
+  return put_ends(trace, NULL, out, job);
 }
 
 static int put_trace(Trace *trace, Buffer *out, Job *job) {
-  int64_t origin;
-  TRY(find_origin(trace, &origin, job));
+  TRY(find_origin(trace, job));
   TRY(sort_slices(trace, job));
   TRY(assign_lanes(trace, job));
   TRY(json_put(out, "{\"traceEvents\":[\n"));
   TRY(put_tracks(trace, out, job));
-  for (uint32_t place = 0; place < trace->slices.count; place++) {
-    TRY(job_poll_at(job, place));
-    TRY(put_slice(trace, slice_at(trace, &trace->by_start, place), origin, out, job));
-    TRY(export_check_size(out->count, job));
-  }
+  TRY(put_slices(trace, out, job));
   TRY(buffer_format(out, "\n],\"displayTimeUnit\":\"ns\",\"otherData\":{\"origin_ns\":\"%lld\"}}\n",
-                    (long long)origin));
+                    (long long)trace->origin));
   return export_check_size(out->count, job);
 }
 
@@ -263,7 +286,7 @@ static void trace_clear(void *state) {
   array_free(&trace->texts);
   chunked_free(&trace->by_start);
   chunked_free(&trace->by_end);
-  array_free(&trace->open_ends);
+  array_free(&trace->open);
   array_free(&trace->free_lanes);
   array_free(&trace->scratch);
 }

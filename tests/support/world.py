@@ -203,6 +203,10 @@ QUERIES = {
     "exports": (attach(), "SELECT perf_flamegraph(stack || printf('<%.200c>', 'T'), 1, 't', 'unit=ns&reverse=1'), "
                           "perf_flamegraph_diff(stack, 1, period), hex(perf_pprof(stack, period)) FROM perf_script"),
     "pprof export": (attach(), "SELECT hex(perf_export('pprof'))"),
+    "firefox export": (attach(options="inlines=1"), f"SELECT hex(perf_export('firefox', {SELECTION}))"),
+    "firefox markers": (attach("calls"), "SELECT hex(perf_export('firefox'))"),
+    "chrome trace": ("", "SELECT perf_trace_json(column1 % 2, 'a', column1, 5, column2) "
+                         "FROM (VALUES (1, '{}'), (3, 'x'), (8, 2), (9, NULL))"),
     "save": (attach(), "SELECT perf_save('saved.db')"),
     "saved": ("ATTACH 'kept.db' AS kept", "SELECT * FROM perf_stream_diff('kept', 'kept')"),
     "graphs": ("", f"WITH g(e, n) AS (SELECT graph_edges(a, b), graph_nodes(a) FROM {NUMBERS}) "

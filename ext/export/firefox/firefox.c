@@ -52,9 +52,30 @@ static int64_t start_time(const Profile *profile) {
   return MAX((int64_t)(file->wall_clock_ns - file->sample_clock_ns + (uint64_t)profile->scheduling.start), 0);
 }
 
+static bool is_main(const Timeline *timeline, uint32_t track) {
+  return map_get(&timeline->main_track, (Key){timeline->tracks.items[track].utid}) == track;
+}
+
+/* The place among the main tracks of the one with the most samples. The viewer would often start at the idle task. */
+static uint32_t busiest_track(const Timeline *timeline) {
+  uint32_t busiest = 0, most = 0, place = 0;
+  for (uint32_t id = 0; id < timeline->tracks.count; id++) {
+    const ThreadTrack *track = &timeline->tracks.items[id];
+    if (!is_main(timeline, id)) continue;
+    if (track->samples.length > most && !track_is_idle(timeline, track)) {
+      busiest = place;
+      most = track->samples.length;
+    }
+    place++;
+  }
+  return busiest;
+}
+
 static int put_meta(Timeline *timeline, Buffer *out) {
   const Model *model = &timeline->profile->model;
   bool counts_cycles = timeline->cpu_event != NO_ID && !model->events.items[timeline->cpu_event].counts_time;
+  char selected[16];
+  sqlite3_snprintf(sizeof selected, selected, "[%u]", busiest_track(timeline));
   JsonValue yes = json_literal("true");
   timeline->data.count = timeline->scratch.count = 0;
   TRY(put_categories(&timeline->data));
@@ -69,8 +90,8 @@ static int put_meta(Timeline *timeline, Buffer *out) {
           {"importedFrom", json_text("perfsql")},
           {"startTime", json_decimal(start_time(timeline->profile), MILLISECONDS)},
           {"interval", json_decimal(sampling_interval(timeline), MILLISECONDS)}, {"processType", json_integer(0)},
-          {"stackwalk", json_integer(1)}, {"symbolicated", yes}, {"symbolicationNotSupported", yes},
-          {"usesOnlyOneStackType", yes}, {"sourceCodeIsNotOnSearchfox", yes},
+          {"stackwalk", json_integer(1)}, {"initialSelectedThreads", json_literal(selected)}, {"symbolicated", yes},
+          {"symbolicationNotSupported", yes}, {"usesOnlyOneStackType", yes}, {"sourceCodeIsNotOnSearchfox", yes},
           {"sampleUnits", json_written(&timeline->scratch)}, {"categories", json_written(&timeline->data)},
           {"markerSchema", json_literal(marker_schemas)}));
 }
@@ -150,7 +171,7 @@ static int put_tracks(Writer *writer, Buffer *out) {
   for (int pass = 0; pass < 2; pass++) {
     for (uint32_t id = 0; id < timeline->tracks.count; id++) {
       ThreadTrack *track = &timeline->tracks.items[id];
-      bool is_main_track = map_get(&timeline->main_track, (Key){track->utid}) == id;
+      bool is_main_track = is_main(timeline, id);
       if (is_main_track != (pass == 0)) continue;
       TRY(job_poll_at(timeline->budget.job, id));
       TRY(json_put(out, separator));

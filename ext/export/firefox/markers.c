@@ -120,6 +120,18 @@ static int add_syscall(Timeline *timeline, const Syscall *call) {
                                  {"number", json_digits(number, kind->name ? NO_VALUE : kind->number)}));
 }
 
+/* Every payload starts with the same few numbers, which would fill the marker's label. */
+static JsonValue own_fields(JsonValue object) {
+  static const char common[] = "\"common_";
+  if (object.size < 2) return object;
+  const char *at = object.text + 1, *end = object.text + object.size - 1;
+  while ((size_t)(end - at) >= strlen(common) && !memcmp(at, common, strlen(common))) {
+    const char *comma = memchr(at, ',', (size_t)(end - at));
+    at = comma ? comma + 1 : end;
+  }
+  return json_sized_text(at, (size_t)(end - at));
+}
+
 static int add_tracepoint(Timeline *timeline, uint32_t sample) {
   const Model *model = &timeline->profile->model;
   const Sampler *sampler = sample_sampler(model, sample);
@@ -133,7 +145,7 @@ static int add_tracepoint(Timeline *timeline, uint32_t sample) {
       timeline,
       (Marker){sample_context(model, sample)->utid, model->events.items[sampler->event].label, CATEGORY_TRACEPOINT,
                PHASE_INSTANT, timeline_sample_time(timeline, sample), .sample = sample},
-      JSON_MEMBERS({"type", json_text("Tracepoint")}, {"fields", fields}));
+      JSON_MEMBERS({"type", json_text("Tracepoint")}, {"fields", own_fields(fields)}));
 }
 
 /* The two tracepoints of a system call are shown as that call alone. */

@@ -52,9 +52,12 @@ static inline bool track_counts_time(const Timeline *timeline, const ThreadTrack
          timeline->profile->model.events.items[track->event].counts_time;
 }
 
+static inline bool track_is_idle(const Timeline *timeline, const ThreadTrack *track) {
+  return track->utid != NO_ID && timeline->profile->scheduling.threads.list.items[track->utid].is_idle;
+}
+
 static inline bool track_shows_cpu_use(const Timeline *timeline, const ThreadTrack *track) {
-  return track->event != NO_ID && track->event == timeline->cpu_event &&
-         (track->utid == NO_ID || !timeline->profile->model.threads.items[track->utid].is_idle);
+  return track->event != NO_ID && track->event == timeline->cpu_event && !track_is_idle(timeline, track);
 }
 
 /* Damaged times may be too far apart for 63 bits. */

@@ -10,6 +10,9 @@ from pathlib import Path
 
 from ._options import encode
 
+# A deeper graph scrolls, so that one deep stack does not fill the notebook.
+_TALLEST_FRAME = 600
+
 
 class FlameGraph:
     """Wraps the SVG text that perf_flamegraph returns."""
@@ -22,9 +25,10 @@ class FlameGraph:
 
     def _repr_html_(self) -> str:
         # Notebooks show an SVG as an image, without its script. In this frame it runs, but cannot reach the notebook.
-        height = re.search(r'<svg [^>]*\bheight="(\d+)"', self.svg)
+        drawn = re.search(r'<svg [^>]*\bheight="(\d+)"', self.svg)
+        height = min(int(drawn[1]), _TALLEST_FRAME) if drawn else _TALLEST_FRAME
         page = f'<!DOCTYPE html><body style="margin:0;line-height:0">{self.svg}'
-        return (f'<iframe sandbox="allow-scripts" title="Flame graph" height="{height[1] if height else 600}" '
+        return (f'<iframe sandbox="allow-scripts" title="Flame graph" height="{height}" '
                 f'style="width:100%;border:0" srcdoc="{html.escape(page)}"></iframe>')
 
 

@@ -95,12 +95,15 @@ static bool can_lock_memory(void) {
 }
 
 void events_add_flags(Words *command, const Wishes *wishes) {
-  require_recording();
+  bool sees_kernel = can_count("cpu-clock:k");
+  if (!sees_kernel) require_recording();
   if (wishes->dwarf) {
     WORDS_ADD(command, "--call-graph", "dwarf");
   } else {
     words_add(command, "-g");
   }
+  /* Some kernels refuse all stacks to a user who may not see the kernel's, unless perf asks for the program's only. */
+  if (!sees_kernel) words_add(command, "--user-callchains");
   WORDS_ADD(command, "-k", "mono");
   bool traces = wishes->off_cpu || wishes->syscalls;
   if (traces) {

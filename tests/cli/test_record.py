@@ -68,7 +68,7 @@ def test_refusals(tmp_path, refused, words, message):
 
 @pytest.mark.parametrize("refused, event, message", [
     ("none", "sched:sched_waking", "perfsql threads"), ("sched*", "context-switches/", "which thread woke which"),
-    ("*switch*", "cpu-clock", "but not where")])
+    ("sched*|stat:*:k", "--user-callchains", "but not where")])
 def test_off_cpu_takes_the_best_that_is_allowed(tmp_path, refused, event, message):
     status, _, errors = with_stand_in(tmp_path, refused, "--off-cpu", "-p", "12")
     flags = (tmp_path / "perf.data").read_text()

@@ -1,5 +1,6 @@
 #include "cli/display/layout.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +9,15 @@
 #include "cli/common/characters.h"
 #include "cli/display/template_names.h"
 
-enum { LONG_BAR = 10, SHORT_BAR = 5, NARROWEST_TEXT = 8, READABLE_NAME = 24, READABLE_PROSE = 40, MAIN_TEXT_SHARE = 3 };
+enum {
+  LONG_BAR = 10,
+  SHORT_BAR = 5,
+  NARROWEST_TEXT = 9,
+  READABLE_NAME = 28,
+  READABLE_TREE = 48,
+  READABLE_PROSE = 40,
+  MAIN_TEXT_SHARE = 3
+};
 
 static void move_to_heading(Layout *layout, const char *name) {
   int column = result_column(layout->result, name);
@@ -139,7 +148,8 @@ static void shorten_names(Layout *layout, const char *mark) {
 static Slot *cramped_slot(const Layout *layout) {
   for (int i = 0; i < layout->result->column_count; i++) {
     Slot *slot = &layout->slots[i];
-    if (slot->place != PLACE_ROW || !is_main_text(layout, i) || slot->width >= READABLE_NAME) continue;
+    int readable = layout->result->columns[i].kind == KIND_TREE ? READABLE_TREE : READABLE_NAME;
+    if (slot->place != PLACE_ROW || !is_main_text(layout, i) || slot->width >= readable) continue;
     if (slot->width < measure(layout, i, false).width) return slot;
   }
   return NULL;
@@ -155,11 +165,18 @@ static void fit_readably(Layout *layout, const Screen *screen) {
   if (cramped && total_width(layout) < screen->width) cramped->width += screen->width - total_width(layout);
 }
 
+static int deepest_indent(const Layout *layout) {
+  int tree = result_column(layout->result, "tree");
+  bool is_cut = tree >= 0 && layout->slots[tree].width < measure(layout, tree, false).width;
+  return is_cut ? layout->slots[tree].width / 3 : INT_MAX;
+}
+
 bool layout_next_group(Layout *layout, const Screen *screen) {
   layout->first_row = layout->end_row;
   while (layout->end_row < layout->result->row_count && continues_group(layout, layout->end_row)) layout->end_row++;
   if (layout->first_row == layout->end_row) return false;
   fit(layout, screen->width, false);
   if (screen->width) fit_readably(layout, screen);
+  layout->deepest_indent = deepest_indent(layout);
   return true;
 }

@@ -24,7 +24,8 @@ typedef struct {
   int bar_width;
   int hottest_row;  // The row with the longest bar, or -1.
   double longest_bar;
-  int prose_indent;  // Wrapped text follows the other columns, or lies below them if this is PROSE_INDENT.
+  int deepest_indent;  // A tree that is cut indents no further than this.
+  int prose_indent;    // Wrapped text follows the other columns, or lies below them if this is PROSE_INDENT.
 } Layout;
 
 // Free `slots` afterwards.

@@ -49,7 +49,7 @@ static void end_line(Table *table) {
 static void append_fitted(Table *table, const char *text, Kind kind, int width) {
   if (kind == KIND_TREE) {
     int indent = (int)strspn(text, " ");
-    int shown = text_width(text) <= width ? indent : MIN(indent, width / 2);
+    int shown = MIN(indent, table->layout.deepest_indent);
     if (shown < indent && width >= NARROWEST_WITH_DEPTH) {
       sqlite3_str_appendf(table->piece, "%*s[%d] ", shown, "", indent / TREE_STEP);
     } else {

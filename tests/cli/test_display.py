@@ -132,8 +132,9 @@ def test_an_ascii_locale_gets_ascii_bars_and_cuts(shown):
 
 
 def test_a_tree_keeps_its_indentation_or_names_its_depth(shown):
-    lines = shown(query("tree", ["main"], ["    " + LONG_NAME], ["  " * 70 + "leaf"]))
-    assert lines[1] == "main" and lines[2].startswith("    v8::") and lines[3].split() == ["[70]", "leaf"]
+    lines = shown(query("tree", ["main"], ["    " + LONG_NAME], ["  " * 20 + "f"], ["  " * 70 + "leaf"]))
+    assert lines[1] == "main" and lines[2].startswith("    v8::")
+    assert lines[3:] == [" " * 26 + "[20] f", " " * 26 + "[70] leaf"]
 
 
 def test_the_hottest_row_of_each_listing_is_marked(shown):

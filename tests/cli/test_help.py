@@ -1,4 +1,5 @@
 """The help, and the man page and completions that come from it."""
+import functools
 import re
 import subprocess
 
@@ -20,6 +21,7 @@ def perfsql(*arguments, cwd=None):
                           stdin=subprocess.DEVNULL, timeout=TIMEOUT)
 
 
+@functools.cache
 def options(topic):
     lines = re.findall(r"^  (-[-\w]+)(?:, (-[-\w]+))?", perfsql("help", topic).stdout, re.M)
     return {name for names in lines for name in names if name}

@@ -5,7 +5,9 @@ import json
 import os
 import random
 import re
+import subprocess
 import tempfile
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -14,7 +16,7 @@ import pytest
 from support import ROOT
 from support.browser import FLAGS
 from support.firefox import number
-from support.programs import run
+from support.programs import TIMEOUT, run
 
 READERS = Path(os.environ.get("PERFSQL_READERS", ROOT / "build/readers"))
 PROFILER = READERS / "node_modules/@firefox-devtools/profiler-cli/dist/profiler-cli.js"
@@ -41,18 +43,25 @@ def profiler(tmp_path):
     """Loads a file, and gives a function that runs a command on it. A socket's path must be short."""
     with tempfile.TemporaryDirectory() as sessions:
         environment = {**os.environ, "PROFILER_CLI_NO_SYMBOLICATE": "1", "PROFILER_CLI_SESSION_DIR": sessions}
+        program = [READERS / "node/bin/node", PROFILER]
 
-        def command(*words):
-            return run(READERS / "node/bin/node", PROFILER, *words, env=environment)
+        def attempt(*words):
+            return subprocess.run([*program, *words, "--session", "test"], env=environment, capture_output=True,
+                                  text=True, timeout=TIMEOUT)
 
         def load(profile):
             (tmp_path / "profile.json").write_bytes(profile)
-            command("load", tmp_path / "profile.json")
-            return lambda *words: json.loads(command(*words, "--json"))
+            done, deadline = attempt("load", tmp_path / "profile.json"), time.monotonic() + TIMEOUT / 2
+            # The command waits only half a second for its daemon, which on a busy machine starts later.
+            is_starting = "did not become ready" in done.stderr
+            while is_starting and done.returncode and time.monotonic() < deadline:
+                done = attempt("thread", "list")
+            assert done.returncode == 0, done.stderr
+            return lambda *words: json.loads(run(*program, *words, "--session", "test", "--json", env=environment))
 
         assert PROFILER.exists(), "run make test-readers"
         yield load
-        command("stop", "--all")
+        run(*program, "stop", "--all", env=environment)
 
 
 def tracks(ask, tid):
@@ -108,7 +117,7 @@ def test_the_firefox_profiler_has_a_selections_weights(bundled, profiler):
 
 
 def test_the_firefox_profiler_opens_an_empty_selection(pipeline, profiler):
-    ask = profiler(pipeline.value("SELECT perf_export('firefox', (SELECT perf_selection(id) FROM perf_sample WHERE 0))"))
+    ask = profiler(pipeline.value("SELECT perf_export('firefox', perf_selection(id)) FROM perf_sample WHERE 0"))
     assert functions(ask, "t-0") == {}
 
 

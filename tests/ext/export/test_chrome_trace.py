@@ -79,7 +79,8 @@ def test_no_rows_give_an_empty_trace(db):
 @pytest.mark.parametrize("rows, message", [
     ([("t", "n", None, 1, None)], "got the ts NULL"), ([("t", "n", 1.5, 1, None)], "got the ts 1.5"),
     ([("t", "n", 1, -2, None)], "got the dur -2"), ([("t", "n", 1, "long", None)], "got the dur long"),
-    ([("t", "n", 2 ** 62, 2 ** 62, None)], "end within 64 bits"), ([("t", b"n", 1, 1, None)], "argument 2 .* is a blob"),
+    ([("t", "n", 2 ** 62, 2 ** 62, None)], "end within 64 bits"),
+    ([("t", b"n", 1, 1, None)], "argument 2 .* is a blob"),
     ([("t", "n", ts, 1, None) for ts in (-2 ** 62, 2 ** 62)], "span more than 63 bits")])
 def test_bad_rows(db, rows, message):
     with pytest.raises(sqlite3.OperationalError, match=message):

@@ -85,8 +85,8 @@ def test_a_system_call_is_one_marker(bundled, either_source):
     found = Counter((*marker[:2], *marker[3:5], *map(marker.data.get, ["args", "ret", "error"]))
                     for marker in profile.markers("System call"))
     assert found and found == Counter(db.rows("""
-        SELECT tid, ifnull(name, 'syscall'), ts - trace_start(), ts + dur - trace_start(), args, CAST(ret AS TEXT), error
-        FROM perf_syscall"""))
+        SELECT tid, ifnull(name, 'syscall'), ts - trace_start(), ts + dur - trace_start(), args, CAST(ret AS TEXT),
+          error FROM perf_syscall"""))
     assert profile.markers("Tracepoint") == []
 
 
@@ -160,7 +160,8 @@ def test_the_length_limit_is_named(pipeline):
 @pytest.mark.parametrize("arguments, message", [
     ("'svg'", "no format 'svg'; use 'firefox' or 'pprof'"), ("NULL", "the format, is not text"),
     ("'firefox', NULL", "NULL, not a selection"), ("'firefox', x'00'", "not a selection"),
-    ("'firefox', 'other'", "no profile is attached as 'other'"), ("'firefox', 'perf', x'00'", "the schema, is not text")])
+    ("'firefox', 'other'", "no profile is attached as 'other'"),
+    ("'firefox', 'perf', x'00'", "the schema, is not text")])
 def test_bad_arguments(pipeline, arguments, message):
     with pytest.raises(sqlite3.OperationalError, match=message):
         pipeline.value(f"SELECT perf_export({arguments})")

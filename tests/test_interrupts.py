@@ -38,6 +38,8 @@ CASES = {
     "attach merged": ("", at_once("perf.data\nkept.db", "merge=1"), PROFILE),
     "save": (lazily("sched.data"), "SELECT perf_save('saved.db')",
              f"DETACH perf; {lazily('saved.db')} {SCHEDULE} {PROFILE}"),
+    "timelines": (lazily("sched.data"), "SELECT hex(perf_export('firefox'));"
+                  "SELECT perf_trace_json(0, state, ts, dur, cpu) FROM thread_state", ""),
     "diffs": (lazily("perf.data") + "ATTACH 'file:kept.db?vfs=perf' AS kept",
               "SELECT * FROM perf_diff('perf', 'kept'); SELECT * FROM perf_stream_diff('perf', 'kept')", ""),
 }

@@ -196,19 +196,26 @@ static int put_tracks(Trace *trace, Buffer *out, Job *job) {
   return SQLITE_OK;
 }
 
-/* Leaves an object in the scratch buffer, or nothing. Any other JSON, and text that is no JSON, becomes its "value". */
+/* json_type comes first and fails on most bad JSON, since the json_valid of SQLite 3.40 also gives 0 when it is out of
+ * memory. The json_type of later versions takes JSON5, which json_valid then refuses. */
+static int classify(Trace *trace, JsonValue text, bool *is_json, bool *is_object, Job *job) {
+  if (!trace->json_kind) TRY(job_prepare(job, &trace->json_kind, "SELECT json_type(?1) = 'object', json_valid(?1)"));
+  TRY(job_adopt_error(job, sqlite3_bind_text(trace->json_kind, 1, text.text, (int)text.size, SQLITE_STATIC)));
+  /* SQLite would not look past a NUL. */
+  *is_json = !memchr(text.text, 0, text.size) && sqlite3_step(trace->json_kind) == SQLITE_ROW &&
+             sqlite3_column_int(trace->json_kind, 1);
+  *is_object = *is_json && sqlite3_column_int(trace->json_kind, 0);
+  int rc = sqlite3_reset(trace->json_kind);
+  return rc == SQLITE_ERROR ? SQLITE_OK : job_adopt_error(job, rc);
+}
+
+/* Leaves an object in the scratch buffer, or nothing. Other JSON, and text that is no JSON, becomes its "value". */
 static int make_args(Trace *trace, Text args, Job *job) {
   trace->scratch.count = 0;
   if (!args.size) return SQLITE_OK;
-  if (!trace->json_kind)
-    TRY(job_prepare(job, &trace->json_kind, "SELECT CASE WHEN json_valid(?1) THEN json_type(?1) = 'object' END"));
   JsonValue value = json_sized_text(text_of(trace, args), args.size);
-  TRY(job_adopt_error(job, sqlite3_bind_text(trace->json_kind, 1, value.text, (int)args.size, SQLITE_STATIC)));
-  /* SQLite would not look past a NUL. */
-  bool is_json = sqlite3_step(trace->json_kind) == SQLITE_ROW &&
-                 sqlite3_column_type(trace->json_kind, 0) != SQLITE_NULL && !memchr(value.text, 0, args.size);
-  bool is_object = is_json && sqlite3_column_int(trace->json_kind, 0);
-  TRY(job_adopt_error(job, sqlite3_reset(trace->json_kind)));
+  bool is_json, is_object;
+  TRY(classify(trace, value, &is_json, &is_object, job));
   if (is_json) value.kind = JSON_VERBATIM;
   return is_object ? json_put_value(&trace->scratch, value)
                    : json_put_object(&trace->scratch, JSON_MEMBERS({"value", value}));

@@ -92,3 +92,11 @@ def test_the_length_limit_is_named(db, count):
     db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 5000)
     with pytest.raises(sqlite3.OperationalError, match="larger than 5000 bytes.*select fewer"):
         trace_of(db, [("t", "n", ts, 1, None) for ts in range(count)])
+
+
+def test_bad_json_does_not_end_the_callers_transaction(db):
+    db.execute("BEGIN")
+    db.execute("CREATE TABLE kept AS SELECT perf_trace_json('t', 'n', 1, 2, '{') AS trace")
+    assert db.in_transaction
+    assert slices(json.loads(db.value("SELECT trace FROM kept"), parse_float=Decimal)) == [
+        ("t", "n", 1, 2, {"value": "{"})]

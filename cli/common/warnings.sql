@@ -4,13 +4,16 @@
 WITH RECURSIVE
   style(is_brief) AS (SELECT %d),
   weighty AS (
-    SELECT coalesce(pct, 100) AS share, subject, pct,
+    SELECT coalesce(pct, 100) AS share, subject, pct, iif(topic = 'sched', 'thread states', 'samples') AS unit,
       iif(is_brief,
         rtrim(substr(advice, 1, instr(replace(replace(advice, ', ', '. '), '; ', '. ') || '. ', '. ') - 1), '.') || '.',
         advice) AS advice
-    FROM "%w".perf_health, style WHERE share >= 1 ORDER BY share DESC LIMIT (SELECT iif(is_brief, 3, 8) FROM style)),
+    FROM "%w".perf_health, style
+    -- Every recording of one program's waits sees other threads in part, so that is not worth repeating.
+    WHERE share >= 1 AND NOT (is_brief AND topic = 'sched' AND subject IS 'other threads')
+    ORDER BY share DESC LIMIT (SELECT iif(is_brief, 3, 8) FROM style)),
   warning(share, code, line) AS (
-    SELECT share, 1, coalesce(subject || ': ', '') || iif(pct, format('%%.0f%%%% of samples. ', pct), '') || advice
+    SELECT share, 1, coalesce(subject || ': ', '') || iif(pct, format('%%.0f%%%% of %%s. ', pct, unit), '') || advice
     FROM weighty
     UNION ALL
     SELECT share, iif(code = 31, 127, code + 1), replace(line, char(code), format('\x%%02x', code))

@@ -165,7 +165,8 @@ fuzz:
 	@$(MAKE) -s $(JOBS) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' $(BUILD)/fuzz/fuzzer
 	PYTHONPATH=tests $(PYTHON) tests/fuzz/run.py $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ)
 
-$(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzzer.o $(OBJECTS)
+$(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzzer.o $(OBJECTS) \
+  $(addprefix $(BUILD)/cli/,shell/dialect.o common/text.o common/fail.o common/characters.o)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES) -lsqlite3
 
 # Where npm finds no binary it compiles SQLite, which takes minutes with optimisation.

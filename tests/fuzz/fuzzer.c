@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/shell/dialect.h"
 #include "ext/interval/module_arguments.h"
 #include "vtab/base/file.h"
 #include "vtab/binary/code/disassembler.h"
@@ -280,6 +281,16 @@ static void fuzz_module_arguments(Bytes input) {
   sqlite3_free(job.message);
 }
 
+/* What the command hands to the sqlite3 shell. */
+static void fuzz_shell_text(Bytes input) {
+  char *text = strndup(input.left ? (const char *)input.at : "", input.left);
+  require(text, "there is memory");
+  char *translated = dialect_translate_text(text, "perf");
+  require(!strcmp(translated, text) || strstr(translated, "perfetto_exec("), "plain SQL passes unchanged");
+  free(translated);
+  free(text);
+}
+
 typedef struct {
   const char *name;
   void (*run)(Bytes input);
@@ -297,6 +308,7 @@ static const Target targets[] = {
     {"tracepoints", fuzz_tracepoints},
     {"values", fuzz_values},
     {"perfettosql", fuzz_perfettosql},
+    {"shell_text", fuzz_shell_text},
     {"module_arguments", fuzz_module_arguments},
 };
 

@@ -202,7 +202,7 @@ def test_a_real_wait_for_a_child(serve, waited):
 
 def test_each_recipe_for_waits_gives_rows(serve, waited):
     db = serve(waited[0])
-    db.create_function("writefile", 2, lambda _, svg: "do_wait" in svg)
+    db.create_function("writefile", 2, lambda _, content: "do_wait" in str(content))
     blocks = re.findall(r"```sql\n(.*?)```", "".join(page.read_text() for page in ROOT.glob("docs/*.md")), re.S)
     recipes = [query for block in blocks for query in block.split(";\n")
                if "thread_state" in query and re.search("sample_id|blocked_function", query)]

@@ -23,7 +23,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wno-missing-f
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFSQL_VERSION='"$(VERSION)"' -I.
 LIBRARIES := -ldw -lelf -lzstd -llzma -lz -liberty -lm -pthread
 # Builds with a sanitizer have small chunks and poll often, so that small fixtures reach both boundaries and polls.
-SMALL_STEPS := -DCHUNK_BITS=8 -DPOLL_BITS=2
+SMALL_STEPS := -DCHUNK_BITS=8 -DPOLL_BITS=2 -DLINES_BLOCK_SIZE=61
 SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer $(SMALL_STEPS)
 SANITIZE_THREADS := -O0 -g1 -fsanitize=thread $(SMALL_STEPS)
 

@@ -3,8 +3,6 @@
 #include "vtab/analysis/clones.h"
 #include "vtab/binary/elf_search.h"
 
-#define SEVERAL_JIT_MODULES "[jit]"
-
 typedef struct {
   Folding *folding;
   const Stacks *source;
@@ -28,7 +26,7 @@ static bool is_clone(const Folder *folder, const Function *function) {
 static int survey_modules(Folder *folder, Job *job) {
   const Stacks *source = folder->source;
   const char **jit_module = &folder->folding->jit_module, *several;
-  TRY(strings_format(source->model->strings, &several, SEVERAL_JIT_MODULES));
+  TRY(strings_format(source->model->strings, &several, JIT_NAME));
   for (uint32_t i = 0; i < source->functions.count; i++) {
     TRY(job_poll_at(job, i));
     const Function *function = &source->functions.items[i];

@@ -5,6 +5,7 @@
 
 #define UNKNOWN_NAME "[unknown]"
 #define KERNEL_NAME "[kernel.kallsyms]"
+#define JIT_NAME "[jit]"
 #define DELETED_MARK " (deleted)"
 
 enum { MAX_BUILD_ID_SIZE = 20, BUILD_ID_TEXT_SIZE = 2 * MAX_BUILD_ID_SIZE + 1 };

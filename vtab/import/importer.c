@@ -7,3 +7,19 @@ int import_pass_over(const Import *import, SourceFile *file) {
   job->message = NULL;
   return rc;
 }
+
+int import_add_named_file(const Import *import, const SourceFile *source, File file, uint32_t *id) {
+  Builder *builder = import->builder;
+  file.has_inlines = import->options->inlines;
+  file.is_checked = true;
+  TRY(strings_intern(builder->model->strings, source->input.path, SIZE_MAX, &file.path));
+  TRY(builder_add_file(builder, file, id));
+  TRY(builder_add_fact(builder, (Fact){"path", file.path, NO_VALUE}));
+  return file.has_inlines ? builder_add_fact(builder, (Fact){"inlines", .number = 1}) : SQLITE_OK;
+}
+
+int import_begin_named_run(const Import *import, uint32_t file, uint32_t *run) {
+  TRY(builder_add_run(import->builder, (Run){0}, (Binary){0}, run));
+  builder_join_run(import->builder, file, *run);
+  return builder_add_idle_task(import->builder, *run);
+}

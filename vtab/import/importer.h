@@ -27,7 +27,7 @@ typedef struct {
 } Import;
 
 struct Importer {
-  bool (*recognizes)(const Input *input);
+  bool (*recognizes)(const Input *input); /* by a magic number; NULL for a format that has none */
   size_t state_size;
 
   /* The input is open. A file that is refused with SQLITE_ERROR must have added nothing to the model. */
@@ -41,7 +41,17 @@ struct Importer {
 
   /* May be NULL. Follows the last `describe`, for what a file can learn only from the others. */
   int (*end_description)(SourceFile *const *files, uint32_t count, const Import *import);
+
+  /* For a format without a magic number. Fails only for lack of memory. */
+  int (*recognizes_head)(const Head *head, bool *is_own);
 };
+
+/* Adds a file that names all its code, with the facts `path` and `inlines`. Sets the File's `path`, `has_inlines` and
+ * `is_checked`, since perf_health's advice on stacks and symbols is for recordings. */
+int import_add_named_file(const Import *import, const SourceFile *source, File file, uint32_t *id);
+
+/* Makes such a file a run of its own. This is the first step of reading it. */
+int import_begin_named_run(const Import *import, uint32_t file, uint32_t *run);
 
 /* Whether a file that gave `rc` is to be left out, and the others read all the same. */
 static inline bool import_may_pass_over(const Import *import, int rc) {

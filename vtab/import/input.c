@@ -10,7 +10,7 @@
 #include "vtab/base/shortage.h"
 
 enum { OPEN_FLAGS = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY };
-enum { COPY_CHUNK = 256 << 10, WAIT_MS = 100, TELLING_SIZE = 8 };
+enum { COPY_CHUNK = 256 << 10, WAIT_MS = 100 };
 
 int input_init(Input *input, const char *path) {
   *input = (Input){.path = path_absolute(path), .fd = -1, .stream = -1};
@@ -67,9 +67,9 @@ static int open_stream(Input *input, Job *job) {
   return rc;
 }
 
-static int copy_stream(Input *input, uint8_t *chunk, bool (*is_known)(const Input *), Job *job) {
+static int copy_stream(Input *input, uint8_t *chunk, uint64_t enough, Job *job) {
   struct pollfd wait = {.fd = input->stream, .events = POLLIN};
-  for (;;) {
+  while (input->size < enough) {
     TRY(job_poll(job));
     progress_show(job->progress, "reading the stream", input->size, 0);
     ssize_t got = read(input->stream, chunk, COPY_CHUNK);
@@ -85,14 +85,28 @@ static int copy_stream(Input *input, uint8_t *chunk, bool (*is_known)(const Inpu
       input_close(input); /* the copy has a hole, so it must not be resumed */
       return rc;
     }
-    bool is_first = input->size == 0;
     input->size += (uint64_t)got;
-    if (is_first) memcpy(input->start, chunk, MIN((size_t)got, INPUT_START_SIZE));
-    if (is_first && got >= TELLING_SIZE && !is_known(input)) return SQLITE_OK;
   }
+  return SQLITE_OK;
 }
 
-int input_open(Input *input, bool (*is_known)(const Input *), Job *job) {
+/* Copies a stream until it ends or `enough` of it is there, and then notes the size and the first bytes. */
+static int take_in(Input *input, uint64_t enough, Job *job) {
+  if (input->stream >= 0) {
+    uint8_t *chunk = sqlite3_malloc(COPY_CHUNK);
+    int rc = chunk ? copy_stream(input, chunk, enough, job) : SQLITE_NOMEM;
+    sqlite3_free(chunk);
+    TRY(rc);
+    if (input->size < enough) file_close(&input->stream);
+  }
+  if (input->fd < 0 || fstat(input->fd, &input->status)) return fail_to_open(job, input->path);
+  input->size = (uint64_t)input->status.st_size;
+  return file_read_at(input->fd, input->start, MIN(input->size, INPUT_START_SIZE), 0) < 0
+             ? fail_to_open(job, input->path)
+             : SQLITE_OK;
+}
+
+int input_open(Input *input, Job *job) {
   struct stat status;
   if (input->fd < 0) {
     *input = (Input){input->path, .fd = -1, .stream = input->stream};
@@ -105,18 +119,22 @@ int input_open(Input *input, bool (*is_known)(const Input *), Job *job) {
       TRY(open_stream(input, job));
     }
   }
-  if (input->stream >= 0) {
-    uint8_t *chunk = sqlite3_malloc(COPY_CHUNK);
-    int rc = chunk ? copy_stream(input, chunk, is_known, job) : SQLITE_NOMEM;
-    sqlite3_free(chunk);
-    TRY(rc);
-    file_close(&input->stream);
-  }
-  if (input->fd < 0 || fstat(input->fd, &input->status)) return fail_to_open(job, input->path);
-  input->size = (uint64_t)input->status.st_size;
-  return file_read_at(input->fd, input->start, MIN(input->size, INPUT_START_SIZE), 0) < 0
-             ? fail_to_open(job, input->path)
-             : SQLITE_OK;
+  return take_in(input, INPUT_HEAD_SIZE + 1, job);
+}
+
+int input_read_head(const Input *input, Head *head, Job *job) {
+  size_t size = MIN(input->size, INPUT_HEAD_SIZE);
+  *head = (Head){items_new(size + 1, 1), .is_whole = size == input->size};
+  if (!head->text) return SQLITE_NOMEM;
+  ssize_t got = file_read_at(input->fd, head->text, size, 0);
+  if (got < 0) return fail_to_open(job, input->path);
+  head->text[head->size = (size_t)got] = '\0';
+  return SQLITE_OK;
+}
+
+int input_end_stream(Input *input, bool is_wanted, Job *job) {
+  if (!is_wanted) file_close(&input->stream);
+  return input->stream < 0 ? SQLITE_OK : take_in(input, UINT64_MAX, job);
 }
 
 void input_rest(Input *input) {

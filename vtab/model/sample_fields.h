@@ -17,7 +17,14 @@
   X(PHYSICAL_ADDR, "phys_addr", 19, 0, 64)                \
   X(CGROUP, "cgroup_id", 21, 0, 64)                       \
   X(DATA_PAGE_SIZE, "data_page_size", 22, 0, 64)          \
-  X(CODE_PAGE_SIZE, "code_page_size", 23, 0, 64)
+  X(CODE_PAGE_SIZE, "code_page_size", 23, 0, 64)          \
+  X(SAMPLE_COUNT, "sample_count", NO_BIT, 0, 0)
+
+/* For a field that perf.data lacks. */
+enum { NO_BIT = 64 };
+
+/* A row with FIELD_SAMPLE_COUNT is the sum of that many samples. The field has this value if the file does not say. */
+enum { UNKNOWN_SAMPLE_COUNT = 0 };
 
 #define SAMPLE_FIELD_ID(id, ...) FIELD_##id,
 typedef enum { SAMPLE_FIELDS(SAMPLE_FIELD_ID) FIELD_COUNT } SampleField;

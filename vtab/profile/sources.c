@@ -7,8 +7,11 @@
 #include "vtab/import/saved/importer.h"
 #include "vtab/profile/patterns.h"
 
-/* The last also gets the files that none recognizes, and says what is wrong with them. */
-static const Importer *const importers[] = {&saved_importer, &perf_importer};
+/* The first that recognizes a file gets it, so the formats that are easiest to mistake come last. */
+static const Importer *const importers[] = {
+    &saved_importer,
+    &perf_importer,
+};
 
 static int add_file(Sources *sources, const char *path) {
   TRY(array_push(sources, (SourceFile){0}));
@@ -29,18 +32,34 @@ int sources_add_schema(Sources *sources, const char *schema, Job *job) {
   return saved_use_schema(array_last(sources), job->db, schema);
 }
 
-static const Importer *importer_of(const Input *input) {
-  size_t i = 0;
-  while (i + 1 < COUNT_OF(importers) && !importers[i]->recognizes(input)) i++;
-  return importers[i];
+static const Importer *importer_by_magic(const Input *input) {
+  for (size_t i = 0; i < COUNT_OF(importers); i++) {
+    if (importers[i]->recognizes && importers[i]->recognizes(input)) return importers[i];
+  }
+  return NULL;
 }
 
-static bool is_recognized(const Input *input) { return importer_of(input)->recognizes(input); }
+/* Leaves *importer NULL if none recognizes the file. */
+static int find_importer(const Input *input, const Importer **importer, Job *job) {
+  if ((*importer = importer_by_magic(input)) || input->is_directory) return SQLITE_OK;
+  Head head;
+  int rc = input_read_head(input, &head, job);
+  for (size_t i = 0; !rc && !*importer && i < COUNT_OF(importers); i++) {
+    bool is_own = false;
+    if (importers[i]->recognizes_head) rc = importers[i]->recognizes_head(&head, &is_own);
+    if (is_own) *importer = importers[i];
+  }
+  sqlite3_free(head.text);
+  return rc;
+}
 
 static int describe_file(SourceFile *file, const Import *import) {
   if (!file->importer) {
-    TRY(input_open(&file->input, is_recognized, import->job));
-    const Importer *importer = importer_of(&file->input);
+    const Importer *importer;
+    TRY(input_open(&file->input, import->job));
+    TRY(find_importer(&file->input, &importer, import->job));
+    TRY(input_end_stream(&file->input, importer, import->job));
+    if (!importer) importer = &perf_importer; /* it says what is wrong with the file */
     if (!(file->state = items_new_filled(1, importer->state_size, 0))) return SQLITE_NOMEM;
     file->importer = importer;
   }

@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
   Model *model;
   Job *job;
-  Map samplers, hosts, formats, binaries, mappings, frames, callsites;
+  Map samplers, hosts, formats, binaries, mappings, functions, frames, callsites;
   Map thread_by_tid, process_by_pid; /* the last owners */
   Map spaces;                        /* from a space and a mapping to the space that has both */
   Map cgroups;                       /* by run and recorded id */
@@ -152,6 +152,32 @@ int builder_find_callsite(Builder *builder, uint32_t frame, uint32_t *callsite);
 /* The same, for a child that is known to be new. This is faster, but the child can be found only once it is indexed. */
 int builder_add_callsite(Builder *builder, uint32_t frame, uint32_t *callsite);
 int builder_index_callsite(Builder *builder, uint32_t callsite);
+
+/* ---- Code that the source has already named (names.c). All text is pooled, and NULL where it is not known. */
+
+typedef enum { CODE_USER, CODE_KERNEL, CODE_JIT } CodePlace;
+
+typedef struct {
+  CodePlace place;
+  const char *path;
+  const char *module; /* by default the path's base name; without a path, [unknown], [kernel.kallsyms] or [jit] */
+  const char *build_id;
+  uint64_t start, end, offset; /* may all be 0 */
+} NamedModule;
+
+typedef struct {
+  const char *name;   /* as users are to see it; NULL if unresolved */
+  const char *symbol; /* the linker's, if that differs */
+  const char *file;
+  uint32_t line; /* 0 if not known */
+} NamedFunction;
+
+int builder_find_named_mapping(Builder *builder, NamedModule named, uint32_t *mapping);
+
+/* `functions` are those at the address, innermost first, and all but the last were inlined. They are steps of their own
+ * only if the File `has_inlines`. With none, the frame is unresolved. The address is 0 if it is not known. */
+int builder_find_named_frame(Builder *builder, uint32_t mapping, uint64_t address, const NamedFunction *functions,
+                             uint32_t count, uint32_t *frame);
 
 /* ---- Samples (samples.c) */
 

@@ -6,7 +6,7 @@ void builder_free(Builder *builder) {
   sqlite3_free(builder->recent_payloads);
   Map *maps[] = {&builder->samplers,       &builder->hosts,  &builder->formats,   &builder->binaries,
                  &builder->mappings,       &builder->frames, &builder->callsites, &builder->thread_by_tid,
-                 &builder->process_by_pid, &builder->spaces, &builder->cgroups};
+                 &builder->process_by_pid, &builder->spaces, &builder->cgroups,   &builder->functions};
   for (size_t i = 0; i < COUNT_OF(maps); i++) map_free(maps[i]);
   array_free(&builder->kept);
   array_free(&builder->processes);

@@ -86,7 +86,7 @@ static void take_words(Bytes *in, uint64_t bits, Sample *sample) {
 
 /* The kernel puts each newer word after the last, so those of SAMPLE_FIELDS need no code here. */
 static void parse_rare_fields(Bytes *in, const RecordedEvent *event, bool is_hiperf, Sample *sample) {
-#define SAMPLE_FIELD_BIT(id, name, bit, ...) | UINT64_C(1) << (bit)
+#define SAMPLE_FIELD_BIT(id, name, bit, ...) | (uint64_t)((bit) != NO_BIT) << (bit) % NO_BIT
   const uint64_t listed = 0 SAMPLE_FIELDS(SAMPLE_FIELD_BIT);
   const uint64_t last_words = listed & -((uint64_t)SAMPLE_REGS_INTR << 1) & ~(uint64_t)SAMPLE_WEIGHT_STRUCT;
   const Attr *attr = &event->attr;
@@ -130,7 +130,9 @@ static bool mend_off_cpu(Bytes body, uint64_t type, Sample *sample) {
 FieldSet fields_of_type(uint64_t type) {
   if (type & SAMPLE_WEIGHT_STRUCT) type |= SAMPLE_WEIGHT;
   FieldSet fields = 0;
-  for (int field = 0; field < FIELD_COUNT; field++) fields |= (FieldSet)(type >> sample_fields[field].bit & 1) << field;
+  for (int field = 0; field < FIELD_COUNT; field++) {
+    if (sample_fields[field].bit != NO_BIT) fields |= (FieldSet)(type >> sample_fields[field].bit & 1) << field;
+  }
   return fields;
 }
 

@@ -155,10 +155,10 @@ int builder_index_callsite(Builder *builder, uint32_t callsite);
 
 /* ---- Code that the source has already named (names.c). All text is pooled, and NULL where it is not known. */
 
-typedef enum { CODE_USER, CODE_KERNEL, CODE_JIT } CodePlace;
+typedef enum { CODE_USER, CODE_KERNEL, CODE_JIT } CodeKind;
 
 typedef struct {
-  CodePlace place;
+  CodeKind kind;
   const char *path;
   const char *module; /* by default the path's base name; without a path, [unknown], [kernel.kallsyms] or [jit] */
   const char *build_id;

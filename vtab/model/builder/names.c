@@ -2,27 +2,27 @@
 #include "vtab/model/builder/builder.h"
 
 static BinaryKind kind_of(const NamedModule *named, const char *module) {
-  if (named->place == CODE_JIT) return BINARY_JIT;
+  if (named->kind == CODE_JIT) return BINARY_JIT;
   if (!named->path) return BINARY_NONE;
-  if (named->place == CODE_USER) return BINARY_FILE;
+  if (named->kind == CODE_USER) return BINARY_FILE;
   return strcmp(module, KERNEL_NAME) != 0 ? BINARY_MODULE : BINARY_KERNEL;
 }
 
 static const char *module_of(const NamedModule *named) {
   if (named->module) return named->module;
   if (named->path) return path_base_name(named->path);
-  return named->place == CODE_KERNEL ? KERNEL_NAME : named->place == CODE_JIT ? JIT_NAME : UNKNOWN_NAME;
+  return named->kind == CODE_KERNEL ? KERNEL_NAME : named->kind == CODE_JIT ? JIT_NAME : UNKNOWN_NAME;
 }
 
 int builder_find_named_mapping(Builder *builder, NamedModule named, uint32_t *mapping) {
   Model *model = builder->model;
   if (named.path && !*named.path) named.path = NULL;
   uint64_t identity[] = {
-      (uintptr_t)named.path, (uintptr_t)named.module, (uintptr_t)named.build_id, named.place, named.start, named.end,
+      (uintptr_t)named.path, (uintptr_t)named.module, (uintptr_t)named.build_id, named.kind, named.start, named.end,
       named.offset};
   Key key = key_of_bytes(identity, sizeof identity);
   if ((*mapping = map_get(&builder->mappings, key)) != NO_ID) return SQLITE_OK;
-  Binary binary = {.is_kernel = named.place == CODE_KERNEL, .is_named = true, .build_id = named.build_id};
+  Binary binary = {.is_kernel = named.kind == CODE_KERNEL, .is_named = true, .build_id = named.build_id};
   TRY(strings_intern(model->strings, named.path ? named.path : "", SIZE_MAX, &binary.path));
   TRY(strings_intern(model->strings, module_of(&named), SIZE_MAX, &binary.module));
   binary.printable_path = binary.path;

@@ -99,7 +99,7 @@ int lines_next(Lines *lines) {
   }
 }
 
-void lines_free(Lines *lines) { array_free(&lines->window); }
+void lines_close(Lines *lines) { array_free(&lines->window); }
 
 int lines_report_skipped(const SkippedLines *skipped, const Input *input, Builder *builder) {
   if (!skipped->count) return SQLITE_OK;

@@ -44,7 +44,7 @@ int lines_reject(Lines *lines, const char *cause, const char *remedy);
 /* The same for an earlier line. */
 int lines_reject_at(Lines *lines, uint64_t number, const char *cause, const char *remedy);
 
-void lines_free(Lines *lines);
+void lines_close(Lines *lines);
 
 /* Adds the row of perf_health, if any line was left out. */
 int lines_report_skipped(const SkippedLines *skipped, const Input *input, Builder *builder);

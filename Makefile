@@ -166,7 +166,7 @@ fuzz:
 	PYTHONPATH=tests $(PYTHON) tests/fuzz/run.py $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ)
 
 $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzzer.o $(OBJECTS) \
-  $(addprefix $(BUILD)/cli/,shell/dialect.o common/text.o common/fail.o common/characters.o)
+  $(addprefix $(BUILD)/cli/,shell/dialect.o common/text.o common/fail.o common/characters.o common/wrap.o)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES) -lsqlite3
 
 # Where npm finds no binary it compiles SQLite, which takes minutes with optimisation.

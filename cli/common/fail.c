@@ -7,17 +7,18 @@
 #include <string.h>
 
 #include "cli/common/characters.h"
+#include "cli/common/wrap.h"
 
 /* The extension's messages have it already. */
 #define PREFIX "perfsql: "
 
 static void complain(char *message) {
   sqlite3_str *visible = sqlite3_str_new(NULL);
+  if (message && strncmp(message, PREFIX, strlen(PREFIX)) != 0) sqlite3_str_appendall(visible, PREFIX);
   if (message) text_append_visible(visible, message, "\n");
   const char *text = sqlite3_str_value(visible);
-  if (!text) text = "out of memory";
   fflush(stdout);
-  fprintf(stderr, "%s%s\n", strncmp(text, PREFIX, strlen(PREFIX)) ? PREFIX : "", text);
+  wrap_print(text ? text : PREFIX "out of memory");
   sqlite3_free(sqlite3_str_finish(visible));
   sqlite3_free(message);
 }

@@ -78,13 +78,17 @@ static void add_off_cpu(Words *command) {
   }
 }
 
+static bool copies_stacks(const Wishes *wishes) {
+  return wishes->call_graph && text_starts_with(wishes->call_graph, "dwarf");
+}
+
 static void add_syscalls(Words *command, const Wishes *wishes) {
   if (!can_count(SYSCALL_EVENTS)) {
     fail(
         "--syscalls needs the kernel's tracepoints, which perf cannot open here; run as root, with tracefs mounted "
         "on /sys/kernel/tracing");
   }
-  WORDS_ADD(command, "-e", wishes->dwarf ? LIGHT_SYSCALL_EVENTS : SYSCALL_EVENTS);
+  WORDS_ADD(command, "-e", copies_stacks(wishes) ? LIGHT_SYSCALL_EVENTS : SYSCALL_EVENTS);
 }
 
 /* Root in a container often may not. */
@@ -97,8 +101,8 @@ static bool can_lock_memory(void) {
 void events_add_flags(Words *command, const Wishes *wishes) {
   bool sees_kernel = can_count("cpu-clock:k");
   if (!sees_kernel) require_recording();
-  if (wishes->dwarf) {
-    WORDS_ADD(command, "--call-graph", "dwarf");
+  if (wishes->call_graph) {
+    WORDS_ADD(command, "--call-graph", wishes->call_graph);
   } else {
     words_add(command, "-g");
   }
@@ -114,5 +118,5 @@ void events_add_flags(Words *command, const Wishes *wishes) {
   if (wishes->off_cpu) add_off_cpu(command);
   if (wishes->syscalls) add_syscalls(command, wishes);
   /* These come in bursts that overflow the default buffer. */
-  if ((traces || wishes->dwarf) && can_lock_memory()) WORDS_ADD(command, "-m", "8M");
+  if ((traces || copies_stacks(wishes)) && can_lock_memory()) WORDS_ADD(command, "-m", "8M");
 }

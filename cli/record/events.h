@@ -8,9 +8,10 @@
 #define PERF_REMEDY "install it: the package is linux-perf on Debian, linux-tools-generic on Ubuntu, and perf elsewhere"
 
 typedef struct {
-  bool off_cpu, syscalls, dwarf;
-  bool own_events; /* the user gave -e */
-  char *frequency; /* or NULL */
+  bool off_cpu, syscalls;
+  char *call_graph; /* as perf's --call-graph takes it, or NULL */
+  bool own_events;  /* the user gave -e */
+  char *frequency;  /* or NULL */
 } Wishes;
 
 /* Fails, with the remedy, if perf is missing or may not record. */

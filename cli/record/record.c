@@ -19,18 +19,58 @@ typedef struct {
   Wishes wishes;
   Words flags, program; /* both for perf */
   const char *output;
-  bool has_target, wants_help;
+  bool has_target, has_period, wants_help;
 } Request;
 
-/* The value of -x VALUE, -xVALUE, --name VALUE or --name=VALUE, or NULL if argv[*at] is another option. */
+/* The value of -x VALUE, -xVALUE, --name VALUE or --name=VALUE, or NULL if argv[*at] is another option.
+ * The letter may be NULL. */
 static char *take_value(const char *letter, const char *name, int argc, char **argv, int *at) {
   char *word = argv[*at];
-  if (text_equals(word, letter) || text_equals(word, name)) {
+  if ((letter && text_equals(word, letter)) || text_equals(word, name)) {
     if (++*at == argc || text_equals(argv[*at], "--")) fail("%s needs a value; see perfsql help record", word);
     return argv[*at];
   }
   if (text_starts_with(word, name) && word[strlen(name)] == '=') return word + strlen(name) + 1;
-  return text_starts_with(word, letter) ? word + strlen(letter) : NULL;
+  return letter && text_starts_with(word, letter) ? word + strlen(letter) : NULL;
+}
+
+/* perf's other options that take a value, which must not be mistaken for the program. */
+static const struct {
+  char *letter, *name;
+  bool is_target;
+} valued_options[] = {{"-p", "--pid", true},
+                      {"-t", "--tid", true},
+                      {"-u", "--uid", true},
+                      {"-C", "--cpu", true},
+                      {"-D", "--delay"},
+                      {"-G", "--cgroup"},
+                      {"-j", "--branch-filter"},
+                      {"-k", "--clockid"},
+                      {"-m", "--mmap-pages"},
+                      {"-r", "--realtime"},
+                      {NULL, "--affinity"},
+                      {NULL, "--control"},
+                      {NULL, "--filter"},
+                      {NULL, "--max-size"},
+                      {NULL, "--mmap-flush"},
+                      {NULL, "--num-thread-synthesize"},
+                      {NULL, "--proc-map-timeout"},
+                      {NULL, "--synth"},
+                      {NULL, "--vmlinux"}};
+
+static void pass_to_perf(Request *request, int argc, char **argv, int *at) {
+  char *word = argv[*at];
+  if (text_starts_with(word, "--switch-output") || text_equals(word, "--timestamp-filename"))
+    fail("record writes one file, so it has no option %s; run perf record itself, whose files work as well", word);
+  for (size_t i = 0; i < COUNT_OF(valued_options); i++) {
+    char *letter = valued_options[i].letter, *name = valued_options[i].name;
+    char *value = take_value(letter, name, argc, argv, at);
+    if (!value) continue;
+    WORDS_ADD(&request->flags, letter ? letter : name, value);
+    request->has_target |= valued_options[i].is_target;
+    return;
+  }
+  words_add(&request->flags, word);
 }
 
 static void take_option(Request *request, int argc, char **argv, int *at) {
@@ -40,15 +80,17 @@ static void take_option(Request *request, int argc, char **argv, int *at) {
   } else if (text_equals(word, "--syscalls")) {
     request->wishes.syscalls = true;
   } else if (text_equals(word, "--dwarf")) {
-    request->wishes.dwarf = true;
+    request->wishes.call_graph = "dwarf";
+  } else if ((value = take_value(NULL, "--call-graph", argc, argv, at))) {
+    request->wishes.call_graph = value;
   } else if (text_equals(word, "-h") || text_equals(word, "--help")) {
     request->wants_help = true;
   } else if (text_equals(word, "-a") || text_equals(word, "--all-cpus")) {
     words_add(&request->flags, "-a");
     request->has_target = true;
-  } else if ((value = take_value("-p", "--pid", argc, argv, at))) {
-    WORDS_ADD(&request->flags, "-p", value);
-    request->has_target = true;
+  } else if ((value = take_value("-c", "--count", argc, argv, at))) {
+    WORDS_ADD(&request->flags, "-c", value);
+    request->has_period = true;
   } else if ((value = take_value("-e", "--event", argc, argv, at))) {
     WORDS_ADD(&request->flags, "-e", value);
     request->wishes.own_events = true;
@@ -57,7 +99,7 @@ static void take_option(Request *request, int argc, char **argv, int *at) {
   } else if ((value = take_value("-o", "--output", argc, argv, at))) {
     request->output = value;
   } else if (!text_equals(word, "-g")) { /* Stacks are always recorded. */
-    fail("record has no option %s; see perfsql help record, or run perf record itself, whose files work as well", word);
+    pass_to_perf(request, argc, argv, at);
   }
 }
 
@@ -106,6 +148,8 @@ int record_run(int argc, char **argv) {
   if (request.wants_help) return help_run(1, (char *[]){"record", NULL});
   if (!request.program.count && !request.has_target)
     fail("record needs a program or a process, as in: perfsql record -- ./program, or perfsql record -p PID");
+  if (request.has_period && (request.wishes.off_cpu || request.wishes.syscalls))
+    fail("-c would also thin out the events of --off-cpu and --syscalls; write -e EVENT/period=N/ instead");
 
   Words command = {0};
   WORDS_ADD(&command, "perf", "record");

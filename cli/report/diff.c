@@ -1,5 +1,6 @@
 /* perfsql diff: the functions that changed most, a flame graph of the change, and a gate for CI. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/common/fail.h"
 #include "cli/common/text.h"
@@ -17,15 +18,19 @@ DECLARE_QUERY(diff_growth);
 DECLARE_QUERY(diff_sleeps);
 
 #define EXIT_GREW 1
+/* With fewer, not even a function that has them all is three standard errors from nothing. */
+#define FEWEST_SAMPLES 10
 
 enum { OLD, NEW };
-enum { LABEL, OLD_ID, NEW_ID, OLD_SAMPLES, NEW_SAMPLES };
+enum { LABEL, OLD_ID, NEW_ID, OLD_SAMPLES, NEW_SAMPLES, OLD_PERIOD, NEW_PERIOD, IS_CHOSEN };
 
 typedef struct {
   const char *table;     /* perf_diff with its arguments */
   const char *condition; /* It keeps the chosen events that both sides have. */
   const char *drawn;     /* the event of a flame graph, which is the best of them */
   int drawn_ids[2];
+  char *notes;    /* lines that give the totals, and reasons to doubt the comparison */
+  bool is_unsure; /* whether a side has too few samples of the best event */
 } Comparison;
 
 /* Gives NULL if both sides have samples of the row's event. */
@@ -44,30 +49,96 @@ static const char *why_incomparable(const Request *request, sqlite3_stmt *row, c
   return NULL;
 }
 
+/* Fails if a side has samples of the events, but the filters leave none. */
+static void blame_filters(const Request *request, const char *events) {
+  for (int side = OLD; side <= NEW && request_has_any(request, SAMPLE_FILTERS); side++) {
+    if (query_has_rows(request, text_format("SELECT 1 FROM %sperf_event WHERE samples > 0 AND %s",
+                                            profile_prefix(request, side), events)) &&
+        !query_has_rows(request, text_format("SELECT 1 FROM %s", filter_samples(request, side, events))))
+      fail("no sample of '%s' passes the filters%s", request->paths[side], filter_length_hint(request, side));
+  }
+}
+
+static void add_note(Comparison *comparison, const char *note) {
+  comparison->notes = text_format("%z%s%s", comparison->notes, comparison->notes ? "\n" : "", note);
+}
+
+static const char *side_total(sqlite3_stmt *row, int side, bool is_time) {
+  double period = sqlite3_column_double(row, OLD_PERIOD + side);
+  sqlite3_int64 samples = sqlite3_column_int64(row, OLD_SAMPLES + side);
+  return text_format("%z in %lld sample%s",
+                     is_time ? text_format("%.1f ms", period / 1e6) : text_format("%.0f", period), samples,
+                     samples == 1 ? "" : "s");
+}
+
+static void note_totals(const Request *request, const Events *events, sqlite3_stmt *row, Comparison *comparison) {
+  const char *label = (const char *)sqlite3_column_text(row, LABEL);
+  bool is_asleep = request->values[OPTION_OFF_CPU], is_best = text_equals(label, events->first);
+  bool is_time =
+      is_asleep ||
+      query_has_rows(request, text_format("SELECT 1 FROM old.perf_event WHERE event = %Q AND unit = 'ns'", label));
+  add_note(comparison, text_format("%s: old %s, new %s", is_asleep ? "time asleep" : label,
+                                   side_total(row, OLD, is_time), side_total(row, NEW, is_time)));
+  /* Sleeps are measured, not sampled, so a few are enough. */
+  for (int side = OLD; side <= NEW && !is_asleep; side++) {
+    if (sqlite3_column_int64(row, OLD_SAMPLES + side) >= FEWEST_SAMPLES) continue;
+    add_note(comparison,
+             text_format("'%s' has too few samples of %s to tell what changed", request->paths[side], label));
+    comparison->is_unsure |= is_best;
+  }
+  if (is_best && 2 * sqlite3_column_double(row, NEW_PERIOD) < sqlite3_column_double(row, OLD_PERIOD))
+    add_note(comparison, "the new total is less than half the old; check that the program did all its work");
+}
+
+/* Adds the row's event to a side's list, if only that side has it. */
+static void list_lone_event(const Request *request, sqlite3_stmt *row, char *lists[2]) {
+  for (int side = OLD; side <= NEW; side++) {
+    if (sqlite3_column_type(row, NEW_ID - side) != SQLITE_NULL ||
+        request_has_any(request, OPTION(EVENT) | OPTION(OFF_CPU)))
+      continue;
+    lists[side] = text_format("%z%s%s", lists[side], lists[side] ? ", " : "", sqlite3_column_text(row, LABEL));
+  }
+}
+
 static Comparison compare(const Request *request, const Events *events) {
   const char *old = filter_selection(request, OLD, NULL), *new = filter_selection(request, NEW, NULL);
   Comparison comparison = {old ? text_format("perf_diff('old', 'new', %s, %s)", old, new) : "perf_diff('old', 'new')"};
   comparison.condition = text_format("old_event_id NOT NULL AND new_event_id NOT NULL%s%s",
                                      events->condition ? " AND " : "", events->condition);
   sqlite3_stmt *rows =
-      query_prepare(request, QUERY(diff_events, {"diff", comparison.table}, {"events", events->condition}));
+      query_prepare(request, QUERY(diff_events, {"diff", comparison.table}, {"is_chosen", events_condition(events)}));
   const char *main_problem = NULL;
+  char *lone_events[2] = {0};
   int problems = 0;
   while (query_step(request, rows)) {
+    if (sqlite3_column_type(rows, OLD_ID) == SQLITE_NULL || !sqlite3_column_int(rows, IS_CHOSEN)) {
+      list_lone_event(request, rows, lone_events);
+      continue;
+    }
     const char *label = text_format("%s", sqlite3_column_text(rows, LABEL));
     const char *problem = why_incomparable(request, rows, label);
     if (problem) {
       /* A gate must not pass on the strength of some lesser event. */
-      if (request->values[OPTION_FAIL_ABOVE] && (request->values[OPTION_EVENT] || text_equals(label, events->first)))
+      if (request->values[OPTION_FAIL_ABOVE] && (request->values[OPTION_EVENT] || text_equals(label, events->first))) {
+        blame_filters(request, text_format("event = %Q", label));
         fail("%s; record both alike, or choose another event with --event", problem);
+      }
       if (!problems++ || text_equals(label, events->first)) main_problem = problem;
-    } else if (!comparison.drawn || text_equals(label, events->first)) {
+      continue;
+    }
+    note_totals(request, events, rows, &comparison);
+    if (!comparison.drawn || text_equals(label, events->first)) {
       comparison.drawn = label;
       comparison.drawn_ids[OLD] = sqlite3_column_int(rows, OLD_ID);
       comparison.drawn_ids[NEW] = sqlite3_column_int(rows, NEW_ID);
     }
   }
   sqlite3_finalize(rows);
+  if (!comparison.drawn) blame_filters(request, events_condition(events));
+  for (int side = OLD; side <= NEW; side++) {
+    if (lone_events[side])
+      add_note(&comparison, text_format("only '%s' has %s", request->paths[side], lone_events[side]));
+  }
   if (problems) warn(problems > 1 ? "%s; in all, %d events are not compared" : "%s", main_problem, problems);
   if (!comparison.drawn) {
     fail("no event has samples in both '%s' and '%s'%s; record both with the same events", request->paths[OLD],
@@ -78,7 +149,8 @@ static Comparison compare(const Request *request, const Events *events) {
 
 static void show_changes(const Request *request, const Comparison *comparison, const Events *events) {
   bool shows_time = events_show_time(request, events);
-  const Blank blanks[] = {{"diff", comparison->table},
+  const Blank blanks[] = {{"heading", events_heading(request, "event")},
+                          {"diff", comparison->table},
                           {"events", comparison->condition},
                           {"limit", request_limit(request)},
                           {"old_dur", shows_time ? " AS old_dur" : ""},
@@ -118,6 +190,8 @@ static int check_growth(const Request *request, const Comparison *comparison, co
     if (is_beyond_noise) status = EXIT_GREW;
   }
   sqlite3_finalize(rows);
+  if (status != EXIT_GREW && comparison->is_unsure)
+    fail("cannot tell: each side needs at least %d samples; record a longer run", FEWEST_SAMPLES);
   warn(status == EXIT_GREW ? "failed: the limit is %s%%"
                            : "passed: no function grew by more than %s%% and more than noise",
        threshold);
@@ -128,6 +202,7 @@ int run_diff(Request *request) {
   const char *threshold = request_percentage(request, OPTION_FAIL_ABOVE), *picture = request->values[OPTION_FLAMEGRAPH];
   if (threshold)
     request_refuse(request, OPTION(OFF_CPU), "does not go with --fail-above, since sleeps have no measure of noise");
+  if (picture) output_file_check_svg_name(picture);
   bool prints_picture = picture && text_equals(picture, "-");
   if (prints_picture)
     request_refuse(request, OPTION(CSV) | OPTION(JSON) | OPTION(LIMIT),
@@ -137,6 +212,7 @@ int run_diff(Request *request) {
   Events events = events_choose(request, threshold ? EVERY_EVENT : MAIN_EVENTS);
   Comparison comparison = compare(request, &events);
   if (!prints_picture) show_changes(request, &comparison, &events);
+  for (char *rest = comparison.notes; rest && !request->values[OPTION_SQL];) warn("%s", strsep(&rest, "\n"));
   if (picture) draw_changes(request, &comparison);
   return threshold ? check_growth(request, &comparison, threshold) : EXIT_SUCCESS;
 }

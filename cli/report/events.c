@@ -101,6 +101,11 @@ Events events_choose(Request *request, EventChoice choice) {
 
 const char *events_condition(const Events *events) { return events->condition ? events->condition : "event NOT NULL"; }
 
+const char *events_heading(const Request *request, const char *column) {
+  if (request->values[OPTION_OFF_CPU] && request->format == DISPLAY_TABLE) return "'time asleep' AS event";
+  return text_equals(column, "event") ? column : text_format("%s AS event", column);
+}
+
 bool events_show_time(const Request *request, const Events *events) {
   return events->count_time && request->format == DISPLAY_TABLE;
 }

@@ -27,3 +27,6 @@ bool events_show_time(const Request *request, const Events *events);
 
 /* The argument of perf_flamegraph that names the first event's unit, and says which way up to draw. */
 const char *events_flamegraph_options(const Request *request, const Events *events);
+
+/* The column that heads a table. The event behind --off-cpu would mean little to a reader. */
+const char *events_heading(const Request *request, const char *column);

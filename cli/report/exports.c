@@ -27,6 +27,7 @@ static const char *some_samples(const Request *request, const char *events) {
 
 int run_flamegraph(Request *request) {
   const char *path = request->values[OPTION_OUTPUT] ? request->values[OPTION_OUTPUT] : "flamegraph.svg";
+  output_file_check_svg_name(path);
   profiles_open(request);
   output_file_check(request, path, false);
   Events events = events_choose(request, ONE_EVENT);
@@ -102,7 +103,10 @@ int run_export(Request *request) {
 }
 
 int run_save(Request *request) {
-  const char *path = request->operands[0], *sql = QUERY(save, {"path", quoted(path)});
+  if (request->operands[0]) request_refuse(request, OPTION(OUTPUT), "names a second file to save; give only one");
+  const char *path = request->operands[0] ? request->operands[0] : request->values[OPTION_OUTPUT];
+  if (!path) fail("save needs the name of a new file; see perfsql help save");
+  const char *sql = QUERY(save, {"path", quoted(path)});
   if (text_equals(path, "-")) fail("a saved profile is a database, which cannot go to standard output; name a file");
   profiles_open(request);
   if (request->values[OPTION_SQL]) {

@@ -47,6 +47,16 @@ const char *filter_to(const Request *request, int profile) {
   return time_value(request, profile, time_range_parse(request->values[OPTION_TIME]).to);
 }
 
+const char *filter_clipped_start(const Request *request, int profile) {
+  const char *from = filter_from(request, profile);
+  return from ? text_format("max(ts, %s)", from) : "ts";
+}
+
+const char *filter_clipped_end(const Request *request, int profile) {
+  const char *to = filter_to(request, profile);
+  return to ? text_format("min(ts_end, %s)", to) : "ts_end";
+}
+
 bool filter_uses_sleeps(const Request *request, int profile) {
   return request->values[OPTION_OFF_CPU] &&
          !query_has_rows(request, text_format("SELECT 1 FROM %sperf_event WHERE event = 'offcpu-time'",
@@ -76,9 +86,8 @@ const char *filter_conditions(const Request *request, int profile) {
 const char *filter_samples(const Request *request, int profile, const char *events) {
   const char *prefix = profile_prefix(request, profile), *samples = text_format("%sperf_script", prefix);
   if (filter_uses_sleeps(request, profile)) {
-    const char *from = filter_from(request, profile), *to = filter_to(request, profile);
-    samples = QUERY(sleeps, {"schema", prefix}, {"sleep_start", from ? text_format("max(ts, %s)", from) : "ts"},
-                    {"sleep_end", to ? text_format("min(ts_end, %s)", to) : "ts_end"});
+    samples = QUERY(sleeps, {"schema", prefix}, {"sleep_start", filter_clipped_start(request, profile)},
+                    {"sleep_end", filter_clipped_end(request, profile)});
   }
   const char *conditions = both(events, filter_conditions(request, profile));
   return conditions ? text_format("%s\n    WHERE %s", samples, conditions) : samples;
@@ -94,13 +103,15 @@ const char *filter_selection(const Request *request, int profile, const char *ev
                      filter_uses_sleeps(request, profile) ? ", asleep" : "", filter_samples(request, profile, events));
 }
 
+const char *filter_length_hint(const Request *request, int profile) {
+  if (!request->values[OPTION_TIME]) return "";
+  return query_text(request, text_format("SELECT format('; the recording lasts %%.3fs', (end_ts - start_ts) / 1e9) "
+                                         "FROM %strace_bounds",
+                                         profile_prefix(request, profile)));
+}
+
 const char *filter_why_empty(const Request *request) {
-  if (request->values[OPTION_TIME]) {
-    const char *length = query_text(request, text_format("SELECT format('%%.3f', (end_ts - start_ts) / 1e9) "
-                                                         "FROM %strace_bounds",
-                                                         profile_prefix(request, 0)));
-    return text_format("no sample passes the filters; the recording lasts %ss", length);
-  }
-  if (request_has_any(request, ALL_FILTERS)) return "no sample passes the filters";
+  if (request_has_any(request, ALL_FILTERS))
+    return text_format("no sample passes the filters%s", filter_length_hint(request, 0));
   return "the profile has no samples; record a longer run, or see perfsql stat and perfsql health";
 }

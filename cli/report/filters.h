@@ -17,6 +17,10 @@ const char *filter_conditions(const Request *request, int profile);
 const char *filter_from(const Request *request, int profile);
 const char *filter_to(const Request *request, int profile);
 
+/* The columns ts and ts_end, cut to --time. */
+const char *filter_clipped_start(const Request *request, int profile);
+const char *filter_clipped_end(const Request *request, int profile);
+
 /* Whether --off-cpu is answered from the scheduler's states. Otherwise perf itself measured the sleeps. */
 bool filter_uses_sleeps(const Request *request, int profile);
 
@@ -28,6 +32,9 @@ const char *filter_weight(const Request *request, int profile);
 
 /* A subquery that gives a perf_selection. It is NULL where all samples count, since reports are then faster. */
 const char *filter_selection(const Request *request, int profile, const char *events);
+
+/* A clause that gives the recording's length if --time was given, and is otherwise empty. */
+const char *filter_length_hint(const Request *request, int profile);
 
 /* Says why a query of samples had no rows. */
 const char *filter_why_empty(const Request *request);

@@ -42,6 +42,8 @@ static char *key_columns(const Request *request, const char *keys, bool *is_by_t
 static const char *report_figures(const Request *request, const Events *events, const char *side) {
   if (request->format != DISPLAY_TABLE)
     return "self_pct, total_pct, self_samples, total_samples, self_period, total_period";
+  /* All of a sleep's self time is in the scheduler. */
+  if (filter_uses_sleeps(request, 0)) return "total_pct, total_samples AS samples, total_period AS dur";
   return text_format("%s, %s_samples AS samples, %s_period AS %s",
                      text_equals(side, "self") ? "self_pct, total_pct" : "total_pct, self_pct", side, side,
                      events_show_time(request, events) ? "dur" : "period");
@@ -57,10 +59,11 @@ int run_report(Request *request) {
   /* Every sleep ends in the same few functions of the kernel, so only totals outside it tell sleeps apart. */
   const char *side = request->values[OPTION_CHILDREN] || is_off_cpu ? "total" : "self";
   bool hides_kernel = is_off_cpu && !keys;
-  if (hides_kernel) request->closing_note = "these are times asleep; --by function shows the kernel's functions too";
+  if (hides_kernel) request->closing_note = "--by function shows the kernel's functions too";
   query_show(
       request,
-      QUERY(report, {"figures", report_figures(request, &events, side)}, {"columns", columns}, {"side", side},
+      QUERY(report, {"heading", events_heading(request, "event")}, {"figures", report_figures(request, &events, side)},
+            {"columns", columns}, {"side", side},
             {"report", table_call(keys ? "perf_report_by" : "perf_report", keys ? quoted(keys) : NULL, selection)},
             {"events", events.condition}, {"user_frames", hides_kernel ? "module <> '[kernel.kallsyms]'" : NULL},
             {"limit", request_limit(request)}, {"order", is_by_time ? "ts, place" : "place"}),
@@ -81,7 +84,8 @@ static int show_tree(Request *request, const char *table) {
   profiles_open(request);
   Events events = events_choose(request, MAIN_EVENTS);
   const char *function = request->operands[0], *selection = filter_selection(request, 0, NULL);
-  const Blank blanks[] = {{"tree", table_call(table, function || selection ? quoted(function) : NULL, selection)},
+  const Blank blanks[] = {{"heading", events_heading(request, "event")},
+                          {"tree", table_call(table, function || selection ? quoted(function) : NULL, selection)},
                           {"as_dur", events_show_time(request, &events) ? " AS dur" : ""},
                           {"events", events.condition},
                           {"min_pct", min_pct},
@@ -102,6 +106,7 @@ typedef struct {
   const char *exact_columns; /* for CSV and JSON */
   const char *place, *code;  /* the columns for people, of which `code` shows where rows are left out */
   const char *without_code;
+  const char *skid; /* why the mark may be late */
 } Listing;
 
 static int show_listing(Request *request, const Listing *listing) {
@@ -124,12 +129,21 @@ static int show_listing(Request *request, const Listing *listing) {
   const char *columns =
       is_for_people ? text_format("function, module, %s%s, %s", has_overloads ? "symbol, " : "", listing->place, code)
                     : listing->exact_columns;
-  const Blank blanks[] = {{"listing", table}, {"columns", columns}, {"events", events.condition}, {0}};
+  const Blank blanks[] = {{"heading", events_heading(request, is_cut ? "gap_event" : "event")},
+                          {"listing", table},
+                          {"columns", columns},
+                          {"events", events.condition},
+                          {0}};
   query_show(request, query_fill(is_cut ? cli_report_queries_listing_hot_sql : cli_report_queries_listing_sql, blanks),
              why_function_is_absent(request, function));
   if (request->values[OPTION_SQL]) return EXIT_SUCCESS;
   if (is_cut) warn("these are the hottest parts; --all shows all %lld rows", rows);
   if (rows && !has_code) warn("%s", listing->without_code);
+  if (rows && is_for_people) {
+    warn("percentages are of %s%s",
+         request_has_any(request, SAMPLE_FILTERS) ? "all that passes the filters" : "the whole profile",
+         has_code && !request->values[OPTION_OFF_CPU] ? listing->skid : "");
+  }
   return EXIT_SUCCESS;
 }
 
@@ -138,8 +152,10 @@ int run_annotate(Request *request) {
       "perf_annotate",
       "self_samples, total_samples, self_period, total_period,\n"
       "       function, module, symbol, address, source_file, line, inlined_function, instruction",
-      "address, line", "instruction",
-      "the instructions need the binary (--symfs=DIR) and a disassembler, which perfsql health names if it is missing"};
+      "address, line",
+      "instruction",
+      "the instructions need the binary (--symfs=DIR) and a disassembler, which perfsql health names if it is missing",
+      "; a cost often belongs to the instruction before (skid)"};
   return show_listing(request, &listing);
 }
 
@@ -148,7 +164,9 @@ int run_source(Request *request) {
       "perf_source",
       "self_samples, total_samples, self_period, total_period,\n       function, module, symbol, source_file, line, "
       "text",
-      "source_file, line", "text",
-      "the source text needs a program that was compiled with -g, and its files (--source=DIR)"};
+      "source_file, line",
+      "text",
+      "the source text needs a program that was compiled with -g, and its files (--source=DIR)",
+      "; a cost may belong to the line that ran before (skid)"};
   return show_listing(request, &listing);
 }

@@ -52,6 +52,18 @@ void output_file_check(const Request *request, const char *path, bool is_binary)
   }
 }
 
+void output_file_check_svg_name(const char *path) {
+  static const char *const others[] = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".heic", ".jxl",
+                                       ".bmp", ".tif", ".tiff", ".pdf", ".ps",   ".eps",  ".svgz"};
+  const char *ending = strrchr(path, '.');
+  for (size_t i = 0; ending && i < COUNT_OF(others); i++) {
+    if (sqlite3_stricmp(ending, others[i]) == 0) {
+      fail("a flame graph is SVG, not %s; name it '%.*s.svg', and open it in a browser", ending + 1,
+           (int)(ending - path), path);
+    }
+  }
+}
+
 static bool write_and_close(FILE *file, const void *bytes, size_t size) {
   if (!file) return false;
   bool is_written = fwrite(bytes, 1, size, file) == size;

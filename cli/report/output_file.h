@@ -8,3 +8,6 @@ void output_file_check(const Request *request, const char *path, bool is_binary)
 
 /* A failure leaves an existing file as it was. With --sql, prints a query that writes the file in the shell. */
 void output_file_write(const Request *request, const char *path, const char *sql);
+
+/* Fails if the name promises a picture in another format. */
+void output_file_check_svg_name(const char *path);

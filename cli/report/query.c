@@ -45,7 +45,18 @@ char *table_call(const char *table, const char *first, const char *second) {
   return text_format("%s", table);
 }
 
-static _Noreturn void fail_query(const Request *request) { fail("%s", sqlite3_errmsg(request->db)); }
+static const char *reworded(const char *message, const char *words, const char *replacement) {
+  const char *found = strstr(message, words);
+  return found ? text_format("%.*s%s%s", (int)(found - message), message, replacement, found + strlen(words)) : message;
+}
+
+/* The extension speaks of its tables, which the user of a subcommand has not met. */
+static _Noreturn void fail_query(const Request *request) {
+  const char *message = sqlite3_errmsg(request->db), *name = request->subcommand->name;
+  message = reworded(message, text_format("perfsql: perf_%s ", name), text_format("%s ", name));
+  message = reworded(message, "perfsql: perf_report_by ", "--by ");
+  fail("%s", reworded(message, "; perf_report lists", "; perfsql report --children -n 0 lists"));
+}
 
 sqlite3_stmt *query_prepare(const Request *request, const char *sql) {
   sqlite3_stmt *statement;
@@ -101,6 +112,7 @@ void query_show(const Request *request, const char *sql, const char *why_empty) 
     int rows = display_rows(statement, request->format);
     if (rows < 0) fail_query(request);
     if (rows == 0) warn("%s", why_empty);
+    request_mention_limit(request, rows);
   }
   sqlite3_finalize(statement);
 }

@@ -1,13 +1,14 @@
 #include "cli/report/request.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/common/fail.h"
 #include "cli/common/profile_options.h"
 #include "cli/common/text.h"
 
 #define DIGITS "0123456789"
-#define DEFAULT_LIMIT "20"
+#define DEFAULT_LIMIT 20
 
 static const struct {
   const char *name, *short_name;
@@ -148,8 +149,15 @@ const char *request_percentage(const Request *request, Option option) {
 
 const char *request_limit(const Request *request) {
   const char *limit = request_count(request, OPTION_LIMIT);
-  if (!limit) return request->format == DISPLAY_TABLE ? DEFAULT_LIMIT : NULL;
+  if (!limit) return request->format == DISPLAY_TABLE ? text_format("%d", DEFAULT_LIMIT) : NULL;
   return limit[strspn(limit, "0")] ? limit : NULL;
+}
+
+void request_mention_limit(const Request *request, int rows) {
+  bool has_default_limit = (request->subcommand->options & OPTION(LIMIT)) && !request->values[OPTION_LIMIT] &&
+                           request->format == DISPLAY_TABLE;
+  if (has_default_limit && rows >= DEFAULT_LIMIT && isatty(STDERR_FILENO))
+    warn("a table stops at %d rows; -n 0 shows them all", DEFAULT_LIMIT);
 }
 
 char **list_items(const char *list) {

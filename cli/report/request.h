@@ -80,5 +80,8 @@ const char *request_percentage(const Request *request, Option option);
 /* The rows to show for each event, or NULL for all. */
 const char *request_limit(const Request *request);
 
+/* Tells a terminal how to see more, if the default limit may have cut a result of this many rows. */
+void request_mention_limit(const Request *request, int rows);
+
 /* Splits a list at its commas. The result ends with NULL. */
 char **list_items(const char *list);

@@ -30,7 +30,7 @@ static const Subcommand subcommands[] = {
     {"diff", run_diff, FORMATS | OPTION(LIMIT) | ALL_FILTERS | OPTION(FAIL_ABOVE) | OPTION(FLAMEGRAPH), 2, 2,
      "two profiles, the old one and the new"},
     {"export", run_export, EXPORT | OPTION(FORMAT)},
-    {"save", run_save, OPTION(INPUT), 1, 1, "the name of a new file"},
+    {"save", run_save, OPTION(INPUT) | OPTION(OUTPUT), 0, 1},
     {"describe", run_describe, ROWS, 0, 1},
 };
 

@@ -14,22 +14,32 @@ DECLARE_QUERY(event_totals);
 DECLARE_QUERY(health);
 DECLARE_QUERY(memory);
 DECLARE_QUERY(stat);
+DECLARE_QUERY(states_in_range);
 DECLARE_QUERY(syscalls);
 DECLARE_QUERY(thread_states);
 DECLARE_QUERY(threads);
+
+static const char *state_times(const Request *request) {
+  if (!request->values[OPTION_TIME]) return "perf_thread_report";
+  return QUERY(states_in_range, {"start", filter_clipped_start(request, 0)}, {"end", filter_clipped_end(request, 0)});
+}
 
 int run_threads(Request *request) {
   profiles_open(request);
   Events events = events_choose(request, MAIN_EVENTS);
   const char *report = table_call("perf_report_by", "'pid,tid,utid'", filter_selection(request, 0, NULL));
-  /* The times in each state are of whole threads, so they would not obey a filter of samples. */
-  bool has_states = !request_has_any(request, ALL_FILTERS & ~(THREAD_FILTERS | OPTION(EVENT))) &&
-                    query_can_give_rows(request, "SELECT 1 FROM perf_thread_report");
-  const char *sql =
-      has_states ? QUERY(thread_states, {"report", report}, {"events", events.condition},
-                         {"threads", filter_threads(request)}, {"limit", request_limit(request)})
-                 : QUERY(threads, {"report", report}, {"events", events.condition}, {"limit", request_limit(request)},
-                         {"period", events_show_time(request, &events) ? "dur" : "period"});
+  bool has_states =
+      !request->values[OPTION_OFF_CPU] && query_can_give_rows(request, "SELECT 1 FROM perf_thread_report");
+  if (has_states && request_has_any(request, OPTION(UNDER) | OPTION(WHERE))) {
+    has_states = false;
+    warn("the times in each state are left out, since --under and --where choose only samples");
+  }
+  const char *sql = has_states ? QUERY(thread_states, {"states", state_times(request)}, {"report", report},
+                                       {"events", events.condition}, {"threads", filter_threads(request)},
+                                       {"limit", request_limit(request)})
+                               : QUERY(threads, {"heading", events_heading(request, "event")}, {"report", report},
+                                       {"events", events.condition}, {"limit", request_limit(request)},
+                                       {"period", events_show_time(request, &events) ? "dur" : "period"});
   query_show(request, sql, filter_why_empty(request));
   return EXIT_SUCCESS;
 }

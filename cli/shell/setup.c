@@ -10,6 +10,9 @@
 #include "cli/common/fail.h"
 #include "cli/common/text.h"
 #include "cli/common/warnings.h"
+#include "cli/common/wrap.h"
+
+extern const char cli_shell_wrapped_sql[];
 
 /* An SQL expression that turns the column `line` into a dot command that prints it. */
 #define PRINT_LINE "'.print \"' || replace(replace(replace(line, '\\', '\\\\'), '\"', '\\\"'), char(10), '\\n') || '\"'"
@@ -37,6 +40,8 @@ Setup setup_new(void) {
 /* Prints each `line` of the query, and then runs `ending`, unless there is no line. Going through dot commands makes
  * this independent of the output mode that the user's .sqliterc chose. */
 static void add_printing(Setup *setup, const char *query, const char *stream, const char *ending) {
+  int width = wrap_width(text_equals(stream, "stdout") ? STDOUT_FILENO : STDERR_FILENO);
+  if (width) query = text_format(cli_shell_wrapped_sql, width, query);
   sqlite3_str_appendf(setup->text,
                       "SELECT 1 WHERE writefile(%Q, coalesce((SELECT '.output %s' || char(10) || group_concat(%s, "
                       "char(10)) || char(10) || %Q FROM (\n%s)), '')) < 0;\n.read %s\n",

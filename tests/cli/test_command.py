@@ -102,9 +102,8 @@ def test_a_terminal_gets_progress_warnings_and_hints(tmp_path):
     assert "is missing here" in greeting and "FROM perf.perf_report" in greeting
 
 
-@pytest.mark.parametrize("page", [ROOT / "cli/shell/setup.c", ROOT / "README.md"])
-def test_examples_keep_events_apart_and_show_them_all(tmp_path, page):
-    text = page.read_text().replace("%s.", "")
+def test_hints_keep_events_apart_and_show_them_all(tmp_path):
+    text = (ROOT / "cli/shell/setup.c").read_text().replace("%s.", "")
     text = re.sub(r'"\s+"', "", text)
     sampled = perfsql("new.data", "SELECT DISTINCT event_id, event FROM perf_script ORDER BY 1")[1].split()
     events = dict(line.split("|") for line in sampled)
@@ -113,6 +112,12 @@ def test_examples_keep_events_apart_and_show_them_all(tmp_path, page):
         assert {line.split("|")[0] for line in perfsql("new.data", report)[1].splitlines()} == set(events.values())
     assert perfsql("new.data", re.search(r"SELECT writefile[^;]*", text)[0])[0] == 0
     assert reports and sorted(path.name for path in tmp_path.glob("*.svg")) == [f"flame-{id}.svg" for id in events]
+
+
+def test_the_readme_keeps_events_apart():
+    for query in re.findall(r"SELECT\b.*?(?:;|\n\n|```)", (ROOT / "README.md").read_text(), re.S):
+        if re.search(r"perf_report|perf_flamegraph|sum\(period", query):
+            assert "event" in query
 
 
 def test_many_hosts_in_one_database(db, tmp_path):

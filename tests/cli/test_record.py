@@ -60,7 +60,8 @@ def with_stand_in(tmp_path, refused, *words):
 @pytest.mark.parametrize("refused, words, message", [
     (None, ["true"], "linux-perf"), ("*", ["true"], "perf_event_paranoid"),
     ("raw*", ["--syscalls", "true"], "run as root"), ("none", [], "needs a program"),
-    ("none", ["--frob", "true"], "no option --frob"), ("none", ["-p"], "needs a value")])
+    ("none", ["--switch-output=1s", "true"], "one file"), ("none", ["--off-cpu", "-c9", "true"], "thin out"),
+    ("none", ["-m", "--", "true"], "needs a value"), ("none", ["-p"], "needs a value")])
 def test_refusals(tmp_path, refused, words, message):
     status, _, errors = with_stand_in(tmp_path, refused, *words)
     assert status == 2 and message in errors and not os.path.exists("perf.data")
@@ -73,3 +74,20 @@ def test_off_cpu_takes_the_best_that_is_allowed(tmp_path, refused, event, messag
     status, _, errors = with_stand_in(tmp_path, refused, "--off-cpu", "-p", "12")
     flags = (tmp_path / "perf.data").read_text()
     assert status == 0 and message in errors and all(flag in flags for flag in (event, "--switch-events", "-p 12"))
+
+
+@pytest.mark.parametrize("flags", [
+    "--call-graph dwarf", "--call-graph dwarf,65528", "-m 16 -c 100000 -d --sample-cpu",
+    "--proc-map-timeout 5000 -R -T"])
+@pytest.mark.parametrize("separator", [[], ["--"]])
+def test_other_flags_reach_perf(tmp_path, flags, separator):
+    assert with_stand_in(tmp_path, "none", *flags.split(), *separator, "true", "-d")[0] == 0
+    given = (tmp_path / "perf.data").read_text()
+    assert f" {flags} " in given and given.endswith(" -- true -d\n")
+
+
+def test_perf_judges_the_other_flags(tmp_path):
+    status, _, errors = record(tmp_path, "--frob", "true")
+    assert status == 2 and "unknown option" in errors
+    assert record(tmp_path, "-e", "page-faults", "-c", "1", "-d", "--call-graph=fp", "true")[0] == 0
+    assert perfsql("SELECT count(*) > 0 FROM perf_memory")[1] == "1\n"

@@ -18,6 +18,7 @@ from support.perfdata import Recording
 from support.perfevent import Event
 from support.perffile import file_bytes
 from support.programs import TIMEOUT
+from support.terminal import terminal
 
 COMMAND = ROOT / "bin/perfsql"
 SYMBOLS = [f"--symfs={RECORDINGS / 'symfs'}", f"--kallsyms={RECORDINGS / 'kallsyms.txt'}"]
@@ -196,11 +197,11 @@ def test_samples_without_times_threads_or_modules(tmp_path):
     assert output("export", "--format", "folded", "-o", "-").endswith("[unknown] 7\n")
     assert "[unknown]" in output("flamegraph", "-o", "-")
     assert "no samples with times" in error("export", "--format", "trace", "-o", "-")
-    output("diff", "perf.data", "perf.data", "--fail-above=0")
+    assert "too few samples" in error("diff", "perf.data", "perf.data", "--fail-above=0")
 
 
 def test_saved_and_merged_files():
-    output("save", "saved.db")
+    output("save", "-o", "saved.db")
     assert rows("report", "-i", "saved.db", "--under", "parse") == rows("report", "--under", "parse")
     assert "--readonly=1" in perfsql("report", "-i", "saved.db", "--sql").stderr
     assert figures("function", "self_samples", "report", "--merge", "-i", "saved.db", "-i", "perf.data")["parse"] == 60
@@ -308,6 +309,9 @@ def test_terminal_gets_no_binary():
     ({"render": 50}, "100%", 0, "passed"),
     ({"render": 15}, "1", 0, "may be noise"),
     ({"parse": 1}, "1", 0, "passed"),
+    ({"parse": 6, "render": 0}, "5", 2, "'new.data' has too few samples of cpu-clock"),
+    ({"parse": 1}, "5", 0, "less than half"),
+    ({"render": 15}, "5", 0, "cpu-clock: old 40.0 ms in 40 samples, new 45.0 ms in 45 samples"),
     ({"faults": 60}, "5", 1, "page-faults"),
     ({"clock": "task-clock"}, "5", 2, "lacks the event cpu-clock"),
     ({"parse": 0, "render": 0}, "5", 2, "no sample of cpu-clock"),
@@ -346,6 +350,12 @@ def test_describe_lists_every_table_without_a_recording(load):
     (["report", "--under", "main", "--under", "parse"], "twice"), (["report", "-i", "a", "-i", "b"], "--merge"),
     (["report", "perf.data"], "-i FILE"), (["report", "--comm"], "needs a value"), (["report", "--fast"], "no option"),
     (["health", "--comm", "server"], "does not apply"), (["syscalls", "--event", "x"], "does not apply"),
+    (["flamegraph", "-o", "f.PNG"], "'f.svg'"), (["diff", "a", "b", "--flamegraph", "f.pdf"], "is SVG"),
+    (["save"], "new file"), (["save", "a", "-o", "b"], "only one"), (["report", "--by", "com"], "--by has no key"),
+    *(([name, "rendr"], f"perfsql: {name} found no") for name in ("annotate", "source", "callers", "callees")),
+    (["annotate", "rendr"], "perfsql report"),
+    *((["diff", "perf.data", "perf.data", "--time=5s-6s", *gate], "passes the filters; the recording lasts 0.042s")
+      for gate in ([], ["--fail-above=5"])),
     (["annotate"], "function"), (["diff", "perf.data"], "two profiles"), (["export", "-o", "x"], "--format"),
     (["syscalls"], "record --syscalls"), (["report", "--off-cpu"], "record --off-cpu"), (["memory"], "perf mem record"),
     (["flamegraph", "-e", "all"], "never added"), (["flamegraph", "-o", "no/such"], "cannot write"),
@@ -367,3 +377,58 @@ def test_subcommands_need_no_shell(tmp_path, monkeypatch):
         os.symlink(shutil.which(name), tmp_path / name)
     monkeypatch.setenv("PATH", str(tmp_path))
     assert "<svg" in output("flamegraph", "-o", "-")
+
+
+def test_diff_names_the_events_of_one_side():
+    for pair in ("perf.data", "new.data"), ("new.data", "perf.data"):
+        recording = Recording(Event("cpu-clock", Type.SOFTWARE, 0))
+        recording.sample([0x1000])
+        with open("new.data", "wb") as file:
+            file.write(file_bytes(recording))
+        errors = perfsql("diff", *pair).stderr
+        assert "only 'perf.data' has page-faults" in errors or "'new.data' lacks the event page-faults" in errors
+
+
+def test_states_are_cut_to_the_range_of_time():
+    def times(*arguments):
+        worker, = rows("threads", *PIPELINE, "--comm", "worker", *arguments)
+        return [worker[f"{state}_dur"] for state in ("running", "runnable", "asleep")]
+
+    assert sum(times("--time", "100ms-200ms")) == 100 * MS
+    assert [early + late for early, late in zip(times("--time", "-200ms"), times("--time", "200ms-"))] == times()
+    assert "left out" in perfsql("threads", *PIPELINE, "--where", "cpu = 0").stderr
+
+
+@pytest.mark.parametrize("arguments", [
+    ["report"], ["threads"], ["callers"], ["callees"], ["annotate", "worker_main"]])
+def test_sleeps_are_headed_in_words(arguments):
+    shown = output(*arguments, "--off-cpu", "-i", RECORDINGS / "sched-stacks.data", *SYMBOLS)
+    assert shown.startswith("time asleep") and (arguments != ["report"] or "self" not in shown)
+
+
+def test_listings_say_how_to_read_them():
+    errors = perfsql("annotate", "parse").stderr
+    assert "whole profile" in errors and ("skid" in errors) != ("disassembler" in errors)
+    assert "whole profile" not in perfsql("annotate", "parse", "-csv").stderr
+
+
+def on_screen(*arguments, columns=80):
+    with terminal(str(COMMAND), *arguments, columns=columns, env=leaky_host_environment()) as screen:
+        return screen.read()
+
+
+def test_terminal_learns_how_to_see_more_rows():
+    ranking = ["report", "--by", "ts/1ms"]
+    assert "-n 0" in on_screen(*ranking)
+    assert "-n 0" not in on_screen(*ranking, "-n", "30") + on_screen("report") + perfsql(*ranking).stderr
+
+
+@pytest.mark.parametrize("arguments", [
+    ["report", "--by", "com"], ["./" + "long" * 12 + ".data", "SELECT 1"], ["text.data", "SELECT 1"],
+    ["gone.data", "SELECT 1 WHERE 0"], ["report", "--where", "0", "-i", "gone.data"]])
+def test_terminal_gets_messages_broken_at_spaces(tmp_path, arguments):
+    (tmp_path / "text.data").write_bytes(b"PERFILE2" + bytes(200))
+    (tmp_path / "gone.data").symlink_to(RECORDINGS / "switch-events.data")
+    narrow, wide = on_screen(*arguments, columns=40), on_screen(*arguments, columns=1000)
+    assert narrow != wide and narrow.split() == wide.split()
+    assert all(len(line) <= 40 or " " not in line for line in narrow.splitlines())

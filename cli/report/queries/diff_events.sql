@@ -1,6 +1,5 @@
--- How many of the chosen samples each side has of each of the old side's events.
-SELECT event, old_event_id, new_event_id, sum(old_samples), sum(new_samples)
+-- What each side has of each event, among the chosen samples.
+SELECT event, old_event_id, new_event_id, sum(old_samples), sum(new_samples), total(old_period), total(new_period),
+       ${is_chosen}
 FROM ${diff}
-WHERE old_event_id NOT NULL
-  AND ${events}
-GROUP BY old_event_id
+GROUP BY old_event_id, new_event_id

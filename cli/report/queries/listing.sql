@@ -1,3 +1,3 @@
-SELECT event, total_pct, self_pct, ${columns}
+SELECT ${heading}, total_pct, self_pct, ${columns}
 FROM ${listing}
 WHERE ${events}

@@ -13,7 +13,7 @@ WITH numbered AS (
   SELECT event AS gap_event, position AS slot, is_shown OR lag(is_shown, 1, 1) OVER (PARTITION BY event_id ORDER BY position) AS is_kept
   FROM marked
 )
-SELECT gap_event AS event, total_pct, self_pct, ${columns}
+SELECT ${heading}, total_pct, self_pct, ${columns}
 FROM gaps LEFT JOIN marked ON position = slot AND is_shown
 WHERE is_kept
 ORDER BY slot

@@ -1,4 +1,4 @@
-SELECT event, ${figures}${columns}
+SELECT ${heading}, ${figures}${columns}
 FROM (
   SELECT *, row_number() OVER (PARTITION BY event_id ORDER BY ${side}_period DESC) AS place
   FROM ${report}

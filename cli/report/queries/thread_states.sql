@@ -3,7 +3,7 @@ WITH states AS MATERIALIZED (
          sum(iif(state = 'Running', total_dur, 0)) AS running_dur,
          sum(iif(state IN ('R', 'R+'), total_dur, 0)) AS runnable_dur,
          sum(iif(state IN ('S', 'D', 'I'), total_dur, 0)) AS asleep_dur
-  FROM perf_thread_report GROUP BY utid
+  FROM ${states} GROUP BY utid
 ), threads AS (
   SELECT utid, pid, tid, thread.name AS comm FROM thread LEFT JOIN process USING (upid)
 )

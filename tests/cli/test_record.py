@@ -1,4 +1,5 @@
 """perfsql record, with the real perf and with a stand-in that refuses chosen events."""
+import json
 import os
 import shlex
 import shutil
@@ -91,3 +92,11 @@ def test_perf_judges_the_other_flags(tmp_path):
     assert status == 2 and "unknown option" in errors
     assert record(tmp_path, "-e", "page-faults", "-c", "1", "-d", "--call-graph=fp", "true")[0] == 0
     assert perfsql("SELECT count(*) > 0 FROM perf_memory")[1] == "1\n"
+
+
+def test_a_new_process_is_one_system_call(tmp_path):
+    _, _, errors = record(tmp_path, "--syscalls", "--", "sh", "-c", "true & true & wait")
+    if "needs the kernel's tracepoints" in errors:
+        pytest.skip("perf may not use tracepoints here")
+    calls = json.loads(perfsql("syscalls", "-json")[1])
+    assert sum(row["calls"] for row in calls if row["syscall"] in ("clone", "clone3", "fork", "vfork")) == 2

@@ -87,7 +87,7 @@ static Cell get_file(const At *at) { return cell_copy(row_of(at)->function->file
 static Cell get_delta_period(const At *at) { return cell_weight(delta_period(row_of(at))); }
 static Cell get_pct(const At *at) { return cell_real(percent(at, at->column->parameter)); }
 static Cell get_delta_pct(const At *at) { return cell_real(percent(at, NEW) - percent(at, OLD)); }
-static Cell get_z_period(const At *at) { return cell_real(diff_z_period(row_of(at))); }
+static Cell get_z_period(const At *at) { return cell_real(diff_z_period(diff_of(at), row_of(at))); }
 static Cell get_z_pct(const At *at) { return cell_real(diff_z_percent(diff_of(at), row_of(at))); }
 
 static Cell get_module(const At *at) {

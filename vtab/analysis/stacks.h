@@ -3,8 +3,6 @@
 
 #include "vtab/analysis/lines.h"
 
-#define KERNEL_MARK "_[k]"
-
 /* A function as it stands in a stack's text. */
 typedef struct {
   const char *text;

@@ -77,9 +77,16 @@ static inline int find_tally(Tallier *tallier, uint32_t event, uint32_t callsite
 
 static inline Tally tally_of_period(uint64_t period) { return (Tally){period, 1, (double)period * (double)period}; }
 
+/* The samples in a sum are taken to have equal periods. */
+static double squares_of_sum(double square, const uint64_t *count) {
+  return !count ? square : *count == UNKNOWN_SAMPLE_COUNT ? NAN : square / (double)*count;
+}
+
 static int tally_samples(Tallier *tallier, Job *job) {
   StackTallies *out = tallier->out;
   bool has_periods = is_plain(&tallier->walk);
+  const Model *model = tallier->walk.model;
+  bool has_sums = model->samples.fields[FIELD_SAMPLE_COUNT].count;
   Batch batch;
   uint64_t step = 0;
   do {
@@ -89,8 +96,10 @@ static int tally_samples(Tallier *tallier, Job *job) {
     fetch_tallies(tallier, &batch);
     for (uint32_t i = 0, id; i < batch.count; i++) {
       TRY(find_tally(tallier, batch.events[i], batch.callsites[i], &id));
-      tally_add(&out->stacks.items[id].tally,
-                has_periods ? tally_of_period(batch.periods[i]) : tally_of(batch.weights[i]));
+      Tally row = has_periods ? tally_of_period(batch.periods[i]) : tally_of(batch.weights[i]);
+      if (has_sums)
+        row.squares = squares_of_sum(row.squares, sample_field(model, batch.samples[i], FIELD_SAMPLE_COUNT));
+      tally_add(&out->stacks.items[id].tally, row);
     }
   } while (batch.count == BATCH);
   for (uint32_t i = 0; i < out->stacks.count; i++) {

@@ -7,7 +7,8 @@
 typedef struct {
   Weight period;
   int64_t samples;
-  double squares; /* of the periods: the variance of their sum */
+  double
+      squares; /* of the periods: the variance of their sum. NaN if a row is a sum of an unknown number of samples. */
 } Tally;
 
 static inline Tally tally_of(Weight period) { return (Tally){period, 1, (double)period * (double)period}; }

@@ -6,6 +6,7 @@
 #define UNKNOWN_NAME "[unknown]"
 #define KERNEL_NAME "[kernel.kallsyms]"
 #define JIT_NAME "[jit]"
+#define KERNEL_MARK "_[k]" /* ends the name of a frame of the kernel in a folded stack */
 #define DELETED_MARK " (deleted)"
 
 enum { MAX_BUILD_ID_SIZE = 20, BUILD_ID_TEXT_SIZE = 2 * MAX_BUILD_ID_SIZE + 1 };

@@ -37,7 +37,7 @@ struct Importer {
    * thrown away, and this may be called again. */
   int (*read)(SourceFile *const *files, uint32_t count, const Import *import);
 
-  void (*clear)(void *state);
+  void (*clear)(void *state); /* may be NULL */
 
   /* May be NULL. Follows the last `describe`, for what a file can learn only from the others. */
   int (*end_description)(SourceFile *const *files, uint32_t count, const Import *import);

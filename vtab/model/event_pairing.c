@@ -7,6 +7,8 @@ typedef struct {
   Map *group_ids;
   ARRAY(uint64_t) groups; /* the sum of its members' keys, so that their order does not matter */
   EventLikeness likeness;
+  Side named;    /* the side whose events without a type look for partners */
+  bool by_label; /* of those partners */
 } EventPairing;
 
 static Key key_of_identity(const Event *event) {
@@ -21,6 +23,22 @@ static Key key_of_event(const void *context, Side side, uint32_t id) {
   Key key = key_join(key_of_identity(event), (Key){group});
   if (pairing->likeness <= SAME_NAME) key = key_join(key, key_of_text(event->name));
   return pairing->likeness == SAME_NAME_AND_RATE ? key_join(key, (Key){event->rate}) : key;
+}
+
+/* An event that a file gives only by name is the event that has this name and unit, however that was defined. */
+static Key key_of_name(const void *context, Side side, uint32_t id) {
+  const EventPairing *pairing = context;
+  const Event *event = &pairing->lists[side]->items[id];
+  if (side == pairing->named && event->type != NO_ID) return (Key){id};
+  bool uses_label = pairing->by_label && event->type != NO_ID && event->label;
+  return key_join(key_of_text(uses_label ? event->label : event->name), key_of_text(event_unit(event)));
+}
+
+static int pair_by_name(EventPairing *pairing, bool by_label, Matching *matching) {
+  pairing->by_label = by_label;
+  for (pairing->named = OLD; pairing->named < SIDES; pairing->named++)
+    TRY(matching_pass(matching, key_of_name, pairing));
+  return SQLITE_OK;
 }
 
 static int sum_groups(EventPairing *pairing, Side side) {
@@ -40,6 +58,8 @@ int events_pair(const Events *old, const Events *new, Matching *matching) {
   for (Side side = OLD; !rc && side < SIDES; side++) rc = sum_groups(&pairing, side);
   for (; !rc && pairing.likeness <= SAME_IDENTITY; pairing.likeness++)
     rc = matching_pass(matching, key_of_event, &pairing);
+  if (!rc) rc = pair_by_name(&pairing, false, matching);
+  if (!rc) rc = pair_by_name(&pairing, true, matching);
   map_free(&group_ids);
   array_free(&pairing.groups);
   return rc;

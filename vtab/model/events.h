@@ -12,7 +12,7 @@ typedef struct {
   uint64_t variant;     /* tells apart events of one file that have the same identity and count different things */
   const char *cgroup, *cmdline;
   const char *unit; /* NULL for a plain count; ignored with `counts_time` */
-  uint32_t type;    /* these two are the kernel's numbers for it */
+  uint32_t type;    /* these two are the kernel's numbers for it; NO_ID if the file gives only a name */
   uint64_t config;
   uint64_t rate;  /* the period that was asked for, or with `is_frequency` the samples in a second */
   uint32_t group; /* NO_ID outside a {a,b} group */

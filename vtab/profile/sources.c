@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "vtab/base/shortage.h"
+#include "vtab/import/folded/importer.h"
 #include "vtab/import/perf/importer.h"
 #include "vtab/import/saved/importer.h"
 #include "vtab/profile/patterns.h"
@@ -11,6 +12,7 @@
 static const Importer *const importers[] = {
     &saved_importer,
     &perf_importer,
+    &folded_importer,
 };
 
 static int add_file(Sources *sources, const char *path) {
@@ -148,7 +150,7 @@ static int read_files(Sources *sources, const Import *import, SourceFile **own) 
 }
 
 static void release_importer(SourceFile *file) {
-  if (file->importer) file->importer->clear(file->state);
+  if (file->importer && file->importer->clear) file->importer->clear(file->state);
   sqlite3_free(file->state);
   file->importer = file->state = NULL;
 }

@@ -17,6 +17,11 @@ static Cell get_rate(const At *at) {
   return event->is_frequency == at->column->parameter && event->rate ? cell_weight(event->rate) : cell_null();
 }
 
+static Cell get_config(const At *at) {
+  const Event *event = at_item(at);
+  return event->type == NO_ID ? cell_null() : cell_integer((int64_t)event->config);
+}
+
 static Cell get_samples(const At *at) { return cell_integer(profile_at(at)->shown.totals[at->row].samples); }
 static Cell get_total_period(const At *at) { return cell_weight(profile_at(at)->shown.totals[at->row].period); }
 
@@ -28,7 +33,7 @@ static const Column event_columns[] = {
     {"name", "TEXT", FIELD(Event, name)},
     {"unit", "TEXT", get_event_unit},
     {"type", "INTEGER", FIELD(Event, type)},
-    {"config", "INTEGER", FIELD(Event, config)},
+    {"config", "INTEGER", get_config},
     {"group_id", "INTEGER", FIELD(Event, group)},
     {"is_leader", "INTEGER", get_is_leader},
     {"cgroup", "TEXT", FIELD(Event, cgroup)},

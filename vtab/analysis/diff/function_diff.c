@@ -122,13 +122,19 @@ double diff_percent(const FunctionDiff *diff, const DiffRow *row, Side side) {
   return percent_of(row->self[side].period, event_tally(diff, row, side).period);
 }
 
-double diff_z_period(const DiffRow *row) {
+static bool has_known_noise(const FunctionDiff *diff, const DiffRow *row) {
+  return !isnan(event_tally(diff, row, OLD).squares + event_tally(diff, row, NEW).squares);
+}
+
+double diff_z_period(const FunctionDiff *diff, const DiffRow *row) {
+  if (!has_known_noise(diff, row)) return NAN;
   double variance = row->self[OLD].squares + row->self[NEW].squares;
   return variance > 0 ? (double)delta_period(row) / sqrt(variance) : 0;
 }
 
 /* The test of two proportions. Samples of unequal period count as fewer of equal period. */
 double diff_z_percent(const FunctionDiff *diff, const DiffRow *row) {
+  if (!has_known_noise(diff, row)) return NAN;
   double count[SIDES], share[SIDES];
   for (Side side = OLD; side < SIDES; side++) {
     Tally event = event_tally(diff, row, side);

@@ -40,6 +40,7 @@ static inline Weight delta_period(const DiffRow *row) { return row->self[NEW].pe
 /* The row's share of its event on that side. */
 double diff_percent(const FunctionDiff *diff, const DiffRow *row, Side side);
 
-/* How many standard errors the period changed by, and the share. The second is NaN if a side has no samples. */
-double diff_z_period(const DiffRow *row);
+/* How many standard errors the period changed by, and the share. Both are NaN for sums of an unknown number of
+ * samples, and the second also if a side has none. */
+double diff_z_period(const FunctionDiff *diff, const DiffRow *row);
 double diff_z_percent(const FunctionDiff *diff, const DiffRow *row);

@@ -53,7 +53,7 @@ static int read_event(Scan *row, void *context) {
                  .cgroup = scan_text(row, 5),
                  .unit = unit,
                  .counts_time = unit && !strcmp(unit, "ns"),
-                 .type = (uint32_t)scan_number(row, 7),
+                 .type = (uint32_t)scan_number_or(row, 7, NO_ID),
                  .config = (uint64_t)scan_number(row, 8),
                  .group = scan_optional_id(row, 9, (IdSpan){0, MAX_EVENTS}),
                  .is_leader = scan_number(row, 10),

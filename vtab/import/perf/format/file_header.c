@@ -32,7 +32,9 @@ static int fail_as_foreign(const char *path, const uint8_t *start, Job *job) {
       {"BZh", "it is a bzip2 archive; unpack it with bunzip2 first"},
       {"\177ELF", "it is a program; give the file that perf record wrote, not the program it ran"},
       {"SQLite f", "it is an SQLite database; open it with a plain ATTACH"},
-      {"", "it does not start with PERFILE2; give the file that perf record wrote"},
+      {"",
+       "it does not start with PERFILE2; give the file that perf record wrote, the text of perf script, folded "
+       "stacks, a pprof file or a saved profile"},
   };
   size_t i = 0;
   while (!text_starts_with((const char *)start, known[i].magic)) i++;

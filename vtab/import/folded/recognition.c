@@ -1,0 +1,84 @@
+#include "vtab/import/folded/recognition.h"
+
+#include <ctype.h>
+
+#include "vtab/import/folded/line.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum { ENOUGH_LINES = 1000 };
+
+typedef struct {
+  uint32_t lines;
+  uint32_t weighted; /* the lines that end in a weight */
+  uint32_t stacks;   /* of those, the ones with several frames */
+  uint32_t names;    /* and the ones with a lone function */
+} Evidence;
+
+static bool has_any(Piece piece, const char *characters) {
+  for (; *characters; characters++) {
+    if (memchr(piece.at, *characters, piece.size)) return true;
+  }
+  return false;
+}
+
+static bool is_text(Piece line) {
+  for (size_t i = 0; i < line.size; i++) {
+    if ((uint8_t)line.at[i] < ' ' && line.at[i] != '\t') return false;
+  }
+  return true;
+}
+
+/* Prose, code and tables put a space after a semicolon. */
+static bool joins_frames(Piece stack) {
+  for (size_t i = 1; i + 1 < stack.size; i++) {
+    if (stack.at[i] == ';' && !strchr(" \t\";", stack.at[i + 1])) return true;
+  }
+  return false;
+}
+
+/* A function has spaces and commas only along with arguments or a place, as in "f(int, int)" and "f (a.py:3)". */
+static bool is_function(Piece name) {
+  if (!name.size || isdigit((uint8_t)*name.at) || strchr(":=,;-", name.at[name.size - 1])) return false;
+  return !has_any(name, "\t\"") && (!has_any(name, " ,;") || (has_any(name, "(<") && has_any(name, ")>")));
+}
+
+/* A weight such as 1,234 counts, so that the error for it can name its line. */
+static bool take_weight(Piece *line) {
+  long double number;
+  if (line_take_number(line, &number)) return true;
+  Piece word = line_take_word(line);
+  return word.size && isdigit((uint8_t)*word.at) && strspn(word.at, "0123456789.,") == word.size && joins_frames(*line);
+}
+
+static void weigh_line(Evidence *evidence, Piece line) {
+  evidence->lines++;
+  if (!is_text(line) || !take_weight(&line)) return;
+  bool follows_space = line.at[line.size - 1] == ' ';
+  line_take_number(&line, &(long double){0});
+  line = piece_trim(line);
+  evidence->weighted++;
+  evidence->stacks += joins_frames(line);
+  evidence->names += follows_space && is_function(line);
+}
+
+/* Some lines may be damaged, and get their error later. A file without any semicolon has to be flawless. */
+bool head_is_folded(const Head *head) {
+  Evidence evidence = {0};
+  const char *at = head->text, *end = at + head->size;
+  if (text_starts_with(at, BYTE_ORDER_MARK)) at += strlen(BYTE_ORDER_MARK);
+  while (at < end && evidence.lines < ENOUGH_LINES) {
+    const char *line_break = memchr(at, '\n', (size_t)(end - at));
+    Piece line = {at, (size_t)((line_break ? line_break : end) - at)};
+    at += line.size + 1;
+    while (line.size && line.at[line.size - 1] == '\r') line.size--;
+    if (!line_has_stack(line)) continue;
+    if (line_break || head->is_whole) {
+      weigh_line(&evidence, line);
+    } else if (!evidence.lines) { /* the first stack is longer than the head */
+      return is_text(line) && joins_frames(line) && !strchr("{<\"", *line.at);
+    }
+  }
+  if (evidence.stacks) return 2 * evidence.weighted >= evidence.lines;
+  return evidence.lines && evidence.names == evidence.lines;
+}

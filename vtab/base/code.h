@@ -14,6 +14,9 @@ enum { MAX_BUILD_ID_SIZE = 20, BUILD_ID_TEXT_SIZE = 2 * MAX_BUILD_ID_SIZE + 1 };
 /* A build id as hex text, or NULL if it is all zeros. */
 int build_id_intern(Strings *strings, const uint8_t *id, size_t size, const char **out);
 
+/* perf calls the module in /lib/modules/snd-hda.ko.xz [snd_hda]. */
+int kernel_module_name(Strings *strings, const char *path, const char **module);
+
 /* A machine from one boot to the next. Text is NULL and numbers are 0 where the source does not say. */
 typedef struct {
   const char *name, *release;

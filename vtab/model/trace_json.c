@@ -4,7 +4,7 @@
 
 static int append(Buffer *json, const char *text) { return buffer_append(json, text, strlen(text)); }
 
-static int append_string(Buffer *json, const char *text, size_t size) {
+int trace_json_append_text(Buffer *json, const char *text, size_t size) {
   TRY(append(json, "\""));
   size_t plain = 0;
   for (size_t at = 0; at < size; at++) {
@@ -25,7 +25,8 @@ static int append_number(Buffer *json, Bytes *in, size_t size, bool is_signed) {
 int trace_json_append_field(Buffer *json, const TraceField *field, Bytes payload) {
   Bytes value = trace_field_bytes(field, payload);
   if (value.failed) return append(json, "null");
-  if (field->is_text) return append_string(json, (const char *)value.at, strnlen((const char *)value.at, value.left));
+  if (field->is_text)
+    return trace_json_append_text(json, (const char *)value.at, strnlen((const char *)value.at, value.left));
   if (!field->item_size) return append_number(json, &value, field->size, field->is_signed);
   TRY(append(json, "["));
   while (value.left >= field->item_size) {
@@ -41,7 +42,7 @@ int trace_json(const TraceFormat *format, Bytes payload, Buffer *json) {
   for (uint32_t i = 0; i < format->fields.count; i++) {
     const TraceField *field = &format->fields.items[i];
     if (i) TRY(append(json, ","));
-    TRY(append_string(json, field->name, strlen(field->name)));
+    TRY(trace_json_append_text(json, field->name, strlen(field->name)));
     TRY(append(json, ":"));
     TRY(trace_json_append_field(json, field, payload));
   }

@@ -9,6 +9,9 @@ int trace_json(const TraceFormat *format, Bytes payload, Buffer *json);
 /* Appends one field's value as it is in that object. */
 int trace_json_append_field(Buffer *json, const TraceField *field, Bytes payload);
 
+/* Appends any bytes as a JSON string. */
+int trace_json_append_text(Buffer *json, const char *text, size_t size);
+
 /* A member's JSON in such an object, which may be damaged; empty if there is none. */
 Bytes trace_json_member(Bytes json, const char *name);
 

@@ -1,62 +1,8 @@
 #include "vtab/import/perf/events.h"
 
 #include "vtab/import/perf/format/sample.h"
-#include "vtab/model/event_name.h"
 
 enum { DEFAULT_MAX_STACK = 127 };
-
-/* For an event that its file does not name. */
-static int name_from_attr(Strings *strings, const Attr *attr, const char **name) {
-  static const char *const hardware[] = {
-      "cycles",        "instructions", "cache-references",        "cache-misses",           "branches",
-      "branch-misses", "bus-cycles",   "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles"};
-  static const char *const software[] = {"cpu-clock",        "task-clock",   "page-faults",  "context-switches",
-                                         "cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
-                                         "emulation-faults", "dummy",        "bpf-output",   "cgroup-switches"};
-  static const char *const caches[] = {"L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "branch", "node"};
-  static const char *const accesses[][2] = {
-      {"loads", "load-misses"}, {"stores", "store-misses"}, {"prefetches", "prefetch-misses"}};
-  uint32_t generic = (uint32_t)attr->config; /* a hybrid CPU's PMU is in the upper half */
-  uint32_t cache = generic & 0xff, access = generic >> 8 & 0xff, missed = generic >> 16;
-  if (attr->type == TYPE_HARDWARE && generic < COUNT_OF(hardware)) {
-    return strings_format(strings, name, "%s", hardware[generic]);
-  }
-  if (attr->type == TYPE_SOFTWARE && generic < COUNT_OF(software)) {
-    return strings_format(strings, name, "%s", software[generic]);
-  }
-  if (attr->type == TYPE_HW_CACHE && cache < COUNT_OF(caches) && access < COUNT_OF(accesses) && missed < 2) {
-    return strings_format(strings, name, "%s-%s", caches[cache], accesses[access][missed]);
-  }
-  if (attr->type == TYPE_RAW) return strings_format(strings, name, "r%" PRIx64, attr->config);
-  if (attr->type == TYPE_TRACEPOINT) return strings_format(strings, name, "tracepoint-%" PRIu64, attr->config);
-  return strings_format(strings, name, "type%u-0x%" PRIx64, attr->type, attr->config);
-}
-
-static bool counts_time(const Recording *recording, const Attr *attr, const char *name) {
-  static const char *const timed_tracepoints[] = {"sched:sched_stat_runtime", "sched:sched_stat_wait",
-                                                  "sched:sched_stat_sleep", "sched:sched_stat_iowait",
-                                                  "sched:sched_stat_blocked"};
-  for (size_t i = 0; i < COUNT_OF(timed_tracepoints); i++) {
-    if (text_starts_with(name, timed_tracepoints[i]))
-      return recording->is_counting || attr->sample_type & SAMPLE_PERIOD;
-  }
-  return attr->type == TYPE_SOFTWARE && attr->config <= SOFTWARE_TASK_CLOCK;
-}
-
-/* The kernel numbers tracepoints and most PMUs as it finds them, so those are known by name. */
-static int identify(Strings *strings, const Attr *attr, Event *event) {
-  uint64_t settings[] = {attr->type, attr->config, attr->config1, attr->config2, attr->exclusions};
-  EventNameParts parts;
-  TRY(event_name_split(strings, event->name, event->is_tracepoint, &parts));
-  event->variant = event->is_tracepoint || attr->type > TYPE_BREAKPOINT ? hash_of_bytes(settings, sizeof settings) : 0;
-  if (attr->type == TYPE_TRACEPOINT) return strings_format(strings, &event->identity, "%s", parts.plain);
-  if (attr->type > TYPE_BREAKPOINT) {
-    return strings_format(strings, &event->identity, "%s/%s,config=%" PRIx64 ",exclude=%x", parts.pmu, parts.plain,
-                          attr->config, attr->exclusions);
-  }
-  return strings_format(strings, &event->identity, "type=%u,config=%" PRIx64 ",%" PRIx64 ",%" PRIx64 ",exclude=%x",
-                        attr->type, attr->config, attr->config1, attr->config2, attr->exclusions);
-}
 
 /* 0 unless it is a unit of time. */
 static double nanoseconds_in(const char *unit) {
@@ -95,6 +41,7 @@ static const TraceFormat *format_of(const Recording *recording, const Attr *attr
 
 static int describe_event(const Recording *recording, const RecordedEvent *recorded, Event *event) {
   const Attr *attr = &recorded->attr;
+  EventKind kind = {attr->type, attr->exclusions, attr->config, attr->config1, attr->config2};
   *event = (Event){
       .name = recorded->name,
       .cgroup = recorded->cgroup,
@@ -109,9 +56,10 @@ static int describe_event(const Recording *recording, const RecordedEvent *recor
       .has_history = attr->sample_type & SAMPLE_BRANCH_STACK && !(attr->branch_sample_type & BRANCH_CALL_STACK)};
   const TraceFormat *format = format_of(recording, attr);
   if (!event->name && format) event->name = format->name;
-  if (!event->name || !*event->name) TRY(name_from_attr(recording->strings, attr, &event->name));
-  event->counts_time = recorded->is_off_cpu || counts_time(recording, attr, event->name);
-  TRY(identify(recording->strings, attr, event));
+  if (!event->name || !*event->name) TRY(event_kind_name(recording->strings, kind, &event->name));
+  bool has_periods = recording->is_counting || attr->sample_type & SAMPLE_PERIOD;
+  event->counts_time = recorded->is_off_cpu || event_kind_counts_time(kind, event->name, has_periods);
+  TRY(event_kind_identify(recording->strings, kind, event));
   return recording->is_counting ? describe_counted(recording->strings, recorded, event) : SQLITE_OK;
 }
 

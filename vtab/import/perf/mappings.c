@@ -120,25 +120,13 @@ static int map_kernel_image(Mapper *mapper, Recording *recording, const TaskChan
   return builder_map(mapper->builder, (Task){mapper->run}, LAYER_KERNEL_IMAGE, binary, mapping);
 }
 
-/* perf calls the module in /lib/modules/snd-hda.ko.xz [snd_hda]. */
-static int name_module(Strings *strings, const char *path, const char **module) {
-  const char *base = path_base_name(path), *suffix = strstr(base, ".ko");
-  if (!suffix) return strings_intern(strings, base, SIZE_MAX, module);
-  char *name = sqlite3_mprintf("[%.*s]", (int)(suffix - base), base);
-  if (!name) return SQLITE_NOMEM;
-  for (char *dash = name; (dash = strchr(dash, '-'));) *dash = '_';
-  int rc = strings_intern(strings, name, SIZE_MAX, module);
-  sqlite3_free(name);
-  return rc;
-}
-
 static int map_module(Mapper *mapper, Recording *recording, const TaskChange *change) {
   Binary binary = {.kind = BINARY_MODULE, .is_kernel = true, .path = change->name, .build_id = change->build_id};
   if (change->kind == CHANGE_KERNEL_SYMBOL) {
     binary.kind = BINARY_FUNCTION;
     binary.symbol = change->name;
   }
-  TRY(name_module(recording->strings, change->name, &binary.module));
+  TRY(kernel_module_name(recording->strings, change->name, &binary.module));
   TRY(complete(mapper, recording, &binary));
   return builder_map(mapper->builder, (Task){mapper->run}, LAYER_KERNEL_MODULES, binary, mapping_of(change, 0));
 }

@@ -2,6 +2,8 @@
  * than the recording, and lacks those that perf itself adds. */
 #pragma once
 
+#include "vtab/import/event_kinds.h"
+
 enum {
   RECORD_MMAP = 1,
   RECORD_LOST = 2,
@@ -96,9 +98,6 @@ enum {
   CONTEXT_KERNEL = -128,
   CONTEXT_HYPERVISOR = -32,
 };
-
-enum { TYPE_HARDWARE, TYPE_SOFTWARE, TYPE_TRACEPOINT, TYPE_HW_CACHE, TYPE_RAW, TYPE_BREAKPOINT };
-enum { SOFTWARE_CPU_CLOCK, SOFTWARE_TASK_CLOCK, SOFTWARE_DUMMY = 9, SOFTWARE_BPF_OUTPUT = 10 };
 
 enum {
   FEATURE_TRACING_DATA = 1,

@@ -1,0 +1,247 @@
+/* Decides what each line of the text is, and gathers the lines into samples. */
+#include "vtab/import/script/collector.h"
+#include "vtab/import/script/layout.h"
+#include "vtab/import/script/messages.h"
+
+#define REMEDY "write the text again with perf script, and keep other output out of it"
+#define CUT_SHORT "the file ends in the middle of a frame"
+
+/* What may precede PERF_RECORD_, and the two columns of page sizes. */
+enum { LONGEST_COLUMNS = 100, PAGE_SIZES_WIDTH = 12 };
+
+typedef enum {
+  BETWEEN_SAMPLES,
+  IN_SAMPLE, /* below its first line, or below a frame */
+  IN_RECORD, /* below a PERF_RECORD_ line, which may go on in indented lines */
+} Position;
+
+typedef struct {
+  Collector collector;
+  CleanLines clean;
+  Layout layout;
+  Position position;
+  bool follows_blank, is_in_header;
+
+  /* The open sample. Its tail can be read only once it is known whether frames follow. */
+  PrintedSample sample;
+  CpuMode mode;
+  bool has_columns; /* before the tail */
+  Buffer tail;
+  IdArray frames;
+  bool has_own_frame; /* its first line has been searched for one */
+  bool has_source;    /* its last frame has had its source line */
+} Parser;
+
+static int reject(Parser *parser, const char *cause) { return lines_reject(&parser->clean.lines, cause, REMEDY); }
+
+static int read_tail(Parser *parser) {
+  Collector *collector = &parser->collector;
+  const PrintedEvent *event = &collector->transcript->events.items[parser->sample.event];
+  SampleTail tail = {0};
+  if (parser->tail.count) {
+    tail = sample_tail_read(
+        (Text){(const char *)parser->tail.items, parser->tail.count},
+        (TailForm){parser->frames.count, event->is_tracepoint, !parser->has_columns, event->names_data});
+  }
+  uint32_t frame = NO_ID;
+  parser->has_own_frame = true;
+  if (tail.frame.size) TRY(collect_frame(collector, tail.frame, &frame));
+  if (frame != NO_ID) TRY(array_push(&parser->frames, frame));
+  return collect_details(collector, &tail, parser->mode, &parser->sample.details);
+}
+
+static int end_sample(Parser *parser) {
+  Transcript *transcript = parser->collector.transcript;
+  bool was_open = parser->position == IN_SAMPLE;
+  parser->position = BETWEEN_SAMPLES;
+  if (!was_open) return SQLITE_OK;
+  if (!parser->has_own_frame) TRY(read_tail(parser));
+  TRY(collect_stack(&parser->collector, &parser->frames, &parser->sample.stack));
+  transcript->tasks.items[parser->sample.task].last_sample = transcript->samples.count;
+  return chunked_push(&transcript->samples, parser->sample);
+}
+
+static int fail_at_limit(const Parser *parser, int limit, const char *what) {
+  const Lines *lines = &parser->clean.lines;
+  return job_fail(lines->import->job,
+                  "'%s' has more than %d %s, which is the limit; print a part with perf script --time",
+                  lines->input->path, limit, what);
+}
+
+/* A file that was cut short may end in the middle of a name. */
+static bool is_cut_frame(const Parser *parser, Text text) {
+  return parser->clean.lines.is_cut && parser->collector.has_modules && last_of(trimmed(text)) != ')';
+}
+
+static int begin_sample(Parser *parser, const SampleLine *line, Text text) {
+  Transcript *transcript = parser->collector.transcript;
+  uint32_t event, task;
+  TRY(end_sample(parser));
+  TRY(collect_event(&parser->collector, line, &event));
+  if (event >= MAX_EVENTS) return fail_at_limit(parser, MAX_EVENTS, "events");
+  if (transcript->samples.count == MAX_SAMPLES) return fail_at_limit(parser, MAX_SAMPLES, "samples");
+  const PrintedEvent *printed = &transcript->events.items[event];
+  if (printed->has_periods != line->has_period || printed->has_times != (line->ts != NO_VALUE))
+    return reject(parser, "its columns differ from those of the event's first sample");
+  if (!printed->is_tracepoint && is_hex(first_word(line->tail).text) &&
+      is_cut_frame(parser, without_trailing_columns(line->tail)))
+    return reject(parser, CUT_SHORT);
+  TRY(collect_task(&parser->collector, line, &task));
+  parser->sample =
+      (PrintedSample){line->ts, line->period, task, .event = (uint16_t)event, (uint16_t)MIN(line->cpu, NO_CPU)};
+  parser->mode = line->mode;
+  parser->has_columns = line->tail.at != text.at;
+  parser->position = IN_SAMPLE;
+  parser->is_in_header = false;
+  parser->has_own_frame = parser->has_source = false;
+  parser->frames.count = parser->tail.count = 0;
+  return trimmed(line->tail).size ? buffer_append(&parser->tail, line->tail.at, line->tail.size) : SQLITE_OK;
+}
+
+static bool is_unmarked(const Parser *parser) { return !parser->layout.has_times && !parser->layout.has_events; }
+
+static int add_frame(Parser *parser, Text text) {
+  uint32_t frame;
+  if (is_cut_frame(parser, text)) return reject(parser, CUT_SHORT);
+  TRY(collect_frame(&parser->collector, text, &frame));
+  if (frame == NO_ID) return reject(parser, "it is indented like a frame, but does not begin with an address");
+  /* With -F ip,sym, a sample's first line is empty. */
+  if (parser->position != IN_SAMPLE && is_unmarked(parser))
+    TRY(begin_sample(parser, &(SampleLine){.cpu = NO_ID, .ts = NO_VALUE, .tail = {text.at}}, text));
+  if (parser->position != IN_SAMPLE || parser->has_own_frame)
+    return reject(parser, "it is a frame that belongs to no sample");
+  parser->has_source = false;
+  return array_push(&parser->frames, frame);
+}
+
+static int add_source(Parser *parser, const SourceNote *note) {
+  if (!parser->frames.count && !parser->has_own_frame) TRY(read_tail(parser));
+  parser->has_source = true;
+  return parser->frames.count ? collect_source(&parser->collector, note, array_last(&parser->frames)) : SQLITE_OK;
+}
+
+static int note_process(Transcript *transcript, Text pid_text, Text tid_text) {
+  int32_t pid, tid;
+  if (!read_id(pid_text, &pid) || !read_id(tid_text, &tid) || pid <= 0) return SQLITE_OK;
+  Key key = {(uint32_t)tid};
+  uint32_t known = map_get(&transcript->pid_by_tid, key);
+  return map_put(&transcript->pid_by_tid, key, known == NO_ID || known == (uint32_t)pid ? (uint32_t)pid : 0);
+}
+
+/* Of the records that are not samples, only losses and the processes of threads matter here. */
+static int read_record(Parser *parser, Text record) {
+  Transcript *transcript = parser->collector.transcript;
+  TRY(end_sample(parser));
+  parser->position = IN_RECORD;
+  const char *colon = find_last(record, ':'), *slash = find_last(record, '/'), *close = find(record, ")");
+  uint64_t lost;
+  if (drop_start(&record, "PERF_RECORD_LOST lost ") && read_decimal(trimmed(record), &lost)) {
+    transcript->lost += MIN(lost, INT64_MAX - transcript->lost);
+  } else if (begins(record, "PERF_RECORD_COMM") && colon && slash && colon < slash) { /* name:pid/tid */
+    return note_process(transcript, between(colon + 1, slash), trimmed(from(record, slash + 1)));
+  } else if (close && drop_start(&record, "PERF_RECORD_FORK(") && (colon = find_last(before(record, close), ':'))) {
+    return note_process(transcript, before(record, colon), between(colon + 1, close));
+  }
+  return SQLITE_OK;
+}
+
+/* Whether a line that reads as a sample has the columns that this text's samples have. */
+static bool is_sample(const Parser *parser, const SampleLine *line, Text text) {
+  if (parser->layout.has_events != (line->event.size > 0)) return false;
+  if (*text.at == '#' && !line->has_tid && line->ts == NO_VALUE && (text.size == 1 || is_blank(text.at[1])))
+    return false;
+  if (line->ts != NO_VALUE) return line->comm.size < ADDRESS_WIDTH || *text.at != '#';
+  return !parser->layout.has_times || (line->event.size && line->has_tid && line->is_aligned);
+}
+
+/* A frame's tab may have become any number of spaces. Only a name that fills its 16 columns comes as far right. */
+static bool is_indented_frame(const Parser *parser, Text text) {
+  Word word = first_word(text);
+  if (!word.gap || width_of(word) < ADDRESS_WIDTH || !is_hex(word.text)) return false;
+  if (parser->position == IN_SAMPLE && parser->frames.count && !parser->has_own_frame) return true;
+  if (!is_unmarked(parser)) return false;
+  if (width_of(word) == ADDRESS_WIDTH)
+    return parser->position == IN_SAMPLE ? !parser->tail.count : parser->follows_blank;
+  return parser->follows_blank || (parser->position == IN_SAMPLE && !parser->tail.count);
+}
+
+/* Lines below a sample that hold nothing for the model: -F srccode, and the columns that follow a call chain. */
+static bool is_further_column(const Parser *parser, Text text) {
+  if (parser->position == IN_RECORD) return is_blank(*text.at);
+  Word word = first_word(text);
+  bool is_code = *text.at == '|' && text.size > 1 && is_digit(text.at[1]);
+  bool is_physical_address = width_of(word) == ADDRESS_WIDTH - 1 && is_hex(word.text) && parser->frames.count &&
+                             !is_unmarked(parser) && !find(text, "(");
+  bool is_page_size =
+      parser->frames.count && word.gap == 1 && text.size < PAGE_SIZES_WIDTH && strchr("KMGA", last_of(text));
+  return is_code || is_physical_address || is_page_size || !trimmed(without_trailing_columns(text)).size;
+}
+
+static int read_other(Parser *parser, Text text) {
+  Header *header = &parser->collector.transcript->header;
+  if (*text.at == '#') return header_read_line(header, text, parser->collector.strings);
+  if (is_remark(text) || is_further_column(parser, text)) return SQLITE_OK;
+  /* A frame that has lost its padding is not to be mistaken for the first line of a sample that is damaged. */
+  if (parser->position == IN_SAMPLE && is_hex(first_word(text).text) && (is_blank(*text.at) || last_of(text) == ')') &&
+      !find(text, ": "))
+    return add_frame(parser, text);
+  if (is_blank(*text.at) && width_of(first_word(text)) >= ADDRESS_WIDTH && is_hex(first_word(text).text))
+    return add_frame(parser, text);
+  return reject(parser, "it is neither a frame nor a sample with the columns of the others");
+}
+
+static int read_unindented(Parser *parser, Text text) {
+  Header *header = &parser->collector.transcript->header;
+  if (header->is_in_command && *text.at != '#' && parser->is_in_header) return SQLITE_OK;
+  parser->is_in_header ^= equals(text, "# ========");
+  const char *record = *text.at == '#' && parser->is_in_header ? NULL : find(text, "PERF_RECORD_");
+  if (record && (record == text.at || record[-1] == ' ') && !ends(trimmed(before(text, record)), "=") &&
+      before(text, record).size < LONGEST_COLUMNS)
+    return read_record(parser, from(text, record));
+  SampleLine line;
+  bool is_read =
+      !(parser->is_in_header && *text.at == '#') && sample_line_read(text, &line) && is_sample(parser, &line, text);
+  if (is_read && line.ts != NO_VALUE) return begin_sample(parser, &line, text);
+  SourceNote note;
+  if (parser->position == IN_SAMPLE && !parser->has_source && source_note_read(without_trailing_columns(text), &note))
+    return add_source(parser, &note);
+  if (is_indented_frame(parser, text) && !(is_read && line.event.size && (line.has_tid || !parser->frames.count)))
+    return add_frame(parser, text);
+  if (!is_read || is_remark(text) || (is_unmarked(parser) && is_further_column(parser, text)))
+    return read_other(parser, text);
+  return begin_sample(parser, &line, text);
+}
+
+static int read_line(Parser *parser, Text text) {
+  if (!trimmed(text).size) { /* a source line may be empty, and so may a thread's name */
+    return equals(text, "  ") && parser->frames.count ? SQLITE_OK : end_sample(parser);
+  }
+  if (*text.at != '\t') return read_unindented(parser, text);
+  if (parser->position == IN_RECORD && !is_unmarked(parser)) return SQLITE_OK;
+  return begins(text, "\t IPC: ") ? SQLITE_OK : add_frame(parser, text);
+}
+
+static int read_lines(Parser *parser) {
+  for (;;) {
+    Text text;
+    TRY(clean_lines_next(&parser->clean, &text));
+    if (!text.at) return end_sample(parser);
+    TRY(read_line(parser, text));
+    parser->follows_blank = !text.size;
+  }
+}
+
+int transcript_read(Transcript *transcript, const Input *input, const Import *import) {
+  Parser parser = {{transcript, import->builder->model->strings}, {{input, import}}};
+  Head head;
+  int rc = input_read_head(input, &head, import->job);
+  if (!rc) parser.layout = layout_of(&head);
+  sqlite3_free(head.text);
+  if (!rc) rc = read_lines(&parser);
+  transcript->skipped = parser.clean.lines.skipped;
+  collector_free(&parser.collector);
+  clean_lines_free(&parser.clean);
+  array_free(&parser.tail);
+  array_free(&parser.frames);
+  return rc;
+}

@@ -15,7 +15,7 @@
 
 enum { PATH_SIZE = 64, TEXT_SIZE = 4096 };
 
-#define PERF_TO_OUTPUT "(^|[ /])perf[-_.0-9]* (.* )?(-[a-zA-Z]*o ?|--output[= ])-( |$)"
+#define PERF_TO_OUTPUT "(^|[ /])perf[-_.0-9]* (.* )?((-[a-zA-Z]*o ?|--output[= ])-|script)( |$)"
 
 typedef enum { END_NONE, END_READ, END_WRITE, END_HIDDEN } PipeEnd;
 

@@ -16,10 +16,12 @@ DECLARE_QUERY(diff_events);
 DECLARE_QUERY(diff_flamegraph);
 DECLARE_QUERY(diff_growth);
 DECLARE_QUERY(diff_sleeps);
+DECLARE_QUERY(summed_samples);
 
 #define EXIT_GREW 1
 /* With fewer, not even a function that has them all is three standard errors from nothing. */
 #define FEWEST_SAMPLES 10
+#define UNKNOWN_COUNT 0
 
 enum { OLD, NEW };
 enum { LABEL, OLD_ID, NEW_ID, OLD_SAMPLES, NEW_SAMPLES, OLD_PERIOD, NEW_PERIOD, IS_CHOSEN };
@@ -29,8 +31,9 @@ typedef struct {
   const char *condition; /* It keeps the chosen events that both sides have. */
   const char *drawn;     /* the event of a flame graph, which is the best of them */
   int drawn_ids[2];
-  char *notes;    /* lines that give the totals, and reasons to doubt the comparison */
-  bool is_unsure; /* whether a side has too few samples of the best event */
+  char *notes;      /* lines that give the totals, and reasons to doubt the comparison */
+  bool is_unsure;   /* whether a side has too few samples of the best event */
+  bool lacks_noise; /* whether a file does not say how many samples it sums */
 } Comparison;
 
 /* Gives NULL if both sides have samples of the row's event. */
@@ -63,12 +66,19 @@ static void add_note(Comparison *comparison, const char *note) {
   comparison->notes = text_format("%z%s%s", comparison->notes, comparison->notes ? "\n" : "", note);
 }
 
-static const char *side_total(sqlite3_stmt *row, int side, bool is_time) {
+/* In folded stacks and pprof files, a row is a sum of many samples. Gives UNKNOWN_COUNT if the file does not say. */
+static sqlite3_int64 sample_count(const Request *request, sqlite3_stmt *row, int side) {
+  const char *samples =
+      filter_samples(request, side, text_format("event_id = %d", sqlite3_column_int(row, OLD_ID + side)));
+  const char *summed =
+      query_text(request, QUERY(summed_samples, {"samples", samples}, {"schema", side == OLD ? "'old'" : "'new'"}));
+  return summed ? strtoll(summed, NULL, 10) : sqlite3_column_int64(row, OLD_SAMPLES + side);
+}
+
+static const char *side_total(sqlite3_stmt *row, int side, bool is_time, sqlite3_int64 samples) {
   double period = sqlite3_column_double(row, OLD_PERIOD + side);
-  sqlite3_int64 samples = sqlite3_column_int64(row, OLD_SAMPLES + side);
-  return text_format("%z in %lld sample%s",
-                     is_time ? text_format("%.1f ms", period / 1e6) : text_format("%.0f", period), samples,
-                     samples == 1 ? "" : "s");
+  char *total = is_time ? text_format("%.1f ms", period / 1e6) : text_format("%.0f", period);
+  return samples == UNKNOWN_COUNT ? total : text_format("%z in %lld sample%s", total, samples, samples == 1 ? "" : "s");
 }
 
 static void note_totals(const Request *request, const Events *events, sqlite3_stmt *row, Comparison *comparison) {
@@ -77,11 +87,14 @@ static void note_totals(const Request *request, const Events *events, sqlite3_st
   bool is_time =
       is_asleep ||
       query_has_rows(request, text_format("SELECT 1 FROM old.perf_event WHERE event = %Q AND unit = 'ns'", label));
-  add_note(comparison, text_format("%s: old %s, new %s", is_asleep ? "time asleep" : label,
-                                   side_total(row, OLD, is_time), side_total(row, NEW, is_time)));
+  const sqlite3_int64 counts[] = {sample_count(request, row, OLD), sample_count(request, row, NEW)};
+  comparison->lacks_noise |= counts[OLD] == UNKNOWN_COUNT || counts[NEW] == UNKNOWN_COUNT;
+  add_note(comparison,
+           text_format("%s: old %s, new %s", is_asleep ? "time asleep" : label,
+                       side_total(row, OLD, is_time, counts[OLD]), side_total(row, NEW, is_time, counts[NEW])));
   /* Sleeps are measured, not sampled, so a few are enough. */
   for (int side = OLD; side <= NEW && !is_asleep; side++) {
-    if (sqlite3_column_int64(row, OLD_SAMPLES + side) >= FEWEST_SAMPLES) continue;
+    if (counts[side] == UNKNOWN_COUNT || counts[side] >= FEWEST_SAMPLES) continue;
     add_note(comparison,
              text_format("'%s' has too few samples of %s to tell what changed", request->paths[side], label));
     comparison->is_unsure |= is_best;
@@ -192,8 +205,10 @@ static int check_growth(const Request *request, const Comparison *comparison, co
   sqlite3_finalize(rows);
   if (status != EXIT_GREW && comparison->is_unsure)
     fail("cannot tell: each side needs at least %d samples; record a longer run", FEWEST_SAMPLES);
-  warn(status == EXIT_GREW ? "failed: the limit is %s%%"
-                           : "passed: no function grew by more than %s%% and more than noise",
+  if (comparison->lacks_noise) warn("a file does not say how many samples it sums, so noise is not allowed for");
+  warn(status == EXIT_GREW       ? "failed: the limit is %s%%"
+       : comparison->lacks_noise ? "passed: no function grew by more than %s%%"
+                                 : "passed: no function grew by more than %s%% and more than noise",
        threshold);
   return status;
 }

@@ -110,7 +110,8 @@ def file_named(pattern):
     return lambda folder: [path.read_bytes() for path in folder.glob(pattern)]
 
 
-SEEDS = {"recording": recordings, "saved": saved, "perfettosql": scripts, "shell_text": scripts, "values": values,
+SEEDS = {"folded": file_named("*.folded"),
+         "recording": recordings, "saved": saved, "perfettosql": scripts, "shell_text": scripts, "values": values,
          "tracepoints": tracepoints, "kallsyms": file_named("kallsyms.txt"), "jit_map": file_named("symfs/*.map"),
          "jit_dump": file_named("symfs/*.dump"), "binary": binaries, "code": code, "module_arguments": module_arguments}
 

@@ -109,6 +109,8 @@ def write(folder):
     (folder / "packed.data").write_bytes(pipe_bytes(programs(app, "big"), Record.COMPRESSED))
     (folder / "waits.data").write_bytes(file_bytes(waits()))
     memory.write_example(folder, symfs)
+    (folder / "stacks.folded").write_text("# weights\nmain;work_[j];read_[k] 12\r\nmain;[unknown] 0.5\n\n 2\n")
+    (folder / "both.folded").write_text("main;work 1 2.5e1\nmain;a b 0 7\nmain -1 2\nmain;cut")
     (folder / "power.data").write_bytes(file_bytes(power()))
     (folder / "spans.data").write_bytes(file_bytes(every_kind(2)))
     (folder / "sched.data").write_bytes(file_bytes(schedule()))
@@ -148,6 +150,8 @@ QUERIES = {
     "saved schedule": ("ATTACH 'file:kept-sched.db?vfs=perf' AS p", "SELECT * FROM perf_critical_path(1, 0, -1)"),
     "merge": ("", f"SELECT perf_attach('pa*.data' || char(10) || 'sched.data', 'perf', '{OPTIONS}&merge=1');"
                   "SELECT stack, perf_file_id(sample_id) FROM perf_script"),
+    "folded": ("", "SELECT perf_attach('*.folded', 'perf', 'merge=1&salvage=1');"
+                   "SELECT * FROM perf_health; SELECT * FROM perf_diff('perf', 'perf')"),
     "detach": (attach(), "SELECT 1 FROM pragma_database_list WHERE CASE name WHEN 'perf' THEN perf_detach() END"),
     **{table: (attach(), f"SELECT * FROM {table}") for table in PROFILE_TABLES},
     **{table: (attach("sched"), f"SELECT * FROM {table}")

@@ -5,5 +5,6 @@ SELECT event, unit = 'ns', samples > 0,
        ${is_named}
 FROM ${schema}perf_event
 ORDER BY samples = 0, is_auxiliary,
+         name IS NOT (SELECT str_value FROM ${schema}metadata m WHERE m.name = 'default_event'),
          NOT (event LIKE '%cpu-clock%' OR event LIKE '%task-clock%' OR event LIKE '%cycles%' OR event = 'cpu'),
          NOT coalesce(is_leader, 1), type IS 2, iif(event LIKE '%cycles%', -samples, 0), id

@@ -58,7 +58,9 @@ static int add_events(FoldedFile *file, Builder *builder) {
     TRY(strings_intern(builder->model->strings, names[file->columns - 1][i], SIZE_MAX, &name));
     events[i] = (Event){name, name, .type = NO_ID, .group = NO_ID};
   }
-  return builder_add_events(builder, &(Events){events, file->columns}, file->events);
+  TRY(builder_add_events(builder, &(Events){events, file->columns}, file->events));
+  return file->columns == 1 ? SQLITE_OK
+                            : builder_add_fact(builder, (Fact){"default_event", events[NEW].name, NO_VALUE});
 }
 
 static int describe(SourceFile *source, const Import *import) {

@@ -88,7 +88,7 @@ static int add_frame(Builder *builder, Piece name, uint32_t *frame) {
   NamedFunction function = {0};
   uint32_t mapping;
   TRY(strings_intern(strings, name.at, name.size, &function.name));
-  bool is_resolved = name.size && strcmp(function.name, UNKNOWN_NAME) != 0;
+  bool is_resolved = piece_trim(name).size && strcmp(function.name, UNKNOWN_NAME) != 0;
   /* An unresolved frame is spelt as its module. */
   if (!is_resolved) TRY(strings_format(strings, &module.module, UNKNOWN_NAME));
   TRY(builder_find_named_mapping(builder, module, &mapping));
@@ -155,6 +155,9 @@ static void note_pair(Reader *reader, Piece stack) {
 static int read_line(Reader *reader) {
   Lines *lines = &reader->lines;
   Piece line = current_line(lines);
+  if (memchr(line.at, '\r', line.size))
+    return lines_reject(lines, "it holds a carriage return", "convert the line ends with tr '\\r' '\\n'");
+  if (!line_has_stack(line)) return SQLITE_OK;
   long double weights[MOST_COLUMNS] = {0};
   for (uint32_t column = reader->file->columns; column-- > 0;) {
     if (!line_take_number(&line, &weights[column]))
@@ -167,7 +170,7 @@ static int read_line(Reader *reader) {
       return lines_reject(lines, "its weight is 2^63 or more, which is the limit", "use a larger unit");
   }
   note_pair(reader, line);
-  return add_samples(reader, piece_trim(line), weights);
+  return add_samples(reader, line_stack(line), weights);
 }
 
 static int report_doubts(const Reader *reader) {
@@ -196,7 +199,7 @@ static int read_lines(Reader *reader, const Import *import) {
   for (;;) {
     TRY(lines_next(&reader->lines));
     if (!reader->lines.text) break;
-    if (line_has_stack(current_line(&reader->lines))) TRY(read_line(reader));
+    TRY(read_line(reader));
   }
   TRY(lines_report_skipped(&reader->lines.skipped, reader->lines.input, reader->builder));
   return report_doubts(reader);

@@ -74,3 +74,11 @@ bool line_take_number(Piece *line, long double *number) {
   *line = rest;
   return true;
 }
+
+/* Some tools end every stack with a semicolon. Only a second space after that is a frame, whose name is blank. */
+Piece line_stack(Piece line) {
+  Piece stack = piece_trim(line);
+  const char *end = stack.at + stack.size;
+  stack.size += stack.size && end[-1] == ';' && line.at + line.size - end > 1;
+  return stack;
+}

@@ -20,3 +20,6 @@ Piece line_take_word(Piece *line);
 
 /* The same, if that word is a number such as 12, -0.5 or 1.2e+06. Otherwise the line stays as it is. */
 bool line_take_number(Piece *line, long double *number);
+
+/* The stack of a line whose weights were taken. */
+Piece line_stack(Piece line);

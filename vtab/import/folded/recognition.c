@@ -68,12 +68,12 @@ bool head_is_folded(const Head *head) {
   const char *at = head->text, *end = at + head->size;
   if (text_starts_with(at, BYTE_ORDER_MARK)) at += strlen(BYTE_ORDER_MARK);
   while (at < end && evidence.lines < ENOUGH_LINES) {
-    const char *line_break = memchr(at, '\n', (size_t)(end - at));
-    Piece line = {at, (size_t)((line_break ? line_break : end) - at)};
-    at += line.size + 1;
-    while (line.size && line.at[line.size - 1] == '\r') line.size--;
+    Piece line = {at, 0};
+    while (at < end && *at != '\n' && *at != '\r') at++;
+    line.size = (size_t)(at - line.at);
+    bool has_ended = at++ < end;
     if (!line_has_stack(line)) continue;
-    if (line_break || head->is_whole) {
+    if (has_ended || head->is_whole) {
       weigh_line(&evidence, line);
     } else if (!evidence.lines) { /* the first stack is longer than the head */
       return is_text(line) && joins_frames(line) && !strchr("{<\"", *line.at);

@@ -30,6 +30,7 @@ static int fail_as_foreign(const char *path, const uint8_t *start, Job *job) {
       {"\x28\xb5\x2f\xfd", "it is a zstd archive; unpack it with unzstd first"},
       {"\xfd\x37zXZ", "it is an xz archive; unpack it with unxz first"},
       {"BZh", "it is a bzip2 archive; unpack it with bunzip2 first"},
+      {"\xff\xfe", "it is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8"},
       {"\177ELF", "it is a program; give the file that perf record wrote, not the program it ran"},
       {"SQLite f", "it is an SQLite database; open it with a plain ATTACH"},
       {"",

@@ -6,6 +6,8 @@ import pytest
 
 from support import perfabi as abi
 from support.perfabi import Feature, Flag, Record
+from support.perfdata import Recording
+from support.perfevent import Event
 from support.tracepoints import Schedule
 
 pytestmark = pytest.mark.usefixtures("either_source")
@@ -142,3 +144,17 @@ def test_of_two_samples_a_state_keeps_the_one_with_a_stack(load):
     schedule.recording.sample([0x10, 0x20], event=event, time=11, pid=1,
                               raw=event.payload(schedule.recording.out, b"t1", 1, 1, b"t2", 2, 120, tid=1))
     assert load(schedule.recording).rows("SELECT ts, sample_id FROM thread_state WHERE state = 'S'") == [(10, 1)]
+
+
+@pytest.mark.parametrize("event, first_stay", [
+    (Event("cpu-clock", abi.Type.SOFTWARE), [(10, 30, 40, "Running")]), (Event("cycles"), [(10, 30, 40, "Running")]),
+    (Event("bpf-output", abi.Type.SOFTWARE, 10), [])])
+def test_a_programs_first_stay_begins_at_its_first_sample(load, event, first_stay):
+    recording = Recording(copy.copy(event))
+    follow_tasks(recording, "exec")
+    for time in 10, 20:
+        recording.sample([1], time=time, pid=1)
+    recording.switch(abi.MISC_SWITCH_OUT, time=40, pid=1)
+    recording.switch(time=90, pid=1)
+    recording.sample([1], time=95, pid=1)
+    assert load(recording).rows(STATES, 1) == [*first_stay, (40, 50, 90, "S"), (90, -1, 95, "Running")]

@@ -89,6 +89,13 @@ int decode_anew(Decoding *decoding, uint32_t sample, RecentEvent *recent) {
   return name_of_state(decoding, (uint64_t)trace_field_number(decoder->state, payload), &event->state);
 }
 
+/* A tracepoint may fire in a thread that is not followed, and a BPF program writes samples for threads that sleep. */
+static bool event_shows_running(const Event *event) {
+  enum { SOFTWARE_TYPE = 1, BPF_OUTPUT = 10 };
+  return !event->is_tracepoint && !event_counts_switches(event) &&
+         !(event->type == SOFTWARE_TYPE && event->config == BPF_OUTPUT);
+}
+
 int decoding_init(Decoding *decoding, const Model *model, Scheduling *scheduling) {
   *decoding = (Decoding){model, &scheduling->built, items_new_filled(model->samplers.count, sizeof(Decoder), 0),
                          .tids = {&scheduling->threads, model->strings}};
@@ -96,7 +103,9 @@ int decoding_init(Decoding *decoding, const Model *model, Scheduling *scheduling
   for (uint32_t i = 0; i < model->samplers.count; i++) {
     const TraceFormat *format = model->samplers.items[i].format;
     if (format) decoder_init(decoding, format, &decoding->decoders[i]);
-    decoding->decoders[i].counts_switches = event_counts_switches(&model->events.items[model->samplers.items[i].event]);
+    const Event *event = &model->events.items[model->samplers.items[i].event];
+    decoding->decoders[i].counts_switches = event_counts_switches(event);
+    decoding->decoders[i].shows_running = event_shows_running(event);
   }
   return SQLITE_OK;
 }

@@ -12,6 +12,7 @@ typedef struct {
   Role role;
   bool swap;
   bool counts_switches; /* it has no role, but its sample holds the stack of a thread that leaves a CPU */
+  bool shows_running;   /* its sample is of a thread that is on a CPU, and stays there */
   const TraceField *flags, *state, *priority;
   TaskFields current, target;
 } Decoder;

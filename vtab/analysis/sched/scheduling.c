@@ -91,12 +91,26 @@ static int apply_wakeup(EventReader *reader, Moment at, Role role, const SchedEv
   return tracker_finish_waking(&reader->tracker, at, event->target, &wakeup);
 }
 
+/* A program is already on a CPU when perf starts to follow it, so no SWITCH record begins its first stay. */
+static int begin_first_stay(EventReader *reader, uint32_t sample) {
+  const Model *model = reader->model;
+  const Coverage *coverage = &reader->scheduling->coverage;
+  if (!coverage->is_partial || !coverage->has_switch_records) return SQLITE_OK;
+  StateTracker *tracker = &reader->tracker;
+  uint32_t utid = sample_context(model, sample)->utid;
+  if (utid < tracker->threads.count && tracker->threads.items[utid].is_followed) return SQLITE_OK;
+  Moment at = {sample_ts(model, sample), sample_cpu(model, sample), NO_ID};
+  if (utid == NO_ID || model->threads.items[utid].tid <= 0 || at.ts == NO_VALUE) return SQLITE_OK;
+  TRY(tracker_follow(tracker, utid));
+  return tracker->threads.items[utid].stay == NO_ID ? tracker_switch_in(tracker, at, utid, INT16_MIN) : SQLITE_OK;
+}
+
 static int apply_sample(EventReader *reader, uint32_t sample) {
   const Model *model = reader->model;
   const Decoder *decoder = decoder_of(&reader->decoding, sample);
   if (!decoder->role) {
     if (reader->leaving && decoder->counts_switches) note_leaving(reader, sample);
-    return SQLITE_OK;
+    return decoder->shows_running ? begin_first_stay(reader, sample) : SQLITE_OK;
   }
   Moment at = {sample_ts(model, sample), sample_cpu(model, sample), sample};
   const SchedEvent *event;

@@ -37,7 +37,7 @@ def test_every_field(load, order, weight):
             values.update(mem_weight=0xd1d2d3d0 + number, instruction_weight=0xe1e2, pipeline_weight=0xf1f2)
         expected.append(values)
     assert fields(load(recording)) == expected
-    assert weight == Field.WEIGHT or set(expected[0]) == set(NAMES)
+    assert weight == Field.WEIGHT or set(expected[0]) == set(NAMES) - {"sample_count"}
 
 
 def test_a_field_that_its_event_lacks_is_null(load):

@@ -1,6 +1,6 @@
 /* The SQL functions of regular expressions. */
 #include "ext/functions/calls.h"
-#include "ext/functions/regex.h"
+#include "vtab/base/regex.h"
 
 typedef int Search(Call *call, Regex *regex, const Buffer *subject);
 

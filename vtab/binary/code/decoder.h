@@ -38,6 +38,3 @@ typedef struct {
 } Decoder;
 
 extern const Decoder zydis_decoder, capstone_decoder;
-
-/* Sets a pointer to the library's function of that name, and tells whether there is one. */
-#define IMPORT_FUNCTION(library, pointer, name) ((pointer) = (__typeof__(pointer))dlsym(library, name))

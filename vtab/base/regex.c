@@ -1,12 +1,11 @@
 /* The build needs no PCRE2, so this file declares the little of its stable interface that it uses. */
-#include "ext/functions/regex.h"
+#include "vtab/base/regex.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 
 #include "vtab/base/thread_stack.h"
 #include "vtab/base/utf8.h"
-#include "vtab/binary/code/decoder.h"
 
 enum {
   PCRE2_AUTO_CALLOUT = 0x4,

@@ -5,16 +5,14 @@
 #include "vtab/base/shortage.h"
 #include "vtab/import/folded/importer.h"
 #include "vtab/import/perf/importer.h"
+#include "vtab/import/pprof/importer.h"
 #include "vtab/import/saved/importer.h"
 #include "vtab/import/script/importer.h"
 #include "vtab/profile/patterns.h"
 
 /* The first that recognizes a file gets it, so the formats that are easiest to mistake come last. */
 static const Importer *const importers[] = {
-    &saved_importer,
-    &perf_importer,
-    &script_importer,
-    &folded_importer,
+    &saved_importer, &perf_importer, &pprof_importer, &script_importer, &folded_importer,
 };
 
 static int add_file(Sources *sources, const char *path) {

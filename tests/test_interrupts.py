@@ -33,6 +33,7 @@ CASES = {
     "merged": (lazily("p*.data%0Akept*.db", "merge=1"), PROFILE, ""),
     "merged with salvage": (lazily("perf.data%0Akallsyms.txt%0Akept.db", "merge=1&salvage=1"),
                             "SELECT * FROM perf_health", PROFILE),
+    "pprof": (lazily("go.pb.gz"), PROFILE, ""),
     "attach": ("", at_once("perf.data", ""), PROFILE),
     "attach saved": ("", at_once("kept.db", "readonly=1"), PROFILE),
     "attach merged": ("", at_once("perf.data\nkept.db", "merge=1"), PROFILE),

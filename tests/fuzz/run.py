@@ -4,6 +4,7 @@ Each starts from the tests' own fixtures, from the inputs in found/TARGET that o
 left in FOLDER. A failing input is written to FOLDER/TARGET.
 """
 import contextlib
+import gzip
 import os
 import re
 import shutil
@@ -14,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import binary_seeds
-from support import RECORDINGS, ROOT, TESTS, counting, hiperf, layouts, world
+from support import RECORDINGS, ROOT, TESTS, counting, hiperf, layouts, pprof, world
 from support.database import Database
 from support.perfabi import CONTEXT_USER, Feature, Field, Type
 from support.perfdata import PID, Recording
@@ -66,6 +67,16 @@ def saved(folder):
         yield from (struct.pack("<BHHq", number, column, column % 8, 1) for column in range(number // 2, 260, 2))
 
 
+def pprof_profiles(folder):
+    """Mostly unpacked, since gzip's check refuses nearly every change."""
+    yield from (bytes(pprof.every_feature(odd)) for odd in (False, True))
+    yield from ((folder / "go.pb.gz").read_bytes(), gzip.decompress((RECORDINGS / "go-cpu.pb.gz").read_bytes()))
+    with contextlib.closing(Database()) as db:
+        db.attach(folder / "perf.data", symfs=folder / "symfs", kallsyms=folder / "kallsyms.txt", inlines=1)
+        exports, = db.rows("SELECT perf_export('pprof'), perf_pprof(stack, period) FROM perf_script")
+    yield from map(gzip.decompress, exports)
+
+
 def tracepoints(_):
     event = Tracepoint("a:b", 1, [("__data_loc char[] name", "I"), ("__rel_loc u16[] list", "I"), ("u32 n[2]", "8s")])
     for recording in traced(event), world.schedule():
@@ -111,6 +122,7 @@ def file_named(pattern):
 
 
 SEEDS = {"folded": file_named("*.folded"),
+         "pprof": pprof_profiles,
          "recording": recordings, "saved": saved, "perfettosql": scripts, "shell_text": scripts, "values": values,
          "tracepoints": tracepoints, "kallsyms": file_named("kallsyms.txt"), "jit_map": file_named("symfs/*.map"),
          "jit_dump": file_named("symfs/*.dump"), "binary": binaries, "code": code, "module_arguments": module_arguments}

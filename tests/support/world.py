@@ -1,7 +1,8 @@
 """A few small files that between them reach every reader and every table."""
+import gzip
 import struct
 
-from . import WORKLOADS, counting, jit, memory
+from . import WORKLOADS, counting, jit, memory, pprof
 from .binaries import compile_binary
 from .database import shell
 from .perfabi import CLOCK_MONOTONIC, MISC_SWITCH_OUT, Branch, Field, Flag, Read, Record, Type
@@ -107,6 +108,7 @@ def write(folder):
                                          f"{KERNEL_TEXT + 0x200:x} D data\n{MODULE:x} t disk_read\t[disk]\n")
     (folder / "perf.data").write_bytes(file_bytes(programs(app)))
     (folder / "packed.data").write_bytes(pipe_bytes(programs(app, "big"), Record.COMPRESSED))
+    (folder / "go.pb.gz").write_bytes(gzip.compress(bytes(pprof.every_feature())))
     (folder / "waits.data").write_bytes(file_bytes(waits()))
     memory.write_example(folder, symfs)
     (folder / "stacks.folded").write_text("# weights\nmain;work_[j];read_[k] 12\r\nmain;[unknown] 0.5\n\n 2\n")
@@ -206,6 +208,7 @@ QUERIES = {
     "stream diff": (attach() + attach("packed"), "SELECT * FROM perf_stream_diff('perf', 'packed')"),
     "exports": (attach(), "SELECT perf_flamegraph(stack || printf('<%.200c>', 'T'), 1, 't', 'unit=ns&reverse=1'), "
                           "perf_flamegraph_diff(stack, 1, period), hex(perf_pprof(stack, period)) FROM perf_script"),
+    "attach pprof": ("", "SELECT perf_attach('go.pb.gz'); SELECT stack, comm, fields FROM perf_script"),
     "pprof export": (attach(), "SELECT hex(perf_export('pprof'))"),
     "firefox export": (attach(options="inlines=1"), f"SELECT hex(perf_export('firefox', {SELECTION}))"),
     "firefox markers": (attach("calls"), "SELECT hex(perf_export('firefox'))"),

@@ -5,6 +5,7 @@ import sqlite3
 import pytest
 
 from support import RECORDINGS
+from support.pprof import report, top
 from support.programs import run
 
 
@@ -16,23 +17,6 @@ def pprof(tmp_path):
                    tmp_path / "profile.pb.gz")
 
     return read
-
-
-def top(text):
-    """{function: (flat, cumulative)}"""
-    return {name: (int(flat), int(total)) for flat, total, name in
-            re.findall(r"^ *(\d+)\w* +\S+% +\S+% +(\d+)\w* +\S+% +(.*?)(?: \((?:partial-)?inline\))?$", text, re.M)}
-
-
-def report(db, event, selection="", schema="perf"):
-    """pprof joins functions of one name, and names unresolved code after its module."""
-    return {name: (own, total) for name, own, total in db.rows(f"""
-        SELECT function, self_period, total_period FROM {schema}.perf_report_by('function'{selection})
-        WHERE event = ?1 AND function != '[unknown]'
-        UNION ALL
-        SELECT iif(module = '[unknown]', '<unknown>', '[' || module || ']'), self_period, total_period
-        FROM {schema}.perf_report_by('function,module'{selection})
-        WHERE event = ?1 AND function = '[unknown]'""", event)}
 
 
 def assert_equal_to_report(db, pprof, schema="perf"):

@@ -143,8 +143,8 @@ def test_work_grows_with_the_file(meter, tmp_path, text):
     assert excess(*works) == []
 
 
-@pytest.mark.parametrize("entry", [entry for entry in MANIFEST if entry["kind"] == "folded"],
-                         ids=lambda entry: entry["file"])
+@pytest.mark.parametrize("entry", [pytest.param(entry, id=entry["file"])
+                                   for entry in MANIFEST if entry["kind"] == "folded"])
 def test_files_of_other_tools(serve, entry):
     db, expected = serve(Path(SAMPLES, "files", entry["file"])), entry["expected"]
     *before, (event, total) = db.rows("SELECT event, total_period FROM perf_event")

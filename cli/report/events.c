@@ -60,7 +60,8 @@ Events events_choose(Request *request, EventChoice choice) {
   const char *names = request->values[OPTION_EVENT], *is_named = "1";
   if (names && !text_equals(names, "all")) is_named = text_format("event IN (%s)", named_events(request, names));
   sqlite3_stmt *rows =
-      query_prepare(request, QUERY(events, {"schema", profile_prefix(request, 0)}, {"is_named", is_named}));
+      query_prepare(request, QUERY(events, {"schema", profile_prefix(request, 0)}, {"is_named", is_named},
+                                   {"is_table", request->format == DISPLAY_TABLE ? "1" : "0"}));
   Events events = {.count_time = true};
   char *chosen = NULL, *passed_over = NULL;
   int count = 0, passed_over_count = 0;
@@ -108,6 +109,13 @@ const char *events_heading(const Request *request, const char *column) {
 
 bool events_show_time(const Request *request, const Events *events) {
   return events->count_time && request->format == DISPLAY_TABLE;
+}
+
+bool events_show_samples(const Request *request, const Events *events) {
+  return request->format != DISPLAY_TABLE ||
+         !query_text(request, text_format("SELECT perf_sample_field(id, 'sample_count') FROM perf_sample WHERE "
+                                          "event_id = (SELECT id FROM perf_event WHERE event = %Q) LIMIT 1",
+                                          events->first));
 }
 
 const char *events_flamegraph_options(const Request *request, const Events *events) {

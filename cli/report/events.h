@@ -25,6 +25,9 @@ const char *events_condition(const Events *events);
 /* Whether periods are shown as times. CSV and JSON have the same columns whatever the event. */
 bool events_show_time(const Request *request, const Events *events);
 
+/* Whether samples are counted. Where a row is a sum of many, the count of rows would mislead a table's reader. */
+bool events_show_samples(const Request *request, const Events *events);
+
 /* The argument of perf_flamegraph that names the first event's unit, and says which way up to draw. */
 const char *events_flamegraph_options(const Request *request, const Events *events);
 

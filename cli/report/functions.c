@@ -44,8 +44,9 @@ static const char *report_figures(const Request *request, const Events *events, 
     return "self_pct, total_pct, self_samples, total_samples, self_period, total_period";
   /* All of a sleep's self time is in the scheduler. */
   if (filter_uses_sleeps(request, 0)) return "total_pct, total_samples AS samples, total_period AS dur";
-  return text_format("%s, %s_samples AS samples, %s_period AS %s",
-                     text_equals(side, "self") ? "self_pct, total_pct" : "total_pct, self_pct", side, side,
+  return text_format("%s, %s AS samples, %s_period AS %s",
+                     text_equals(side, "self") ? "self_pct, total_pct" : "total_pct, self_pct",
+                     events_show_samples(request, events) ? text_format("%s_samples", side) : "NULL", side,
                      events_show_time(request, events) ? "dur" : "period");
 }
 
@@ -86,6 +87,7 @@ static int show_tree(Request *request, const char *table) {
   const char *function = request->operands[0], *selection = filter_selection(request, 0, NULL);
   const Blank blanks[] = {{"heading", events_heading(request, "event")},
                           {"tree", table_call(table, function || selection ? quoted(function) : NULL, selection)},
+                          {"count", events_show_samples(request, &events) ? "" : "NULL AS "},
                           {"as_dur", events_show_time(request, &events) ? " AS dur" : ""},
                           {"events", events.condition},
                           {"min_pct", min_pct},

@@ -39,6 +39,7 @@ int run_threads(Request *request) {
                                        {"limit", request_limit(request)})
                                : QUERY(threads, {"heading", events_heading(request, "event")}, {"report", report},
                                        {"events", events.condition}, {"limit", request_limit(request)},
+                                       {"samples", events_show_samples(request, &events) ? "self_samples" : "NULL"},
                                        {"period", events_show_time(request, &events) ? "dur" : "period"});
   query_show(request, sql, filter_why_empty(request));
   return EXIT_SUCCESS;

@@ -1,6 +1,8 @@
 -- The events, with the best one for a picture of CPU time first.
 SELECT event, unit = 'ns', samples > 0,
        event GLOB 'context-switches*' OR event GLOB 'sched:*' OR event GLOB '*syscalls:*' OR event = 'offcpu-time'
+         -- The samples of a CPU profile in pprof's format only repeat its time.
+         OR (${is_table} AND event = 'samples' AND 'cpu' IN (SELECT event FROM ${schema}perf_event))
          AS is_auxiliary,
        ${is_named}
 FROM ${schema}perf_event

@@ -1,4 +1,4 @@
-SELECT ${heading}, self_pct AS pct, self_samples AS samples, self_period AS ${period}, pid, tid, name
+SELECT ${heading}, self_pct AS pct, ${samples} AS samples, self_period AS ${period}, pid, tid, name
 FROM (
   SELECT *, row_number() OVER (PARTITION BY event_id ORDER BY self_period DESC) AS place
   FROM ${report}

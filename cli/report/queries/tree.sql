@@ -1,4 +1,4 @@
-SELECT ${heading}, pct, samples, period${as_dur}, tree, module
+SELECT ${heading}, pct, ${count}samples, period${as_dur}, tree, module
 FROM (
   SELECT *, total(period) FILTER (WHERE depth = 0) OVER (PARTITION BY event_id) AS root_period
   FROM ${tree}

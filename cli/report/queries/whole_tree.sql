@@ -1,4 +1,4 @@
-SELECT ${heading}, pct, samples, period${as_dur}, tree, module
+SELECT ${heading}, pct, ${count}samples, period${as_dur}, tree, module
 FROM ${tree}
 WHERE pct >= ${min_pct}
   AND depth <= ${depth}

@@ -74,7 +74,8 @@ static int settle_name(PprofCode *code, NamedFunction *named) {
   }
   const char *mangled = named->name + text_starts_with(named->name, "__Z"); /* macOS adds an underscore */
   TRY(demangle_in_full(mangled, &code->name));
-  if (!code->name.count) return SQLITE_OK;
+  bool has_version = text_starts_with(mangled, "_Z") && strchr(mangled, '@') && !strchr(mangled, ' ');
+  if (!code->name.count && !has_version) return SQLITE_OK;
   TRY(pprof_spend(code->file, code->name.count));
   TRY(demangle(mangled, &code->name));
   if (!named->symbol) named->symbol = named->name;

@@ -12,13 +12,6 @@ enum { INDEX_COST = 16 };
 
 #define SMALLER_REMEDY "profile for a shorter time, or sum equal samples with go tool pprof -proto"
 
-int pprof_fail_as_damaged(const PprofFile *file, const char *fault) {
-  return job_fail(file->import->job,
-                  "'%s' is a truncated or damaged pprof profile: %s; copy or fetch it again, since even salvage=1 "
-                  "cannot read a part of one",
-                  file->input->path, fault);
-}
-
 static int fail_as_joined(const PprofFile *file) {
   return job_fail(file->import->job,
                   "'%s' gives a pprof id or time twice, so it is damaged or is several profiles joined together; "

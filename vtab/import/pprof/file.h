@@ -45,4 +45,9 @@ int pprof_text(PprofFile *file, uint64_t index, const char **text);
  * many bytes it makes or reads, and this fails once the file has had its share. It also polls the job. */
 int pprof_spend(PprofFile *file, uint64_t bytes);
 
-int pprof_fail_as_damaged(const PprofFile *file, const char *fault);
+/* A macro for the same reason as job_fail. */
+#define pprof_fail_as_damaged(file, fault)                                                                   \
+  job_fail((file)->import->job,                                                                              \
+           "'%s' is a truncated or damaged pprof profile: %s; copy or fetch it again, since even salvage=1 " \
+           "cannot read a part of one",                                                                      \
+           (file)->input->path, fault)

@@ -86,7 +86,8 @@ def test_types_of_one_name_stay_apart(load):
     ("", "plain", "plain"), ("_ZN1a1bEv", "_ZN1a1bEv", "a::b"), ("_ZN1a1bEv", "", "a::b"), ("__ZN1a1bEv", "", "a::b"),
     ("chosen", "_ZN1a1bEv", "chosen"), ("", "_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write"),
     ("_run @scope/pkg", "", "_run @scope/pkg"), ("main.(*T[...]).f", "main.(*T[...]).f", "main.(*T[...]).f"),
-    ("", "", "[unknown]"), ("a\udcff", "", "a\ufffd"), ("[truncated]", "", "[truncated]")])
+    ("", "", "[unknown]"), ("a\udcff", "", "a\ufffd"), ("[truncated]", "", "[truncated]"),
+    ("", "_ZN1a1bEv@plt", "a::b@plt")])
 def test_names(load, name, symbol, expected):
     profile = Profile()
     profile.sample([profile.location((profile.function(name, symbol), -1))], 1)

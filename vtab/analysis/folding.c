@@ -43,12 +43,16 @@ static Key key_of_symbol(const Function *function, const char *file) {
   return key_of_function_names(&(Function){.module = function->module, .file = file, .symbol = function->symbol});
 }
 
+static int add_by_name(Folder *folder, Function function, const char *module, uint32_t *id) {
+  function = (Function){function.name, module, NULL, function.name, function.binary};
+  return map_intern(&folder->by_symbol, key_of_symbol(&function, NULL), &folder->folding->stacks.functions, id,
+                    function);
+}
+
 static int add_original(Folder *folder, Function function, uint32_t *id) {
   Functions *functions = &folder->folding->stacks.functions;
-  if (is_jit(folder->source->model, &function)) {
-    function = (Function){function.name, folder->folding->jit_module, NULL, function.name, function.binary};
-    return map_intern(&folder->by_symbol, key_of_symbol(&function, NULL), functions, id, function);
-  }
+  if (is_jit(folder->source->model, &function)) return add_by_name(folder, function, folder->folding->jit_module, id);
+  if (folder->folding->is_by_name) return add_by_name(folder, function, function.module, id);
   Key key = key_of_symbol(&function, function.file);
   *id = functions->count;
   TRY(array_push(functions, function));
@@ -63,6 +67,7 @@ static int drop_marks(const Model *model, const Function *function, const char *
 static int add_clone(Folder *folder, Function function, uint32_t *id) {
   TRY(drop_marks(folder->source->model, &function, &function.name));
   TRY(drop_marks(folder->source->model, &function, &function.symbol));
+  if (folder->folding->is_by_name) return add_by_name(folder, function, function.module, id);
   Key key = key_of_symbol(&function, function.file);
   if ((*id = map_get(&folder->by_symbol, key)) != NO_ID) return SQLITE_OK;
   if ((*id = map_get(&folder->by_symbol, key_of_symbol(&function, NULL))) != NO_ID) return SQLITE_OK;

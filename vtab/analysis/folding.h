@@ -11,6 +11,7 @@ typedef struct {
   bool *is_only_clones;   /* for each function; its file is then a clone's, which the function itself may lack */
   bool *is_in_part;       /* for each frame: whether it is in the part that was split off a function, as f.part.0 is */
   const char *jit_module; /* NULL if there is no such code */
+  bool is_by_name;        /* the caller may set it, to make all functions of one name in a module one */
 } Folding;
 
 /* The caller zeroes the folding, and frees it whatever happens. */

@@ -300,6 +300,7 @@ typedef struct {
 static const Target targets[] = {
     {"recording", fuzz_recording, "input.data"},
     {"folded", fuzz_recording, "input.data"},
+    {"script", fuzz_recording, "input.data"},
     {"pprof", fuzz_recording, "input.data"},
     {"saved", fuzz_saved},
     {"kallsyms", fuzz_symbols, "kallsyms.txt"},

@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import binary_seeds
-from support import RECORDINGS, ROOT, TESTS, counting, hiperf, layouts, pprof, world
+from support import RECORDINGS, ROOT, TESTS, counting, hiperf, layouts, script_text, pprof, world
 from support.database import Database
 from support.perfabi import CONTEXT_USER, Feature, Field, Type
 from support.perfdata import PID, Recording
@@ -117,11 +117,18 @@ def code(_):
         yield struct.pack("<2H", machine, flags) + bytes(range(256))
 
 
+def script_texts(_):
+    yield script_text.EVERYTHING.encode()
+    for columns in "", "app ", "app 1    13 [001]         77 ", "        77 cycles: ", script_text.head(width=16):
+        yield f"{columns}\n{script_text.frame()}\n  a.c:1\n\n".encode() * 2
+        yield f"{columns} {script_text.frame()[1:]} ilen: 1\n".encode() * 2
+
+
 def file_named(pattern):
     return lambda folder: [path.read_bytes() for path in folder.glob(pattern)]
 
 
-SEEDS = {"folded": file_named("*.folded"),
+SEEDS = {"folded": file_named("*.folded"), "script": script_texts,
          "pprof": pprof_profiles,
          "recording": recordings, "saved": saved, "perfettosql": scripts, "shell_text": scripts, "values": values,
          "tracepoints": tracepoints, "kallsyms": file_named("kallsyms.txt"), "jit_map": file_named("symfs/*.map"),

@@ -2,7 +2,7 @@
 import gzip
 import struct
 
-from . import WORKLOADS, counting, jit, memory, pprof
+from . import WORKLOADS, counting, jit, memory, pprof, script_text
 from .binaries import compile_binary
 from .database import shell
 from .perfabi import CLOCK_MONOTONIC, MISC_SWITCH_OUT, Branch, Field, Flag, Read, Record, Type
@@ -113,6 +113,7 @@ def write(folder):
     memory.write_example(folder, symfs)
     (folder / "stacks.folded").write_text("# weights\nmain;work_[j];read_[k] 12\r\nmain;[unknown] 0.5\n\n 2\n")
     (folder / "both.folded").write_text("main;work 1 2.5e1\nmain;a b 0 7\nmain -1 2\nmain;cut")
+    (folder / "script.txt").write_text(script_text.EVERYTHING + "unreadable\n")
     (folder / "power.data").write_bytes(file_bytes(power()))
     (folder / "spans.data").write_bytes(file_bytes(every_kind(2)))
     (folder / "sched.data").write_bytes(file_bytes(schedule()))
@@ -154,6 +155,7 @@ QUERIES = {
                   "SELECT stack, perf_file_id(sample_id) FROM perf_script"),
     "folded": ("", "SELECT perf_attach('*.folded', 'perf', 'merge=1&salvage=1');"
                    "SELECT * FROM perf_health; SELECT * FROM perf_diff('perf', 'perf')"),
+    "script": ("", "SELECT perf_attach('script.txt', 'perf', 'salvage=1&inlines=1'); SELECT * FROM perf_script"),
     "detach": (attach(), "SELECT 1 FROM pragma_database_list WHERE CASE name WHEN 'perf' THEN perf_detach() END"),
     **{table: (attach(), f"SELECT * FROM {table}") for table in PROFILE_TABLES},
     **{table: (attach("sched"), f"SELECT * FROM {table}")

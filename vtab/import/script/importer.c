@@ -71,6 +71,19 @@ static int report_losses(const Transcript *transcript, Builder *builder) {
                              transcript->lost);
 }
 
+static int report_unused_events(const Transcript *transcript, Builder *builder) {
+  bool has_any = transcript->has_switches;
+  for (uint32_t i = 0; i < transcript->events.count; i++) {
+    const char *name = transcript->events.items[i].name;
+    has_any |= strstr(name, "sched_switch") || strstr(name, "syscalls:");
+  }
+  if (!has_any) return SQLITE_OK;
+  return builder_add_finding(
+      builder, (Finding){"sched", "perf script", .samples = NO_VALUE, .pct = NAN},
+      "Thread states and system calls are not made from the text of perf script, so their tables "
+      "are empty. For them, open the recording itself.");
+}
+
 static int add_contents(const SourceFile *source, const Import *import, uint32_t *contexts, uint32_t *callsites) {
   const Transcript *transcript = source->state;
   Builder *builder = import->builder;
@@ -86,6 +99,7 @@ static int add_contents(const SourceFile *source, const Import *import, uint32_t
                    first + i));
   }
   TRY(report_losses(transcript, builder));
+  TRY(report_unused_events(transcript, builder));
   return lines_report_skipped(&transcript->skipped, &source->input, builder);
 }
 

@@ -3,6 +3,9 @@
 
 #include "vtab/import/input.h"
 
+/* --header prints it above and below its lines. */
+#define HEADER_RULE "# ========"
+
 typedef struct {
   bool is_script;
   bool has_times, has_events;

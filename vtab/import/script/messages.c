@@ -2,10 +2,10 @@
 
 /* Where a message begins in the line, or NULL. */
 static const char *find_message(Text line) {
-  static const char *const forms[][2] = {{"Failed to open ", ", continuing without symbols"},
-                                         {"no symbols found in ", ", maybe install a debug package?"},
-                                         {"addr2line ", ": could not read first record"},
-                                         {"Warning:", "Warning:"}};
+  static const char *const forms[][2] = {
+      {"Failed to open ", ", continuing without symbols"}, {"no symbols found in ", ", maybe install a debug package?"},
+      {"addr2line ", ": could not read first record"},     {"No kallsyms or vmlinux with build-id ", " was found"},
+      {"unwind: target platform=", " is not supported"},   {"Warning:", "Warning:"}};
   for (size_t i = 0; i < COUNT_OF(forms); i++) {
     if (ends(line, forms[i][1]) && find(line, forms[i][0])) return find(line, forms[i][0]);
   }
@@ -53,7 +53,7 @@ void clean_lines_free(CleanLines *clean) {
 }
 
 bool is_remark(Text line) {
-  static const char *const starts[] = {"Warning: ",
+  static const char *const starts[] = {"Warning:",
                                        "WARNING: ",
                                        "Failed to ",
                                        "failed to ",
@@ -63,19 +63,16 @@ bool is_remark(Text line) {
                                        "/usr/bin/addr2line: ",
                                        "unwind: ",
                                        "[ perf record: ",
-                                       "Processed ",
-                                       "Check IO/CPU ",
-                                       "Kernel address maps ",
                                        "No kallsyms or vmlinux ",
-                                       "Samples in kernel ",
-                                       "Check /proc/sys/kernel/",
-                                       "As no suitable kallsyms ",
-                                       "can't be resolved",
+                                       "no symbols found in ",
                                        "symbol__",
                                        "dso__",
-                                       "detected invalid "};
+                                       "detected invalid ",
+                                       "Continuing with best effort ",
+                                       "         The output cannot relied upon",
+                                       "         timestamps and the order "};
   for (size_t i = 0; i < COUNT_OF(starts); i++) {
     if (begins(line, starts[i])) return true;
   }
-  return ends(line, ", continuing without symbols") && (*line.at == '/' || *line.at == '[');
+  return ends(line, " not found, continuing without symbols") && (*line.at == '/' || *line.at == '[');
 }

@@ -4,10 +4,11 @@
 #include "vtab/import/script/messages.h"
 
 #define REMEDY "write the text again with perf script, and keep other output out of it"
+#define UNREADABLE "it is neither a frame nor a sample with the columns of the others"
 #define CUT_SHORT "the file ends in the middle of a frame"
 
 /* What may precede PERF_RECORD_, and the two columns of page sizes. */
-enum { LONGEST_COLUMNS = 100, PAGE_SIZES_WIDTH = 12 };
+enum { LONGEST_COLUMNS = 300, PAGE_SIZES_WIDTH = 12 };
 
 typedef enum {
   BETWEEN_SAMPLES,
@@ -20,7 +21,9 @@ typedef struct {
   CleanLines clean;
   Layout layout;
   Position position;
-  bool follows_blank, is_in_header;
+  bool follows_blank;
+  bool had_address;  /* on the first line of the last sample, in a text without times and events */
+  bool is_in_header; /* between its two rules */
 
   /* The open sample. Its tail can be read only once it is known whether frames follow. */
   PrintedSample sample;
@@ -135,6 +138,7 @@ static int read_record(Parser *parser, Text record) {
   parser->position = IN_RECORD;
   const char *colon = find_last(record, ':'), *slash = find_last(record, '/'), *close = find(record, ")");
   uint64_t lost;
+  transcript->has_switches |= begins(record, "PERF_RECORD_SWITCH");
   if (drop_start(&record, "PERF_RECORD_LOST lost ") && read_decimal(trimmed(record), &lost)) {
     transcript->lost += MIN(lost, INT64_MAX - transcript->lost);
   } else if (begins(record, "PERF_RECORD_COMM") && colon && slash && colon < slash) { /* name:pid/tid */
@@ -150,73 +154,89 @@ static bool is_sample(const Parser *parser, const SampleLine *line, Text text) {
   if (parser->layout.has_events != (line->event.size > 0)) return false;
   if (*text.at == '#' && !line->has_tid && line->ts == NO_VALUE && (text.size == 1 || is_blank(text.at[1])))
     return false;
-  if (line->ts != NO_VALUE) return line->comm.size < ADDRESS_WIDTH || *text.at != '#';
+  if (line->ts != NO_VALUE) return line->comm.size < ADDRESS_WIDTH || *text.at != '#'; /* or it quotes one */
   return !parser->layout.has_times || (line->event.size && line->has_tid && line->is_aligned);
 }
 
-/* A frame's tab may have become any number of spaces. Only a name that fills its 16 columns comes as far right. */
+static bool is_in_chain(const Parser *parser) {
+  return parser->position == IN_SAMPLE && parser->frames.count && !parser->has_own_frame;
+}
+
+/* A frame's tab may have become spaces. With -F ip,sym and no call chains a whole sample looks the same, but for being
+ * indented by one space only. */
 static bool is_indented_frame(const Parser *parser, Text text) {
   Word word = first_word(text);
   if (!word.gap || width_of(word) < ADDRESS_WIDTH || !is_hex(word.text)) return false;
-  if (parser->position == IN_SAMPLE && parser->frames.count && !parser->has_own_frame) return true;
-  if (!is_unmarked(parser)) return false;
-  if (width_of(word) == ADDRESS_WIDTH)
-    return parser->position == IN_SAMPLE ? !parser->tail.count : parser->follows_blank;
-  return parser->follows_blank || (parser->position == IN_SAMPLE && !parser->tail.count);
+  if (!is_unmarked(parser) || is_in_chain(parser)) return true;
+  if (parser->position == IN_SAMPLE) return !parser->tail.count && !begins(from(text, end_of(word.text)), "  ");
+  return parser->follows_blank && width_of(word) > ADDRESS_WIDTH;
+}
+
+/* A frame that has lost its padding is not to be confused with the damaged first line of a sample. */
+static bool is_unpadded_frame(const Parser *parser, Text text) {
+  return parser->position == IN_SAMPLE && is_hex(first_word(text).text) &&
+         (is_blank(*text.at) || last_of(text) == ')') && !find(text, ": ");
 }
 
 /* Lines below a sample that hold nothing for the model: -F srccode, and the columns that follow a call chain. */
 static bool is_further_column(const Parser *parser, Text text) {
-  if (parser->position == IN_RECORD) return is_blank(*text.at);
   Word word = first_word(text);
-  bool is_code = *text.at == '|' && text.size > 1 && is_digit(text.at[1]);
-  bool is_physical_address = width_of(word) == ADDRESS_WIDTH - 1 && is_hex(word.text) && parser->frames.count &&
-                             !is_unmarked(parser) && !find(text, "(");
-  bool is_page_size =
-      parser->frames.count && word.gap == 1 && text.size < PAGE_SIZES_WIDTH && strchr("KMGA", last_of(text));
-  return is_code || is_physical_address || is_page_size || !trimmed(without_trailing_columns(text)).size;
+  if (*text.at == '|' && text.size > 1 && is_digit(text.at[1])) return true;
+  if (!trimmed(without_trailing_columns(text)).size) return true;
+  if (!is_in_chain(parser) || find(text, "(")) return false;
+  bool is_physical_address = width_of(word) == ADDRESS_WIDTH - 1 && is_hex(word.text);
+  return is_physical_address || (word.gap == 1 && text.size < PAGE_SIZES_WIDTH && strchr("KMGA", last_of(text)));
 }
 
-static int read_other(Parser *parser, Text text) {
-  Header *header = &parser->collector.transcript->header;
-  if (*text.at == '#') return header_read_line(header, text, parser->collector.strings);
-  if (is_remark(text) || is_further_column(parser, text)) return SQLITE_OK;
-  /* A frame that has lost its padding is not to be mistaken for the first line of a sample that is damaged. */
-  if (parser->position == IN_SAMPLE && is_hex(first_word(text).text) && (is_blank(*text.at) || last_of(text) == ')') &&
-      !find(text, ": "))
-    return add_frame(parser, text);
-  if (is_blank(*text.at) && width_of(first_word(text)) >= ADDRESS_WIDTH && is_hex(first_word(text).text))
-    return add_frame(parser, text);
-  return reject(parser, "it is neither a frame nor a sample with the columns of the others");
+/* Empty unless the line is a record other than a sample. */
+static Text record_in(Text text) {
+  const char *record = find(text, "PERF_RECORD_");
+  bool is_column = record && (record == text.at || record[-1] == ' ') && before(text, record).size < LONGEST_COLUMNS;
+  return is_column ? from(text, record) : (Text){0};
 }
 
-static int read_unindented(Parser *parser, Text text) {
+/* Without times and events nearly any short line reads as a sample, so only its place can show a stray one. */
+static int begin_untimed_sample(Parser *parser, const SampleLine *line, Text text) {
+  if (!is_unmarked(parser)) return begin_sample(parser, line, text);
+  const Transcript *transcript = parser->collector.transcript;
+  bool has_address = trimmed(line->tail).size;
+  bool is_first = !transcript->samples.count && parser->position != IN_SAMPLE;
+  bool lacks_columns = !is_first && parser->had_address && !has_address;
+  bool may_be_chain = !is_first && parser->follows_blank && line->tail.at == text.at;
+  if (is_in_chain(parser) || lacks_columns || may_be_chain) return reject(parser, UNREADABLE);
+  parser->had_address = has_address;
+  return begin_sample(parser, line, text);
+}
+
+/* The kinds of lines are tried from the one that is hardest to mistake. */
+static int read_tabless_line(Parser *parser, Text text) {
   Header *header = &parser->collector.transcript->header;
-  if (header->is_in_command && *text.at != '#' && parser->is_in_header) return SQLITE_OK;
-  parser->is_in_header ^= equals(text, "# ========");
-  const char *record = *text.at == '#' && parser->is_in_header ? NULL : find(text, "PERF_RECORD_");
-  if (record && (record == text.at || record[-1] == ' ') && !ends(trimmed(before(text, record)), "=") &&
-      before(text, record).size < LONGEST_COLUMNS)
-    return read_record(parser, from(text, record));
+  bool is_comment = *text.at == '#';
+  if (parser->is_in_header && header->is_in_command && !is_comment) return SQLITE_OK;
+  parser->is_in_header ^= equals(text, HEADER_RULE);
+  if (parser->is_in_header && is_comment) return header_read_line(header, text, parser->collector.strings);
+  Text record = record_in(text);
+  if (record.size) return read_record(parser, record);
   SampleLine line;
-  bool is_read =
-      !(parser->is_in_header && *text.at == '#') && sample_line_read(text, &line) && is_sample(parser, &line, text);
+  bool is_read = sample_line_read(text, &line) && is_sample(parser, &line, text);
   if (is_read && line.ts != NO_VALUE) return begin_sample(parser, &line, text);
   SourceNote note;
   if (parser->position == IN_SAMPLE && !parser->has_source && source_note_read(without_trailing_columns(text), &note))
     return add_source(parser, &note);
-  if (is_indented_frame(parser, text) && !(is_read && line.event.size && (line.has_tid || !parser->frames.count)))
-    return add_frame(parser, text);
-  if (!is_read || is_remark(text) || (is_unmarked(parser) && is_further_column(parser, text)))
-    return read_other(parser, text);
-  return begin_sample(parser, &line, text);
+  if (is_remark(text) || is_further_column(parser, text)) return SQLITE_OK;
+  bool has_event = is_read && line.event.size && (line.has_tid || !is_in_chain(parser));
+  if (!has_event && is_indented_frame(parser, text)) return add_frame(parser, text);
+  if (is_read) return begin_untimed_sample(parser, &line, text);
+  if (is_comment) return header_read_line(header, text, parser->collector.strings);
+  if (parser->position == IN_RECORD && is_blank(*text.at)) return SQLITE_OK;
+  return is_unpadded_frame(parser, text) ? add_frame(parser, text) : reject(parser, UNREADABLE);
 }
 
 static int read_line(Parser *parser, Text text) {
   if (!trimmed(text).size) { /* a source line may be empty, and so may a thread's name */
     return equals(text, "  ") && parser->frames.count ? SQLITE_OK : end_sample(parser);
   }
-  if (*text.at != '\t') return read_unindented(parser, text);
+  if (*text.at != '\t') return read_tabless_line(parser, text);
   if (parser->position == IN_RECORD && !is_unmarked(parser)) return SQLITE_OK;
   return begins(text, "\t IPC: ") ? SQLITE_OK : add_frame(parser, text);
 }

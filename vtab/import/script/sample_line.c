@@ -1,7 +1,7 @@
 #include "vtab/import/script/sample_line.h"
 
-/* The kernel's names have at most 15 bytes. Other programs that write this format allow more. */
-enum { LONGEST_COMM = 15, LONGEST_OTHER_COMM = 64, MOST_WORDS = 24 };
+/* The kernel's names have at most 15 bytes. Android's tools give whole paths and packages. */
+enum { LONGEST_COMM = 15, LONGEST_OTHER_COMM = 200, MOST_WORDS = 24 };
 enum { COMM_WIDTH = 16, TID_WIDTH = 5, PERIOD_WIDTH = 10, LATENCY_CPU_WIDTH = 3, NANOSECOND_DIGITS = 9 };
 
 /* The words up to the time, or else up to the event or the first address. They are read from the last to the first,
@@ -24,12 +24,12 @@ static bool read_time(Text text, int64_t *ts) {
   return true;
 }
 
+/* What begins with a number and a dot is a damaged time. */
 static bool is_event(Text text) {
-  if (!drop_end(&text, ":") || !text.size) return false;
-  for (size_t i = 0; i < text.size; i++) {
-    if (!is_digit(text.at[i]) && text.at[i] != '.') return true;
-  }
-  return false; /* it is a damaged time */
+  if (!drop_end(&text, ":")) return false;
+  size_t digits = 0;
+  while (digits < text.size && is_digit(text.at[digits])) digits++;
+  return digits < text.size && text.at[digits] != '.';
 }
 
 static bool read_pid_and_tid(Text text, int32_t *pid, int32_t *tid) {
@@ -212,7 +212,8 @@ bool sample_line_read(Text text, SampleLine *line) {
   take_misc(&columns, line);
   take_cpu(&columns, line);
   take_task(&columns, line);
-  return line->comm.size <= (line->has_tid && line->ts != NO_VALUE ? LONGEST_OTHER_COMM : LONGEST_COMM);
+  return line->comm.size <=
+         (line->has_tid && (line->ts != NO_VALUE || line->is_aligned) ? LONGEST_OTHER_COMM : LONGEST_COMM);
 }
 
 static bool is_trailing_column(Text word) {

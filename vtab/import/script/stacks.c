@@ -5,8 +5,9 @@
 typedef struct {
   const Transcript *transcript;
   Builder *builder;
-  uint32_t *frames; /* for each printed one that stands alone, the model's; NO_ID until it is needed */
-  Map groups;       /* the same for several at one address, and for a stray one */
+  uint32_t *frames;   /* for each printed one that stands alone, the model's; NO_ID until it is needed */
+  Map groups;         /* the same for several at one address, and for a stray one */
+  bool lacks_modules; /* of functions that perf marked as inlined, though they are outermost */
   IdArray printed, path;
   ARRAY(NamedFunction) functions;
 } StackMaker;
@@ -31,6 +32,7 @@ static uint32_t group_size(const StackMaker *maker, const uint32_t *ids, uint32_
 
 static int add_frame(StackMaker *maker, const uint32_t *ids, uint32_t count, bool is_stray, uint32_t *frame) {
   NamedModule module = place_of(maker, ids[count - 1])->module;
+  maker->lacks_modules |= !module.path && frame_of(maker, ids[count - 1])->is_inlined;
   if (is_stray) module.kind = CODE_USER;
   maker->functions.count = 0;
   for (uint32_t i = 0; i < count; i++) {
@@ -92,5 +94,9 @@ int transcript_add_stacks(const Transcript *transcript, const Import *import, ui
   array_free(&maker.printed);
   array_free(&maker.path);
   array_free(&maker.functions);
-  return rc;
+  if (rc || !maker.lacks_modules) return rc;
+  return builder_add_finding(
+      import->builder, (Finding){"symbols", "(inlined)", .samples = NO_VALUE, .pct = NAN},
+      "perf printed some functions as (inlined) with no function around them, so they lack their "
+      "modules and have the names of the debug information. Write the text with perf script --no-inline.");
 }

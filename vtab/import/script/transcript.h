@@ -68,6 +68,7 @@ typedef struct {
   Arena json;
   Map pid_by_tid;      /* from --show-task-events; 0 where a tid has been in several processes */
   bool has_bare_names; /* some thread has a name and no tid */
+  bool has_switches;   /* from --show-switch-events */
   uint64_t lost;       /* from --show-lost-events */
   SkippedLines skipped;
   uint32_t file;

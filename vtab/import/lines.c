@@ -88,6 +88,10 @@ int lines_next(Lines *lines) {
     if (!lines->text) return SQLITE_OK;
     while (lines->length && lines->text[lines->length - 1] == '\r') lines->length--;
     lines->text[lines->length] = '\0';
+    if (lines->number == 1 && lines->is_cut && strchr(lines->text, '\r')) {
+      return job_fail(lines->import->job, "the lines of '%s' end in CR alone; convert it with tr '\\r' '\\n'",
+                      lines->input->path);
+    }
     /* Files that were joined with cat have a mark at each one's start. */
     if (lines->text[0] == BYTE_ORDER_MARK[0] && text_starts_with(lines->text, BYTE_ORDER_MARK)) {
       lines->text += strlen(BYTE_ORDER_MARK);

@@ -46,7 +46,8 @@ static int describe_event(const Header *header, const PrintedEvent *printed, Str
 
 /* Without the event column, only the header can tell the event, or that there were several. */
 static int name_unprinted(const Header *header, const Input *input, const Import *import, const char **name) {
-  for (const ListedEvent *event = header->events.items; event < header->events.items + header->events.count; event++) {
+  for (uint32_t i = 0; i < header->events.count; i++) {
+    const ListedEvent *event = &header->events.items[i];
     if (event->kind.type == TYPE_SOFTWARE && event->kind.config == SOFTWARE_DUMMY) continue;
     if (*name) {
       return job_fail(import->job,

@@ -32,13 +32,19 @@ static const char *find_module(Text text) {
   return find(inside, " ") ? path : partner;
 }
 
-/* After the module may come a physical address and sizes of pages. */
-static Text without_numbers_after_module(Text text) {
-  const char *close = find_last(text, ')');
-  if (!close || !(find(text, " (/") || find(text, " (["))) return text;
-  Text rest = from(text, close + 1);
-  Text word = first_word(rest).text;
-  return is_hex(word) || (word.size && is_digit(*word.at)) || equals(word, "N/A") ? before(text, close + 1) : text;
+/* After the module may come a physical address, sizes of pages, and whatever columns perf adds next. */
+static Text up_to_module(Text text) {
+  if (last_of(text) == ')') return text;
+  bool is_in_module = false;
+  for (const char *at = text.at; at + 1 < end_of(text); at++) {
+    is_in_module |= opens_path(text, at);
+    if (is_in_module && *at == ')' && (is_blank(at[1]) || is_hex((Text){at + 1, 1}))) {
+      Text rest = from(text, at + 1);
+      drop_start(&rest, DELETED_MARK ")");
+      return before(text, rest.at);
+    }
+  }
+  return text;
 }
 
 bool frame_line_read(Text text, FrameLine *frame) {
@@ -48,7 +54,7 @@ bool frame_line_read(Text text, FrameLine *frame) {
   if (!read_hex(address, &frame->address)) return false;
   while (is_blank(last_of(text))) text.size--;
   frame->is_inlined = drop_end(&text, " (inlined)");
-  text = without_numbers_after_module(text);
+  text = up_to_module(text);
   const char *open = last_of(text) == ')' ? find_module(text) : NULL;
   if (open && (!frame->is_inlined || opens_path(text, open))) {
     frame->has_module = true;

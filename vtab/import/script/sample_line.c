@@ -100,10 +100,10 @@ static bool ends_with_comm_column(const Columns *columns) {
 }
 
 static bool read_cpu(Text text, uint32_t *cpu) {
-  int32_t number;
+  int32_t number = -1;
   if (text.size < strlen("[000]") || !drop_start(&text, "[") || !drop_end(&text, "]")) return false;
   if (!equals(text, "-01") && !read_id(text, &number)) return false;
-  *cpu = *text.at == '-' ? NO_ID : (uint32_t)number;
+  *cpu = (uint32_t)number;
   return true;
 }
 
@@ -213,12 +213,12 @@ bool sample_line_read(Text text, SampleLine *line) {
   take_cpu(&columns, line);
   take_task(&columns, line);
   return line->comm.size <=
-         (line->has_tid && (line->ts != NO_VALUE || line->is_aligned) ? LONGEST_OTHER_COMM : LONGEST_COMM);
+         ((line->has_tid && line->ts != NO_VALUE) || line->is_aligned ? LONGEST_OTHER_COMM : LONGEST_COMM);
 }
 
 static bool is_trailing_column(Text word) {
   return equals(word, "ilen:") || equals(word, "insn:") || equals(word, "IPC:") || equals(word, "=>") ||
-         begins(word, "ABI:") || (begins(word, "0x") && (find(word, "/0x") || find(word, "(")));
+         begins(word, "ABI:") || find(word, "/-/-") || (begins(word, "0x") && (find(word, "/0x") || find(word, "(")));
 }
 
 Text without_trailing_columns(Text text) {

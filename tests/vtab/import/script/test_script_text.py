@@ -126,6 +126,8 @@ def test_inlined_functions_are_frames_as_in_a_recording(read, either_source, inl
     (f"{0xabc:16x}{0x42:16x} |OP LOAD|LVL L1 hit|SNP None|TLB N/A|LCK No{30:16}{IP}{0x5000:16x} 4K", "main", 0xabc),
     (f"  call  {'':16}{IP} => {0x2000:16x} other (/bin/app)", "main", None),
     (f"{IP} ABI:2    AX:0x1    BX:0x2  0x10/0x20/P/-/-/0  ilen: 1 insn: c3", "main", None),
+    (f"{IP} main+0x1/work+0x2/P/-/-/0 ", "main", None),
+    (f"{IP} a new column", "main", None),
     (f" {0x123456:16x}", "[unknown]", None),
 ])
 def test_columns_around_the_frame(read, tail, stack, addr):
@@ -225,6 +227,11 @@ def test_what_is_cut_or_ambiguous_is_refused(read, text, number):
         read(text)
 
 
+def test_lines_that_end_in_cr_alone_are_refused(read):
+    with pytest.raises(sqlite3.OperationalError, match="end in CR alone"):
+        read(sample(frame()).replace("\n", "\r") * 2)
+
+
 @pytest.mark.parametrize("text", ["[    0.000000] Linux version 6.1\n", "name: value\nother: 1.5\n", "hello\n",
                                   "12:00:01.123456: started\n"])
 def test_other_text_is_not_taken_for_it(read, text):
@@ -233,7 +240,7 @@ def test_other_text_is_not_taken_for_it(read, text):
 
 
 @pytest.mark.parametrize("text", [
-    lambda size: "".join(sample(frame(f"f{i}", f"/lib/{i}.so"), frame(), tid=i, event="xy"[i % 2]) for i in range(size)),
+    lambda size: "".join(sample(frame(f"f{i}", f"/{i}.so"), frame(), tid=i, event="xy"[i % 2]) for i in range(size)),
     lambda size: sample(*(frame(f"f{i}", "inlined") for i in range(size)), *[frame()] * size),
     lambda size: "".join(f"a {i} 1.000000: net:rx: n={i}\n" for i in range(size))])
 def test_work_grows_with_the_text(meter, tmp_path, text):
@@ -254,8 +261,8 @@ def test_memory_does_not_grow_with_repeated_stacks(read, sqlite_library):
     assert sqlite_library.sqlite3_memory_highwater(0) - before < len(text) / 4
 
 
-@pytest.mark.parametrize("entry", [entry for entry in MANIFEST if entry["kind"] == "perf-script"],
-                         ids=lambda entry: entry["file"])
+@pytest.mark.parametrize("entry", [pytest.param(entry, id=entry["file"]) for entry in MANIFEST
+                                   if entry["kind"] == "perf-script"])
 def test_texts_of_other_versions(serve, entry):
     db, expected = serve(Path(SAMPLES, "files", entry["file"])), entry["expected"]
     assert db.rows("SELECT count(*), min(ts), max(ts), sum(depth + 1) FROM perf_sample "

@@ -5,6 +5,7 @@
 
 /* Neither counts comments or warnings. Any text may quote some samples, but few begin with them. */
 enum { TELLING_LINES = 40, SURVEYED_LINES = 400 };
+enum { LOWEST_ADDRESS = 0x400 };
 
 static Text take_line(Text *rest) {
   const char *end = find(*rest, "\n");
@@ -14,27 +15,54 @@ static Text take_line(Text *rest) {
   return line;
 }
 
-static bool is_frame(Text line) {
-  Word word = first_word(line);
-  return word.gap && is_hex(word.text) &&
-         (width_of(word) >= ADDRESS_WIDTH || (*line.at == '\t' && last_of(line) == ')'));
+static bool ends_with_module(Text text) { return last_of(text) == ')' && (find(text, " (/") || find(text, " ([")); }
+
+/* Any indented text may begin with a number, or with a word such as "add". */
+static bool begins_with_address(Text text) {
+  Word word = first_word(text);
+  uint64_t address;
+  if (!word.gap || !read_hex(word.text, &address)) return false;
+  bool is_padded = width_of(word) >= ADDRESS_WIDTH, has_tab = *text.at == '\t' && !begins(text, "\t\t");
+  if (ends_with_module(text)) return is_padded || has_tab;
+  bool is_word = true;
+  for (size_t i = 0; i < word.text.size; i++) is_word &= !is_digit(word.text.at[i]);
+  return is_padded && !is_word && address >= LOWEST_ADDRESS && !find(from(text, end_of(word.text)), "  ") &&
+         (!has_tab || width_of(word) == ADDRESS_WIDTH);
+}
+
+static bool is_binary(Text line) {
+  for (size_t i = 0; i < line.size; i++) {
+    if ((uint8_t)line.at[i] < '\t') return true;
+  }
+  return false;
+}
+
+/* Indented by other than perf's own tab or space, a lone number says too little. */
+static bool is_telling_frame(Text line, Text next_line) {
+  if (!begins_with_address(line)) return false;
+  size_t width = width_of(first_word(line));
+  return ends_with_module(line) || width == ADDRESS_WIDTH ||
+         (begins_with_address(next_line) && width_of(first_word(next_line)) == width);
 }
 
 /* Whether the line has more in common with a sample than a line of a log, or a folded stack, may have by chance. */
 static bool is_telling(Text line, const SampleLine *sample, Text next_line) {
   Word word = first_word(sample->tail);
-  bool has_address = width_of(word) >= ADDRESS_WIDTH && is_hex(word.text);
-  if (has_address || is_frame(next_line)) return true;
+  bool has_columns = sample->is_aligned || sample->event.size || sample->ts != NO_VALUE;
+  if (begins_with_address(sample->tail) && (has_columns || ends_with_module(line))) return true;
+  if (has_columns && begins_with_address(next_line)) return true;
   if (sample->ts != NO_VALUE) return sample->has_tid || sample->event.size || (!word.text.size && last_of(line) == ' ');
-  if (find(sample->event, ":") && (sample->is_aligned || find(sample->tail, "="))) return true;
+  bool is_tracepoint = find(sample->event, ":") && *sample->event.at != ':' && !ends(sample->event, ":");
+  if (is_tracepoint && (sample->is_aligned || find(word.text, "="))) return true;
   return sample->is_aligned && (*line.at == ' ' || sample->event.size || sample->has_pid) && last_of(line) == ' ';
 }
 
 static void note_line(Layout *layout, Text line, Text next_line) {
   SampleLine sample;
   bool is_sample = *line.at != '\t' && sample_line_read(line, &sample);
-  if (!is_sample || (sample.ts == NO_VALUE && is_frame(line) && (!sample.event.size || !sample.is_aligned))) {
-    layout->is_script |= is_frame(line);
+  if (!is_sample ||
+      (sample.ts == NO_VALUE && begins_with_address(line) && (!sample.event.size || !sample.is_aligned))) {
+    layout->is_script |= is_telling_frame(line, next_line);
     return;
   }
   if (!is_telling(line, &sample, next_line) || (layout->has_times && sample.ts == NO_VALUE)) return;
@@ -50,6 +78,7 @@ Layout layout_of(const Head *head) {
   for (size_t count = 0; rest.size && count < (layout.is_script ? SURVEYED_LINES : TELLING_LINES);) {
     Text line = take_line(&rest), following = rest, next_line = take_line(&following);
     SampleLine sample;
+    if (!layout.is_script && is_binary(line)) break;
     if (equals(line, HEADER_RULE) && begins(next_line, "# captured on")) {
       const char *end = find(rest, "\n" HEADER_RULE);
       layout.is_script = true;

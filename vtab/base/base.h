@@ -26,9 +26,6 @@ SQLITE_EXTENSION_INIT3
     if (try_rc_) return try_rc_; \
   } while (0)
 
-/* Sets a pointer to the library's function of that name, and tells whether there is one. */
-#define IMPORT_FUNCTION(library, pointer, name) ((pointer) = (__typeof__(pointer))dlsym(library, name))
-
 /* A sum of periods or of a user's weights: exact for 64-bit integers, and it cannot overflow. SQLite's allocator
  * aligns to 8 bytes only. */
 typedef long double Weight __attribute__((aligned(8)));

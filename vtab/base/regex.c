@@ -1,9 +1,7 @@
 /* The build needs no PCRE2, so this file declares the little of its stable interface that it uses. */
 #include "vtab/base/regex.h"
 
-#include <dlfcn.h>
-#include <stdlib.h>
-
+#include "vtab/base/library.h"
 #include "vtab/base/thread_stack.h"
 #include "vtab/base/utf8.h"
 
@@ -84,8 +82,8 @@ static bool import_all(void *library, Pcre2 *pcre2) {
 }
 
 static int load(Regex *regex, Job *job) {
-  const char *given = secure_getenv("PERFSQL_PCRE2"), *name = given && *given ? given : "libpcre2-8.so.0";
-  regex->library = dlopen(name, RTLD_NOW | RTLD_NODELETE);
+  const char *name = library_file("PERFSQL_PCRE2", "libpcre2-8.so.0");
+  regex->library = library_open(name);
   if (regex->library && import_all(regex->library, &regex->pcre2)) return SQLITE_OK;
   return job_fail(job,
                   "regular expressions need PCRE2 10.30 or later, and '%s' is missing or is not that; install "
@@ -184,7 +182,7 @@ void regex_free(void *pointer) {
     regex->pcre2.compile_context_free(regex->compile_context);
     regex->pcre2.general_context_free(regex->general);
   }
-  if (regex->library) dlclose(regex->library);
+  library_close(regex->library);
   array_free(&regex->subject);
   array_free(&regex->pattern);
   sqlite3_free(regex);

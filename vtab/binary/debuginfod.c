@@ -1,6 +1,5 @@
 #include "vtab/binary/debuginfod.h"
 
-#include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -9,6 +8,7 @@
 #include <unistd.h>
 
 #include "vtab/base/file.h"
+#include "vtab/base/library.h"
 #include "vtab/base/shortage.h"
 
 #define LIBRARY "libdebuginfod.so.1"
@@ -18,8 +18,8 @@ enum { USUAL_TIMEOUT = 90 };
 
 /* The library stays loaded once it has been, so any handle to it will do. */
 static void *library_symbol(const char *name) {
-  void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_NODELETE), *symbol = library ? dlsym(library, name) : NULL;
-  if (library) dlclose(library);
+  void *library = library_open(LIBRARY), *symbol = library ? dlsym(library, name) : NULL;
+  library_close(library);
   return symbol;
 }
 

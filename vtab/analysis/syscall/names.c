@@ -1,10 +1,9 @@
 #include "vtab/analysis/syscall/names.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 
-#include "vtab/binary/code/decoder.h"
+#include "vtab/base/library.h"
 
 /* Up to here, errors have the same numbers on every architecture. */
 enum { LAST_COMMON_ERROR = 34 };
@@ -13,9 +12,8 @@ enum { LAST_COMMON_ERROR = 34 };
 enum { HOST_HAS_GENERIC_ERRORS = ENOSYS == 38 };
 
 static void load(SyscallNames *names) {
-  const char *given = secure_getenv("PERFSQL_SECCOMP");
   names->has_tried = true;
-  names->library = dlopen(given && *given ? given : "libseccomp.so.2", RTLD_NOW | RTLD_NODELETE);
+  names->library = library_open(library_file("PERFSQL_SECCOMP", "libseccomp.so.2"));
   if (names->library && IMPORT_FUNCTION(names->library, names->find_architecture, "seccomp_arch_resolve_name"))
     IMPORT_FUNCTION(names->library, names->find_call, "seccomp_syscall_resolve_num_arch");
 }
@@ -91,6 +89,6 @@ bool syscall_names_are_installed(void) {
 }
 
 void syscall_names_free(SyscallNames *names) {
-  if (names->library) dlclose(names->library);
+  library_close(names->library);
   *names = (SyscallNames){0};
 }

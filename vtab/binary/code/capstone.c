@@ -1,9 +1,9 @@
 /* Every other machine, through Capstone 4 or 5. */
-#include <dlfcn.h>
 #include <elf.h>
 #include <stdlib.h>
 
 #include "vtab/base/array.h"
+#include "vtab/base/library.h"
 #include "vtab/binary/code/decoder.h"
 
 enum { ARCH_ARM = 0, ARCH_ARM64 = 1, ARCH_MIPS = 2, ARCH_PPC = 4, ARCH_SYSZ = 6, ARCH_RISCV = 15 };
@@ -167,12 +167,13 @@ static int open_capstone(void *library, Machine machine, void **state) {
   return rc;
 }
 
-const Decoder capstone_decoder = {"PERFSQL_CAPSTONE",
-                                  (const char *const[]){"libcapstone.so.5", "libcapstone.so.4", "libcapstone.so", NULL},
-                                  "Instructions other than x86's need the library Capstone 4 or 5, and RISC-V needs 5. "
-                                  "Install it (libcapstone-dev on "
-                                  "Debian and Ubuntu), or set PERFSQL_CAPSTONE to its file.",
-                                  knows,
-                                  open_capstone,
-                                  decode,
-                                  close_capstone};
+const Decoder capstone_decoder = {
+    "PERFSQL_CAPSTONE",
+    (const char *const[]){"libcapstone.so.5", "libcapstone.so.4", "libcapstone.so", NULL},
+    "Instructions other than x86's need the library Capstone 4 or 5, and RISC-V needs 5. "
+    "Install it (libcapstone-dev on Debian and Ubuntu), or set PERFSQL_CAPSTONE to its file.",
+    knows,
+    open_capstone,
+    decode,
+    close_capstone,
+};

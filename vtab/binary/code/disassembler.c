@@ -1,24 +1,22 @@
 #include "vtab/binary/code/disassembler.h"
 
-#include <dlfcn.h>
-#include <elf.h>
-#include <stdlib.h>
+#include "vtab/base/library.h"
 
 static int try_library(Disassembler *disassembler, const char *name) {
-  void *library = dlopen(name, RTLD_NOW | RTLD_NODELETE);
+  void *library = library_open(name);
   if (!library) return SQLITE_OK;
   int rc = disassembler->decoder->open(library, disassembler->machine, &disassembler->state);
   if (disassembler->state) {
     disassembler->library = library;
   } else {
-    dlclose(library);
+    library_close(library);
   }
   return rc;
 }
 
 static int load(Disassembler *disassembler) {
-  const char *given = secure_getenv(disassembler->decoder->variable);
-  if (given && *given) return try_library(disassembler, given);
+  const char *given = library_file(disassembler->decoder->variable, NULL);
+  if (given) return try_library(disassembler, given);
   for (const char *const *name = disassembler->decoder->libraries; *name && !disassembler->state; name++)
     TRY(try_library(disassembler, *name));
   return SQLITE_OK;
@@ -54,6 +52,6 @@ void disassembler_decode(const Disassembler *disassembler, Bytes code, uint64_t 
 
 void disassembler_close(Disassembler *disassembler) {
   if (disassembler->state) disassembler->decoder->close(disassembler->state);
-  if (disassembler->library) dlclose(disassembler->library);
+  library_close(disassembler->library);
   *disassembler = (Disassembler){0};
 }

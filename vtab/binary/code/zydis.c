@@ -1,8 +1,8 @@
 /* x86 through Zydis 4. */
-#include <dlfcn.h>
 #include <elf.h>
 
 #include "vtab/base/array.h"
+#include "vtab/base/library.h"
 #include "vtab/binary/code/att_syntax.h"
 
 enum { MAJOR_VERSION = 4, MODE_64 = 0, MODE_32 = 1, STACK_32 = 1, STACK_64 = 2, STYLE_ATT = 0 };
@@ -132,9 +132,8 @@ static int open_zydis(void *library, Machine machine, void **state) {
 const Decoder zydis_decoder = {
     "PERFSQL_ZYDIS",
     (const char *const[]){"libZydis.so.4.1", "libZydis.so.4.0", "libZydis.so.4", "libZydis.so", NULL},
-    "x86 instructions need the library Zydis 4. Install it (libzydis-dev on Debian and Ubuntu), or set PERFSQL_ZYDIS "
-    "to "
-    "its file.",
+    "x86 instructions need the library Zydis 4. Install it (libzydis-dev on Debian and Ubuntu), "
+    "or set PERFSQL_ZYDIS to its file.",
     knows,
     open_zydis,
     decode,

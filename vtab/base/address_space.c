@@ -23,7 +23,7 @@ static uint32_t node_add(Spaces *spaces, Boundary node) {
   return spaces->out_of_memory ? EMPTY_SPACE : spaces->nodes.count - 1;
 }
 
-/* The node with other children: itself if nothing shares it, else a copy. */
+/* Gives a node new children, and returns its id. A node that may be shared is copied first. */
 static uint32_t node_relink(Spaces *spaces, uint32_t id, uint32_t below, uint32_t above) {
   Boundary node = spaces->nodes.items[id];
   if (node.below == below && node.above == above) return id;
@@ -38,7 +38,7 @@ typedef struct {
   uint32_t below, rest;
 } Halves;
 
-/* Separates the nodes that start below `address`, or with `inclusive` at it, from the rest. */
+/* Splits a tree into the nodes that start below `address` (or at it, with `inclusive`) and the rest. */
 static Halves split(Spaces *spaces, uint32_t id, uint64_t address, bool inclusive) {
   if (id == EMPTY_SPACE) return (Halves){EMPTY_SPACE, EMPTY_SPACE};
   Boundary node = spaces->nodes.items[id];
@@ -64,7 +64,7 @@ int space_map(Spaces *spaces, uint32_t *space, uint64_t start, uint64_t end, uin
   if (start >= end) return SQLITE_OK;
   if (!spaces->nodes.count) {
     TRY(array_push(&spaces->nodes, (Boundary){0})); /* id 0 is EMPTY_SPACE */
-    /* No answer depends on the tree's shape; an unforeseeable one keeps the recursion shallow for every input. */
+    /* The seed changes only the tree's shape. A random one keeps any input from making the recursion deep. */
     sqlite3_randomness(sizeof spaces->random, &spaces->random);
   }
   uint32_t after = space_find(spaces, *space, end).mapping;
@@ -76,7 +76,7 @@ int space_map(Spaces *spaces, uint32_t *space, uint64_t start, uint64_t end, uin
   return spaces->out_of_memory ? SQLITE_NOMEM : SQLITE_OK;
 }
 
-/* What is left of a walk through a tree in order, with the next on top: whole subtrees, and single nodes. */
+/* An entry on the stack of an in-order walk: a whole subtree, or a single node, that is still to be visited. */
 typedef struct {
   uint32_t id;
   bool is_single;
@@ -95,7 +95,7 @@ static int walk_unfold(const Spaces *spaces, Walk *walk) {
   return walk_push(walk, spaces->nodes.items[id].below, false);
 }
 
-/* Takes the walks past the next boundary that only one of them has. Sets *is_found to false if there is none. */
+/* Advances both walks past the next boundary at which they differ. *is_found is false if there is none. */
 static int next_difference(const Spaces *spaces, Walk walks[2], uint64_t *address, bool *is_found) {
   for (*is_found = false; !*is_found && (walks[0].count || walks[1].count);) {
     const Boundary *nodes[2];

@@ -1,5 +1,6 @@
-/* Address spaces as persistent trees: a fork shares its parent's, and every state that a sample saw stays readable.
- * A space is named by the id of its root, so equal ids mean equal contents. */
+/* Address spaces as persistent trees: a change copies the nodes that it touches, so a fork shares its parent's tree and
+ * every state that a sample saw stays readable. A space is named by the id of its root, so equal ids mean equal
+ * contents. */
 #pragma once
 
 #include "vtab/base/array.h"
@@ -26,7 +27,7 @@ typedef struct {
   uint32_t mapping;
 } Region;
 
-/* Call before keeping a space's id anywhere but in its one owner. */
+/* Makes all present nodes read-only. Call it before storing a second copy of a space's id. */
 static inline void spaces_freeze(Spaces *spaces) { spaces->frozen = spaces->nodes.count; }
 
 /* Gives [start, end) to the mapping, over whatever was there. */
@@ -34,7 +35,7 @@ int space_map(Spaces *spaces, uint32_t *space, uint64_t start, uint64_t end, uin
 
 Region space_find(const Spaces *spaces, uint32_t space, uint64_t address);
 
-/* Calls `found`, in order, for regions of `space` that make it when they are mapped over `base`. What the two share
- * takes no time. */
+/* Calls `found`, in address order, for the regions that turn `base` into `space` when they are mapped over it. Subtrees
+ * that the two share are skipped. */
 int space_compare(const Spaces *spaces, uint32_t base, uint32_t space, int (*found)(void *context, Region),
                   void *context);

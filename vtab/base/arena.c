@@ -33,7 +33,7 @@ void *arena_copy(Arena *arena, const void *bytes, size_t size) {
 
 void *arena_keep(Arena *arena, const void *items, size_t size) {
   ArenaBlock *block = arena->newest;
-  if (block) block->used += -block->used % ALIGNMENT; /* a block's size is a multiple of it */
+  if (block) block->used += -block->used % ALIGNMENT; /* this fits, since a block's size is aligned */
   void *copy = arena_take(arena, size);
   return copy && size ? memcpy(copy, items, size) : copy;
 }

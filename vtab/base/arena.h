@@ -8,7 +8,7 @@ typedef struct {
   struct ArenaBlock *newest;
 } Arena;
 
-/* Room that is not aligned. NULL when out of memory. */
+/* Allocates bytes that are not aligned. NULL when out of memory. */
 void *arena_take(Arena *arena, size_t size);
 
 /* Copies the bytes and adds a NUL. The copy is not aligned. NULL when out of memory. */

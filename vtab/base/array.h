@@ -45,11 +45,13 @@ int buffer_append(Buffer *buffer, const void *bytes, size_t size);
 /* Appends from a sqlite3_mprintf format, without a NUL. */
 __attribute__((format(printf, 2, 3))) int buffer_format(Buffer *buffer, const char *format, ...);
 
-/* Room for `count` items, which may be 0; NULL only when out of memory. The second sets every byte to `fill`. */
+/* These allocate `count` items, which may be 0, and give NULL only when out of memory. items_new_filled sets every byte
+ * to `fill`. */
 void *items_new(uint64_t count, size_t item_size);
 void *items_new_filled(uint64_t count, size_t item_size, int fill);
 
 /* Like realloc: a failure gives NULL and leaves `items`, which may be NULL, as they were. */
 void *items_resize(void *items, uint64_t count, size_t item_size);
 
+/* The `fill` that sets every uint32_t to NO_ID. */
 enum { FILL_NO_ID = 0xff };

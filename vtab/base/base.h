@@ -30,7 +30,7 @@ SQLITE_EXTENSION_INIT3
  * aligns to 8 bytes only. */
 typedef long double Weight __attribute__((aligned(8)));
 
-/* 0 of nothing. */
+/* The percentage is 0 if the whole is 0. */
 static inline double percent_of(Weight part, Weight whole) { return whole > 0 ? (double)(100 * part / whole) : 0; }
 
 static inline bool text_starts_with(const char *text, const char *prefix) {

@@ -9,7 +9,8 @@ static char **table_of(const void *chunks) {
 
 static uint32_t chunk_count(uint64_t items) { return (uint32_t)((items + CHUNK_ITEMS - 1) >> CHUNK_BITS); }
 
-/* The first chunk grows by halves, so that a small array stays small. A large one gets it whole, and so huge pages. */
+/* The first chunk grows by half each time, so that a small array stays small. A large array gets the whole chunk at
+ * once, which lets the kernel use huge pages. */
 static int grow_first(char **table, uint32_t *capacity, uint64_t needed, size_t item_size) {
   uint32_t roomy = *capacity > CHUNK_ITEMS / 16 ? CHUNK_ITEMS : *capacity + *capacity / 2 + 8;
   uint32_t grown = (uint32_t)MIN(MAX(needed, roomy), CHUNK_ITEMS);

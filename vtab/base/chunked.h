@@ -11,7 +11,7 @@
 
 enum { CHUNK_ITEMS = 1 << CHUNK_BITS };
 
-/* Zero-initialise to start empty. Growing moves the items of the first chunk until that is whole. */
+/* Zero-initialise to start empty. Growing may move the items until the first chunk is full, and never after that. */
 #define CHUNKED(Item)         \
   struct {                    \
     Item **chunks;            \
@@ -35,7 +35,7 @@ void chunks_free(void *chunks, uint32_t *capacity);
        ? SQLITE_OK                     \
        : chunks_grow(&(array)->chunks, &(array)->capacity, needed, sizeof **(array)->chunks))
 
-/* New items are left as they are. */
+/* New items are not initialised. */
 #define chunked_resize(array, size) (chunked_reserve(array, size) ? SQLITE_NOMEM : ((array)->count = (size), SQLITE_OK))
 
 /* Grows the array to `size` items, and sets every byte of the new ones to `fill`. */

@@ -14,14 +14,14 @@ enum { MAX_BUILD_ID_SIZE = 20, BUILD_ID_TEXT_SIZE = 2 * MAX_BUILD_ID_SIZE + 1 };
 /* A build id as hex text, or NULL if it is all zeros. */
 int build_id_intern(Strings *strings, const uint8_t *id, size_t size, const char **out);
 
-/* perf calls the module in /lib/modules/snd-hda.ko.xz [snd_hda]. */
+/* Names a kernel module as perf does: /lib/modules/snd-hda.ko.xz is [snd_hda]. */
 int kernel_module_name(Strings *strings, const char *path, const char **module);
 
-/* A machine from one boot to the next. Text is NULL and numbers are 0 where the source does not say. */
+/* A machine during one boot. Text is NULL and numbers are 0 where the source does not say. */
 typedef struct {
   const char *name, *release;
   const char *kernel_build_id;
-  const char *reference_name; /* of a kernel symbol, whose address undoes the kernel's random placement */
+  const char *reference_name; /* a kernel symbol, whose recorded address shows where the kernel was placed */
   uint64_t reference_address, text_end;
   const char *kallsyms; /* the path of a list of its symbols that came with the recording */
 } Host;
@@ -33,7 +33,7 @@ typedef struct {
   const char *name; /* already demangled */
 } ListedSymbol;
 
-/* A binary's symbols as a recording lists them, which simpleperf's and hiperf's do. */
+/* A binary's symbols as listed in the recording itself. simpleperf and hiperf write such lists. */
 typedef struct {
   uint32_t kind, count;
   uint64_t first_address;
@@ -41,15 +41,16 @@ typedef struct {
   const ListedSymbol *symbols;
 } SymbolList;
 
-/* Why the file at a binary's path may not be the one that ran. Saved files hold these numbers, and BinaryKind's. */
+/* Why the file at a binary's path may not be the one that ran. Saved files hold these numbers and those of BinaryKind,
+ * so neither may be reordered. */
 typedef enum {
   DOUBT_NONE,
-  DOUBT_OTHER_INODE, /* it is another file, but may be a copy */
-  DOUBT_REPLACED,    /* with this and the next, no file is used */
+  DOUBT_OTHER_INODE, /* the file has another inode, but may be a copy */
+  DOUBT_REPLACED,    /* with this doubt or DOUBT_SHARED_PATH, no file is used */
   DOUBT_SHARED_PATH,
 } FileDoubt;
 
-/* A source line, which holds from an offset in a piece of code up to the next one's. */
+/* A source line of JIT code. It applies from its offset up to the offset of the next line. */
 typedef struct {
   const char *file;
   uint32_t offset, line;
@@ -58,7 +59,7 @@ typedef struct {
 /* What a jitdump says of a piece of code, besides its name. */
 typedef struct {
   uint64_t size;
-  const JitLine *lines; /* by offset */
+  const JitLine *lines; /* sorted by offset */
   uint32_t line_count;
 
   /* An .eh_frame and then its .eh_frame_hdr, written as if they lay at `size` rounded up to 8; or NULL. */
@@ -69,7 +70,7 @@ typedef struct {
 } JitDetails;
 
 typedef enum {
-  BINARY_NONE, /* stands for addresses that nothing maps, or with a path, for anonymous memory that cannot run */
+  BINARY_NONE, /* unmapped addresses; or, with a path, anonymous memory that is not executable */
   BINARY_FILE,
   BINARY_VDSO,
   BINARY_JIT, /* a process's perf map, and the anonymous memory that it names */
@@ -78,7 +79,7 @@ typedef enum {
   BINARY_FUNCTION, /* `symbol` alone, made at run time: a BPF program, or code in a jitdump file */
 } BinaryKind;
 
-/* Something that holds code. */
+/* Anything that holds code: a file, the kernel, a module, or code made at run time. */
 typedef struct {
   BinaryKind kind;
   bool is_kernel;
@@ -94,7 +95,8 @@ typedef struct {
   const JitDetails *details; /* or NULL */
 
   /* Of a BINARY_JIT. */
-  uint32_t inherited_space; /* what its process got at a fork; the perf maps in that name what its own does not */
+  /* The address space that the process inherited at a fork. Its perf maps name the code that this one does not. */
+  uint32_t inherited_space;
   bool has_jit_dump;
 } Binary;
 
@@ -112,9 +114,9 @@ typedef struct {
   uint32_t binary;
   uint32_t protection;    /* mmap's PROT_ bits; 0 if not recorded */
   uint64_t device, inode; /* 0 if not recorded; the device's major number is the upper half */
-  bool has_runtime;       /* a jitdump, and then `perf_map`, name its code before its own binary does */
-  uint32_t perf_map;      /* a BINARY_JIT, which may be its own binary */
-  const char *name;       /* a process's, as the kernel gave it: a path, or such as [heap]; otherwise NULL */
+  bool has_runtime;       /* its code is looked up in a jitdump, then `perf_map`, then `binary` */
+  uint32_t perf_map;      /* a BINARY_JIT, which may equal `binary` */
+  const char *name;       /* in a process, the kernel's name for it: a path, or one like [heap]; else NULL */
 } Mapping;
 
 /* One function at an address. Text is NULL where it is not known. */
@@ -123,8 +125,8 @@ typedef struct {
   const char *unit; /* the base name of the file that was compiled, if the function is static */
   const char *file;
   uint32_t line; /* or NO_ID */
-  uint32_t set;  /* the id of its address's first SourceLine */
-  bool inlined;  /* into the next one */
+  uint32_t set;  /* the id of the innermost SourceLine at this address */
+  bool inlined;  /* it was inlined into the function of the next SourceLine */
 } SourceLine;
 
 typedef ARRAY(SourceLine) SourceLines;

@@ -15,11 +15,11 @@ void file_close(int *fd);
 /* The number of bytes read, which is short only at the end of the file; or -1 with errno set. */
 ssize_t file_read_at(int fd, void *into, size_t size, uint64_t offset);
 
-/* False with errno set if not all could be written. */
+/* Returns false, with errno set, unless all the bytes were written. */
 bool file_write(int fd, const void *bytes, size_t size);
 
-/* The path as seen from the current directory now, to be freed by the caller; NULL when out of memory. Links stay as
- * they are, since /dev/stdin may lead to no name. */
+/* Makes a path absolute. The caller frees the result, which is NULL when out of memory. Links are not resolved, since
+ * /dev/stdin may lead to something without a name. */
 char *path_absolute(const char *path);
 
 const char *path_base_name(const char *path);
@@ -37,6 +37,6 @@ typedef struct {
 } LineReader;
 
 /* Sets *line to the next line, without a byte order mark or line break, or to NULL at the end. The caller may change
- * it until the next call. A read error or an absurdly long line ends the file. */
+ * the line until the next call. A read error or a line of over 16 MiB ends the file. */
 int line_reader_next(LineReader *reader, char **line);
 void line_reader_free(LineReader *reader);

@@ -46,7 +46,7 @@ int job_adopt_error(Job *job, int rc) {
   if (rc == SQLITE_OK || rc == SQLITE_NOMEM) return rc;
   sqlite3_free(job->message);
   const char *text = sqlite3_errmsg(job->db);
-  bool is_printable = !*text || text_starts_with(text, PREFIX); /* our own, whose line breaks are meant */
+  bool is_printable = !*text || text_starts_with(text, PREFIX); /* our own messages keep their line breaks */
   job->message = is_printable ? sqlite3_mprintf("%s", text) : printable_message("", text);
   return job->message ? rc : SQLITE_NOMEM;
 }

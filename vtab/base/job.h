@@ -6,9 +6,9 @@
 typedef struct {
   sqlite3 *db; /* NULL on a worker, which watches `is_cancelled` instead */
   _Atomic bool is_cancelled;
-  uint32_t threads;          /* how many a pool may use; 0 is like 1 */
+  uint32_t threads;          /* how many threads a pool may use; 0 means 1 */
   Progress *progress;        /* NULL outside a load */
-  struct Shortage *shortage; /* likewise */
+  struct Shortage *shortage; /* NULL outside a load */
   char *message;             /* owned; NULL where the code says it all (out of memory, interrupted) */
 } Job;
 
@@ -18,8 +18,8 @@ __attribute__((format(printf, 2, 3))) int job_describe(Job *job, const char *for
 /* Describes a failure and gives its code. A macro, so that static analysis sees that the code is never SQLITE_OK. */
 #define job_fail(job, ...) (job_describe(job, __VA_ARGS__) ? SQLITE_NOMEM : SQLITE_ERROR)
 
-/* An array that cannot grow past SQLite's largest allocation reports a lack of memory, which more memory would not
- * mend. Gives the error that names the limit in that case, and otherwise `rc`. */
+/* An array that reaches SQLite's largest allocation reports SQLITE_NOMEM, although more memory would not help. This
+ * gives an error that names the limit in that case, and otherwise `rc`. */
 #define job_blame_full_array(job, rc, array, what, remedy)                                                \
   ((rc) == SQLITE_NOMEM && array_is_full(array)                                                           \
        ? job_fail(job, "there are more than %u %s, which is the limit; %s", (array)->count, what, remedy) \
@@ -50,7 +50,7 @@ int job_prepare(Job *job, sqlite3_stmt **statement, const char *format, ...);
 /* Sets *text, which the caller frees, to the first value that such a query gives; NULL if there is none. */
 int job_query(Job *job, char **text, const char *format, ...);
 
-/* Adopts the connection's message if `rc` is a failure, and gives `rc` back. */
+/* If `rc` is a failure, copies the connection's error message to the job. Returns `rc`. */
 int job_adopt_error(Job *job, int rc);
 
 /* Ends a job: unless `rc` is SQLITE_OK, makes it the error of the SQL function or of the virtual table. */

@@ -1,5 +1,5 @@
-/* The one hash table: from a 96-bit key to a 32-bit id. Longer keys are replaced by their hash, which at this width
- * will not collide in any real input. */
+/* A hash table from a 96-bit key to a 32-bit id. A longer key is replaced by its hash, which at this width will not
+ * collide in any real input. */
 #pragma once
 
 #include "vtab/base/chunked.h"
@@ -56,7 +56,7 @@ static inline MapSlot *map_slot(const Map *map, Key key) {
   }
 }
 
-/* Unless such a function is inlined at once, GCC finds that it has no effect and drops the call. */
+/* Without always_inline, GCC finds that a function that only prefetches has no effect, and drops the call. */
 __attribute__((always_inline)) static inline void map_prefetch(const Map *map, Key key) {
   uint32_t home = map_home(map, key);
   if (map->count) __builtin_prefetch(chunked_at(&map->slots, home));

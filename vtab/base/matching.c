@@ -20,7 +20,7 @@ void matching_join(Matching *matching, uint32_t old, uint32_t new) {
 
 int matching_pass(Matching *matching, ItemKey *key_of, const void *context) {
   Map first = {0};
-  uint32_t *next = items_new(matching->count[OLD], sizeof *next); /* with the same key */
+  uint32_t *next = items_new(matching->count[OLD], sizeof *next); /* the next old item with the same key */
   int rc = next ? SQLITE_OK : SQLITE_NOMEM;
   for (uint32_t old = matching->count[OLD]; !rc && old-- > 0;) {
     if (matching->partner[OLD][old] != NO_ID) continue;

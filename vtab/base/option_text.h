@@ -3,7 +3,7 @@
 
 #include "vtab/base/job.h"
 
-/* The texts last only until it returns. */
+/* Sets one option. `name` and `value` are valid only during the call. */
 typedef int OptionSetter(void *options, const char *name, const char *value, Job *job);
 
 int option_text_parse(const char *text, OptionSetter *set, void *options, Job *job);

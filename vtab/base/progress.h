@@ -9,6 +9,6 @@ typedef struct {
   int64_t next_ms; /* when to write again */
 } Progress;
 
-/* `progress` may be NULL. `total` is 0 if it is not known; `done` is then bytes. */
+/* `progress` may be NULL. If the total is unknown, pass 0, and a number of bytes in `done`. */
 void progress_show(Progress *progress, const char *activity, uint64_t done, uint64_t total);
 void progress_end(Progress *progress);

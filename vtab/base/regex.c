@@ -1,4 +1,4 @@
-/* The build needs no PCRE2, so this file declares the little of its stable interface that it uses. */
+/* This file declares the part of PCRE2's stable interface that it uses, so that the build needs no PCRE2. */
 #include "vtab/base/regex.h"
 
 #include "vtab/base/library.h"
@@ -86,7 +86,7 @@ static int load(Regex *regex, Job *job) {
   regex->library = library_open(name);
   if (regex->library && import_all(regex->library, &regex->pcre2)) return SQLITE_OK;
   return job_fail(job,
-                  "regular expressions need PCRE2 10.30 or later, and '%s' is missing or is not that; install "
+                  "regular expressions need PCRE2 10.30 or later, and '%s' is missing or is not that library; install "
                   "libpcre2-8-0, or name a copy in PERFSQL_PCRE2",
                   name);
 }
@@ -214,7 +214,7 @@ int regex_find(Regex *regex, size_t offset, RegexMatch *match, Job *job) {
   if (offsets[0] < offset || offsets[1] < offsets[0])
     return job_fail(job, "a regular expression has \\K in an assertion; move it out");
   match->whole = (Extent){offsets[0], offsets[1]};
-  /* The result is one more than the last group that was set, or 0 if that is past the first. */
+  /* The result is 1 if no group matched, and otherwise 2, or 0 if a later group had no room in `offsets`. */
   if (result != 1 && offsets[2] < offsets[3]) match->group = (Extent){offsets[2], offsets[3]};
   return SQLITE_OK;
 }

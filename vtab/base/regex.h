@@ -26,5 +26,6 @@ uint32_t regex_group_count(const Regex *regex);
 /* Sets the text to search. *subject is the regex's own copy, which is valid UTF-8. */
 int regex_set_subject(Regex *regex, const char *text, size_t size, const Buffer **subject);
 
-/* Finds the first match from the start of a character on. All searches of one subject share one limit on their work. */
+/* Finds the first match at or after `offset`, which must be the start of a character. All searches of one subject share
+ * one limit on their work. */
 int regex_find(Regex *regex, size_t offset, RegexMatch *match, Job *job);

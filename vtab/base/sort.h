@@ -16,7 +16,7 @@ static inline uint64_t sort_key_of(int64_t value) { return (uint64_t)value ^ (UI
 int keyed_sort(Keyed *items, uint32_t count);
 int keyed_column_sort(KeyedColumn *items);
 
-/* `starts` never falls and begins with 0: the last of its `count` places that holds at most `value`. */
+/* The last index at which `starts` is at most `value`. `starts` must be sorted and begin with 0. */
 uint32_t run_holding(const uint32_t *starts, uint32_t count, uint32_t value);
 
 /* In sorted items: how many have a key below `key`. */

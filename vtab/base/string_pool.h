@@ -17,10 +17,10 @@ typedef struct {
   pthread_mutex_t *lock; /* set only while several threads may add to it */
 } Strings;
 
-/* Text for users: stops at a NUL or after `limit` bytes, and is made valid UTF-8. */
+/* Interns text for users. It stops at a NUL or after `limit` bytes, and is made valid UTF-8. */
 int strings_intern(Strings *strings, const char *text, size_t limit, const char **out);
 
-/* The same from a sqlite3_mprintf format. */
+/* Like strings_intern, from a sqlite3_mprintf format. */
 __attribute__((format(printf, 3, 4))) int strings_format(Strings *strings, const char **out, const char *format, ...);
 int strings_format_list(Strings *strings, const char **out, const char *format, va_list arguments);
 

@@ -29,29 +29,29 @@ typedef struct {
   void *context;
   int rc;
   ucontext_t caller, callee;
-} Errand;
+} StackCall;
 
 /* makecontext passes only ints, so the pointer comes in halves. */
-static void run_errand(unsigned high, unsigned low) {
-  Errand *errand = (Errand *)(uintptr_t)((uint64_t)high << 32 | low);  // NOLINT(performance-no-int-to-ptr)
-  errand->rc = errand->work(errand->context);
+static void run_call(unsigned high, unsigned low) {
+  StackCall *call = (StackCall *)(uintptr_t)((uint64_t)high << 32 | low);  // NOLINT(performance-no-int-to-ptr)
+  call->rc = call->work(call->context);
 }
 
-static void run_on(Errand *errand, void *stack) {
-  if (mprotect(stack, GUARD_SIZE, PROT_NONE) || getcontext(&errand->callee)) return;
-  uint64_t address = (uintptr_t)errand;
-  errand->callee.uc_stack = (stack_t){.ss_sp = stack, .ss_size = USUAL_STACK_SIZE};
-  errand->callee.uc_link = &errand->caller;
-  makecontext(&errand->callee, (void (*)(void))run_errand, 2, (unsigned)(address >> 32), (unsigned)address);
-  swapcontext(&errand->caller, &errand->callee);
+static void run_on(StackCall *call, void *stack) {
+  if (mprotect(stack, GUARD_SIZE, PROT_NONE) || getcontext(&call->callee)) return;
+  uint64_t address = (uintptr_t)call;
+  call->callee.uc_stack = (stack_t){.ss_sp = stack, .ss_size = USUAL_STACK_SIZE};
+  call->callee.uc_link = &call->caller;
+  makecontext(&call->callee, (void (*)(void))run_call, 2, (unsigned)(address >> 32), (unsigned)address);
+  swapcontext(&call->caller, &call->callee);
 }
 
 int thread_stack_run_with_room(int (*work)(void *context), void *context) {
   if (thread_stack_room(&(ThreadStack){0}) >= AMPLE_ROOM) return work(context);
   void *stack = mmap(NULL, USUAL_STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
   if (stack == MAP_FAILED) return SQLITE_NOMEM;
-  Errand errand = {work, context, SQLITE_NOMEM};
-  run_on(&errand, stack);
+  StackCall call = {work, context, SQLITE_NOMEM};
+  run_on(&call, stack);
   munmap(stack, USUAL_STACK_SIZE);
-  return errand.rc;
+  return call.rc;
 }

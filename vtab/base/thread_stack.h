@@ -6,7 +6,7 @@
 
 #include "vtab/base/base.h"
 
-/* What programs and libraries are written for. */
+/* The stack size that most programs and libraries assume. */
 enum { USUAL_STACK_SIZE = 8 << 20 };
 
 /* Zero-initialise. It remembers the last thread's bounds, since finding them can take a read of /proc. */
@@ -20,6 +20,6 @@ typedef struct {
 /* The bytes left; SIZE_MAX if that cannot be told, as on a coroutine's stack. */
 size_t thread_stack_room(ThreadStack *stack);
 
-/* Runs `work` on this thread, but on a stack of the usual size if little is left of its own. libdw and the demanglers
- * take hundreds of KiB, and cannot be told to stop. */
+/* Runs `work` on this thread, switching to a new stack of the usual size if little of the thread's own is left. libdw
+ * and the demanglers can use hundreds of KiB, and have no way to limit that. */
 int thread_stack_run_with_room(int (*work)(void *context), void *context);

@@ -14,7 +14,7 @@ static inline bool value_as_number(sqlite3_value *value, Weight *number) {
   return type == SQLITE_TEXT ? value_text_as_number(value, number) : type == SQLITE_INTEGER || type == SQLITE_FLOAT;
 }
 
-/* The same for a number that is exactly an integer. */
+/* Like value_as_number, but the number must be exactly an integer. */
 static inline bool value_as_integer(sqlite3_value *value, int64_t *integer) {
   Weight number;
   *integer = sqlite3_value_int64(value);

@@ -4,7 +4,8 @@
 
 #include "vtab/base/thread_stack.h"
 
-/* A SQLite that was built or configured for one thread has no locks, or the same dummy for all. */
+/* Whether SQLite's allocator is safe on several threads. A SQLite that was built or configured for one thread has no
+ * mutexes, or gives the same dummy for every mutex. */
 static bool allocator_is_locked(void) {
   return sqlite3_threadsafe() &&
          sqlite3_mutex_alloc(SQLITE_MUTEX_STATIC_MEM) != sqlite3_mutex_alloc(SQLITE_MUTEX_STATIC_MAIN);

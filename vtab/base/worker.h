@@ -15,11 +15,11 @@ typedef struct {
   int rc;
 } Worker;
 
-/* False if no thread can or may be started, which leaves the work to the caller. */
+/* Returns false if a thread cannot or must not be started. The caller then does the work itself. */
 bool worker_start(Worker *worker, int (*work)(void *context, Job *job), void *context);
 
 /* Waits for the work, if any was started, and gives its result without a message. */
 int worker_finish(Worker *worker);
 
-/* Makes its job_poll fail. worker_finish must follow. */
+/* Makes job_poll fail on the worker's thread. The caller must still call worker_finish. */
 void worker_cancel(Worker *worker);

@@ -37,8 +37,8 @@ static double seconds_now(void) {
   return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-/* The library tries twice more after a time-out, and shows that only by counting from 1 again. Having this function
- * also keeps it from printing its own progress. */
+/* After a time-out the library tries twice more, which shows only in `done` starting from 1 again. This callback then
+ * cancels the download. Setting a callback also keeps the library from printing its progress. */
 static int poll_download(debuginfod_client *client, long done, long total) {
   Download *download = IMPORT(debuginfod_get_user_data)(client);
   if (download->has_begun && done == 1 && !total) {
@@ -84,7 +84,7 @@ static int forget_cancelled(const char *build_id, Fetch what) {
   return SQLITE_OK;
 }
 
-/* Without a file, sets *error to an errno value. */
+/* Sets *path to the downloaded file, or else *error to an errno value. */
 static int ask_servers(const char *build_id, Fetch what, char **path, int *error, Job *job) {
   TRY(shortage_rule_out(job, LIBRARY));
   if (!IMPORT(debuginfod_set_user_data)) {

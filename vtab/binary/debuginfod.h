@@ -1,5 +1,5 @@
-/* Files by build id from the servers in DEBUGINFOD_URLS. libdebuginfod is loaded only when it is asked for, since it
- * brings an HTTP and TLS stack into the host. */
+/* Fetches files by build id from the servers in DEBUGINFOD_URLS. libdebuginfod is loaded only on request, since it
+ * brings an HTTP and TLS stack into the host process. */
 #pragma once
 
 #include "vtab/binary/sources.h"
@@ -7,7 +7,7 @@
 /* What one profile has learnt of the servers. Zero-initialise. */
 typedef struct Debuginfod {
   bool is_given_up;
-  Problem failure; /* why */
+  Problem failure; /* of the last download that failed */
 } Debuginfod;
 
 typedef enum { FETCH_CODE, FETCH_DEBUG_FILE } Fetch;

@@ -1,11 +1,12 @@
-/* The rows that a cursor is to visit, given a stretch at a time, so that a query that stops early pays for no more. */
+/* The candidates are the rows that a cursor will visit. They are given a stretch at a time, so that a query that stops
+ * early does not pay for the rest. */
 #pragma once
 
 #include "vtab/engine/peaks.h"
 
 enum { MOST_LEAPS = 4 };
 
-/* Only blocks that reach this height can hold a match. */
+/* Lets a scan skip each block of rows whose peak is below `height`, since it cannot hold a match. */
 typedef struct {
   const Peaks *peaks;
   int64_t height;
@@ -18,23 +19,23 @@ typedef struct {
   Rows *rows;
   bool backwards;
   RowRange range;
-  KeyedColumn own; /* the range's list, where no index has it */
+  KeyedColumn own; /* the list behind `range`, unless that belongs to an index */
   Leap leaps[MOST_LEAPS];
   int leap_count;
 
-  RowRanges merged; /* none is empty; they may overlap */
+  RowRanges merged; /* the ranges of an IN list's values; none is empty, and they may overlap */
   bool is_heap;
-  uint32_t last_row;
+  uint32_t last_row; /* the last row given from `merged`, so that none is given twice */
 
-  const TextSearch *search; /* then the range lists its matches */
-  uint32_t rows_of_match;
+  const TextSearch *search; /* if set, `range` lists the search's matches instead of rows */
+  uint32_t rows_of_match;   /* the most rows to give for each match */
   KeyedColumn expanded;
 } Candidates;
 
 /* Starts afresh with all the rows. */
 void candidates_reset(Candidates *candidates, Rows *rows, bool backwards);
 
-/* Makes the list their own, and their only source. */
+/* Takes ownership of the list, and makes it the only source of rows. */
 void candidates_adopt(Candidates *candidates, KeyedColumn list);
 
 /* The stretch is empty at the end, and valid until the next call. */

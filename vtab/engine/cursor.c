@@ -3,6 +3,7 @@
 #include "vtab/engine/narrowing.h"
 #include "vtab/engine/plan.h"
 
+/* The first version of SQLite that passes arguments to a table function on the right of a RIGHT or FULL JOIN. */
 enum { PASSES_RIGHT_ARGUMENTS = 3042000 };
 #define RIGHT_JOIN_ADVICE \
   "SQLite before 3.42 passes none on the right of a RIGHT or FULL JOIN, so put the call in a WITH ... AS MATERIALIZED"
@@ -20,7 +21,7 @@ typedef struct Cursor {
   OpenCall *call;
   Collations collations;
   Candidates candidates;
-  RowRange range; /* the stretch of them at hand */
+  RowRange range; /* the current stretch of the candidates */
   int64_t position, stop, step;
 } Cursor;
 

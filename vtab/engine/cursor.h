@@ -8,8 +8,8 @@ typedef struct {
   sqlite3 *db;
   int column_count;
   bool is_open;
-  Rows rows;                  /* without arguments; holds a reference to the dataset */
-  struct Cursor *just_opened; /* the last cursor, until anything else happens to the table; or NULL */
+  Rows rows;                  /* the rows without arguments; they hold a reference to the dataset */
+  struct Cursor *just_opened; /* the newest cursor, until the table is used in any other way; or NULL */
 } VirtualTable;
 
 /* Opens the rows that the table has without arguments, unless they are open. */

@@ -4,13 +4,15 @@
 #include "vtab/engine/keys.h"
 #include "vtab/engine/plan.h"
 
-/* Guesses, where the rows cannot be asked. Too few would make a quadratic order look cheap; too many cost a scan. */
+/* Guesses for a table that is not loaded yet. A guess that is too low makes a quadratic join look cheap, while one that
+ * is too high only costs a scan. */
 enum { COMMON_VALUES = 4, OTHER_VALUES = 100, ROWS_PER_SORTED_KEY = 5, VALUES_IN_LIST = 8, BOUND_DIVISOR = 3 };
 
 /* The rows between two bounds that come from an outer loop. */
 enum { ROWS_IN_WINDOW = 2, ROWS_IN_UNSORTED_WINDOW = 4 };
 
-/* SQLite drops a plan that has one condition more than another unless it is clearly cheaper, and rounds low costs. */
+/* SQLite rounds low costs, and drops a plan that uses an extra condition unless it is clearly cheaper. So costs are
+ * scaled up, and each condition earns a discount. */
 enum { ROW_COST = 4 };
 #define TERM_DISCOUNT 0.8
 
@@ -21,8 +23,8 @@ static double guess_rows_per_key(const Column *column, double count) {
                                   : MAX(count / OTHER_VALUES, ROWS_PER_SORTED_KEY);
 }
 
-/* From the chance that two rows are equal, so that common values weigh as they do in a join. Equal rows of a sorted
- * column lie side by side, where the sample takes only one. */
+/* Estimates the rows for each key from the chance that two sampled rows are equal, which weighs common values as a join
+ * does. In a sorted column equal rows are neighbours, so the sample misses them and a guess is used. */
 static double sampled_rows_per_key(const KeySample *sample, const Column *column, double count) {
   double equal_pairs = 0;
   for (uint32_t i = 1, run = 0; i < sample->count; i++)
@@ -68,7 +70,8 @@ int estimate_term(Rows *rows, double count, Term *term) {
   return SQLITE_OK;
 }
 
-/* Two bounds make a window if they are on one column, or on the start and the end of intervals. 0 if they make none. */
+/* Two bounds make a window if they are on one column, or on the start and the end of intervals. Returns the rows
+ * expected in the window, or 0 if they make none. */
 static double rows_in_window(const Term *lower, const Term *upper) {
   if (!plan_is_lower_bound(lower->operation) || !plan_is_upper_bound(upper->operation) || lower->literal ||
       upper->literal)
@@ -94,15 +97,15 @@ Estimate estimate_plan(double count, const Term *terms, int term_count) {
     }
   }
   double visited = keyed * in_bounds / MAX(count, 1), discount = pow(TERM_DISCOUNT, term_count);
-  /* A window may also be a wide one that parameters give. So it is cheap as an inner loop, which it usually is, and yet
-   * promises enough rows that no scan is put inside it. */
+  /* A window is usually the narrow inner loop of a join, but may be a wide one between two parameters. So its cost is
+   * low, while its number of rows is high enough that SQLite puts no scan inside it. */
   double rows = isinf(window) ? visited : MIN(visited, sqrt(keyed));
   return (Estimate){MAX(rows, 1), ROW_COST * (MIN(visited, window) + 1) * discount};
 }
 
-/* On the inner side of a join, the arguments are copied and compared for every outer row, so a high cost moves the call
- * outside where it can be. No condition halves that cost, or SQLite would run the two sides of an OR one by one, and
- * then lose the rows of a call with NULL. */
+/* On the inner side of a join the arguments are copied and compared for every outer row, so a high cost makes SQLite
+ * put the call in the outer loop where it can. No condition may halve the cost, or SQLite would run each side of an OR
+ * separately, and then lose the rows of a call that has a NULL argument. */
 double estimate_call(double count, int term_count) {
   enum { CALL_COST = 4000 };
   return (CALL_COST + ROW_COST * count) * pow(TERM_DISCOUNT, term_count);

@@ -3,7 +3,7 @@
 
 #include "vtab/engine/rows.h"
 
-/* SQLite says of only so many conditions whether they are an IN. */
+/* sqlite3_vtab_in works only for the first 32 conditions. */
 enum { MOST_TERMS = 32 };
 
 /* A usable condition on a column. */
@@ -12,7 +12,7 @@ typedef struct {
   char operation; /* as in a plan */
   const Column *column;
   sqlite3_value *literal; /* NULL if the value is known only later, as in a join */
-  double rows;            /* that it alone leaves */
+  double rows;            /* how many rows this condition alone leaves */
 } Term;
 
 /* `rows` may be NULL, and `count` is the table's number of rows or a guess at it. Sets term->rows. */

@@ -22,7 +22,8 @@ typedef struct {
   uint32_t *next_place;
 } Grouper;
 
-/* Rows with equal keys have equal cells. The reverse need not hold, so `via` can save computing them. */
+/* Rows with equal keys have equal cells. Equal cells need not have equal keys, so a costly cell can be keyed by the row
+ * that its `via` leads to, without being computed. */
 static inline int key_of_row(const Grouper *grouper, uint32_t row, Key *key) {
   *key = (Key){0};
   for (int i = 0; i < grouper->column_count; i++) {
@@ -67,7 +68,7 @@ static int compare_groups(const void *left, const void *right, void *context) {
   int order = 0;
   for (int i = 0; !order && i < grouper->column_count; i++) {
     order = compare_cells(*chunked_at(&grouper->cells, a + i), *chunked_at(&grouper->cells, b + i));
-    if (grouper->terms[i].falls) order = -order;
+    if (grouper->terms[i].is_descending) order = -order;
   }
   return order;
 }
@@ -89,7 +90,7 @@ static int group(Grouper *grouper, RowRange range, KeyedColumn *ordered, Job *jo
   Group *groups = grouper->groups.items;
   if (grouper->groups.count > 1) qsort_r(groups, grouper->groups.count, sizeof *groups, compare_groups, grouper);
 
-  /* Groups with equal cells share one counter, that of the first. */
+  /* Groups with different keys may have equal cells. They are merged, by sharing the counter of the first. */
   uint32_t *leader = grouper->next_place = items_new(2 * (uint64_t)grouper->groups.count, sizeof(uint32_t));
   if (!leader) return SQLITE_NOMEM;
   TRY(chunked_resize(ordered, count));

@@ -8,7 +8,7 @@ enum { MAX_GROUPING_COLUMNS = 8 };
 
 typedef struct {
   const Column *column;
-  bool falls;
+  bool is_descending;
 } GroupingTerm;
 
 /* Lists the range's rows in the order of the terms. Rows of one group keep their order. The caller frees *ordered

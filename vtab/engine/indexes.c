@@ -31,7 +31,8 @@ static int indexes_of(Rows *rows, const Column *column, Indexes **indexes) {
   return SQLITE_OK;
 }
 
-/* Keys the listed rows by a column and sorts them. Text that lasts is often the same from one row to the next. */
+/* Keys the listed rows by a column and sorts them. Neighbouring rows often point to the same CELL_TEXT, whose key is
+ * then computed only once. */
 static int sort_by(Rows *rows, const Column *column, bool by_value, KeyedColumn *list, Job *job) {
   uint32_t kept = 0;
   const char *last_text = NULL;
@@ -103,7 +104,8 @@ int peaks_get_if_due(Rows *rows, Peaks wanted, uint32_t scanned, double patience
   return SQLITE_OK;
 }
 
-/* One row from each of so many equal stretches, at an uneven place, since rows may repeat in a pattern. */
+/* Takes one row from each of many equal stretches. Its place in the stretch varies, since rows may repeat in a
+ * pattern. */
 static int fill_sample(Rows *rows, const Column *column, KeySample *sample) {
   for (uint64_t i = 0; i < sample->rows; i++) {
     uint64_t row = i * rows->count / sample->rows + hash_mix(i) % (rows->count / sample->rows);

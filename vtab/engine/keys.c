@@ -11,7 +11,8 @@ enum { EXACT_DIGITS = 15 };
 static bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 static bool is_space(char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
 
-/* Text may be compared as a number, so '7', '007' and '0.7e1' go by their significant digits. */
+/* Text may be compared as a number, so the key of '7', '007' or '0.7e1' is its significant digits. Returns false for
+ * text that is no number. */
 static bool number_key(const char *at, const char *end, uint64_t *key) {
   while (at < end && is_space(*at)) at++;
   while (at < end && is_space(end[-1])) end--;
@@ -34,7 +35,7 @@ static bool number_key(const char *at, const char *end, uint64_t *key) {
 /* Setting one bit in every byte hides the case of letters. */
 static uint64_t text_key(const char *text, size_t size) {
   uint64_t key = 0, words[32];
-  size = strnlen(text, size); /* NOCASE stops there */
+  size = strnlen(text, size); /* NOCASE compares only up to a NUL */
   if (number_key(text, text + size, &key)) return key;
   while (size && text[size - 1] == ' ') size--;
   key = 0;

@@ -20,8 +20,8 @@ static int declare(sqlite3 *db, const Table *table, const Column *not_null, Job 
   return rc;
 }
 
-/* A statement must be running meanwhile, or each poll would clear an interrupt. A fault of the dataset is left for a
- * query to report. */
+/* Opens the rows while a dummy statement runs, since without a running statement each poll would clear an interrupt. An
+ * error in the dataset is left for a query to report. */
 static int open_while_connecting(VirtualTable *table) {
   Job job = {table->db};
   sqlite3_stmt *running;
@@ -83,7 +83,7 @@ static int table_connect(sqlite3 *db, void *module, int argc, const char *const 
   return rc;
 }
 
-/* Not table_connect itself, which would make the module a table under its own name. */
+/* xCreate must differ from xConnect, or SQLite would also make the module a table under its own name. */
 static int table_create(sqlite3 *db, void *module, int argc, const char *const *argv, sqlite3_vtab **out,
                         char **message) {
   TableModule strict = *(const TableModule *)module;
@@ -114,8 +114,8 @@ static bool may_be_call(const VirtualTable *table, const sqlite3_index_info *inf
          (declared->arguments[0] && info->colUsed >> MIN(table->column_count, LAST_BIT_OF_USED_COLUMNS));
 }
 
-/* Opens rows that cost little, since their dataset is ready. It does not poll: SQLite would take an interrupt from the
- * planner for an error. */
+/* Opens the rows if their dataset is ready, since that costs little. It does not poll, because SQLite would take an
+ * interrupt from the planner for an error. */
 static int open_for_planner(VirtualTable *table) {
   const Table *declared = table->rows.table;
   Dataset dataset = table->rows.dataset;

@@ -6,7 +6,7 @@
 #include "vtab/engine/keys.h"
 #include "vtab/engine/plan.h"
 
-/* So few rows are checked sooner than looked up. */
+/* Up to this many rows, it is faster to check each than to use an index. */
 enum { FEW_ROWS = 8 };
 
 /* A list of rows is copied and sorted only if it is this many times shorter than the candidates. */
@@ -15,8 +15,8 @@ enum { WORTH_COPYING = 16 };
 /* A query that may stop at its first row must not pay for a long list each time. */
 enum { LONGEST_ORDERED_LIST = 64 };
 
-/* How many scans of the table an index must have been missed for. One scan can pay for the most promising index, but
- * only a loop for the others. */
+/* An index is built once its absence has cost this many scans of the table. A single scan is enough for a plan's most
+ * promising index, while the others are built only for a loop. */
 #define FIRST_PATIENCE 0.5
 #define LATER_PATIENCE 2.0
 
@@ -26,8 +26,8 @@ typedef struct {
   int plan_bits;
   Collations *collations;
   Job *job;
-  RowRange window; /* that the sorted columns leave */
-  uint32_t count;  /* of the candidates, or of the work to find them */
+  RowRange window; /* the rows that the conditions on sorted columns leave */
+  uint32_t count;  /* the number of candidates, or the work to find them */
   double patience;
 } Narrowing;
 
@@ -68,8 +68,8 @@ static int narrow_by_key(Narrowing *narrowing, const Column *column, sqlite3_val
   return SQLITE_OK;
 }
 
-/* SQLite does not say which collation an IN has, and keys allow only for its own. The sqlite3 shell always has two
- * more, for text that holds numbers. */
+/* SQLite does not say which collation an IN uses, and keys allow only for the built-in ones. So the connection must
+ * have no others, except the two that the sqlite3 shell always adds for text that holds numbers. */
 static int check_collations(Collations *collations, sqlite3 *db) {
   static const char *const harmless[] = {"BINARY", "NOCASE", "RTRIM", "decimal", "uint", NULL};
   if (*collations != COLLATIONS_UNCHECKED) return SQLITE_OK;
@@ -85,7 +85,8 @@ static int check_collations(Collations *collations, sqlite3 *db) {
   return SQLITE_OK;
 }
 
-/* Sets *value to the list's next, or to NULL at its end. NULLs in it equal nothing. */
+/* Advances *value, which starts as NULL, to the next value of an IN list, or to NULL at the end. SQL NULLs are skipped,
+ * since they equal nothing. */
 static int next_in_list(sqlite3_value *list, sqlite3_value **value) {
   int rc = *value ? sqlite3_vtab_in_next(list, value) : sqlite3_vtab_in_first(list, value);
   while (!rc && sqlite3_value_type(*value) == SQLITE_NULL) rc = sqlite3_vtab_in_next(list, value);
@@ -93,7 +94,8 @@ static int next_in_list(sqlite3_value *list, sqlite3_value **value) {
   return rc == SQLITE_DONE ? SQLITE_OK : rc;
 }
 
-/* Gives up, with *work at least the present count, as soon as the list proves no better. */
+/* Looks up each value of an IN list, and adds its rows to *work. It stops once *work reaches the present number of
+ * candidates, since the list is then no better. */
 static int look_up_list(const Narrowing *narrowing, const Column *column, RowRange index, sqlite3_value *list,
                         RowRanges *ranges, uint64_t *work) {
   bool must_be_short = narrowing->plan_bits & PLAN_ORDERED && narrowing->count < narrowing->rows->count;
@@ -183,7 +185,7 @@ static int copy_in_row_order(Narrowing *narrowing, RowRange found, KeyedColumn *
   return keyed_column_sort(list);
 }
 
-/* Between two bounds on an unsorted column, its rows by value may be far fewer than the candidates. */
+/* Between two bounds on an unsorted column, the index by value may give far fewer rows than the candidates. */
 static int narrow_by_values(Narrowing *narrowing, const Column *column, int64_t low, int64_t high) {
   RowRange index;
   TRY(index_get_if_due(narrowing->rows, column, BY_VALUE, narrowing->count, LATER_PATIENCE, &index, narrowing->job));
@@ -208,7 +210,7 @@ static int add_leap(Narrowing *narrowing, const Column *column, bool is_upper, i
   return SQLITE_OK;
 }
 
-/* `plan` and `values` are those after this bound, among which the column may have its other one. */
+/* `plan` and `values` are the steps after this bound. They may hold the opposite bound on the same column. */
 static int narrow_by_bound(Narrowing *narrowing, PlanStep step, sqlite3_value *value, const char *plan,
                            sqlite3_value **values) {
   const Column *column = &narrowing->rows->table->columns[step.number];
@@ -226,7 +228,7 @@ static int narrow_by_bound(Narrowing *narrowing, PlanStep step, sqlite3_value *v
 
 static int apply_step(Narrowing *narrowing, PlanStep step, const char *rest, sqlite3_value **values) {
   const Column *column = &narrowing->rows->table->columns[step.number];
-  if (column->flags & UNINDEXED) return SQLITE_OK; /* a table may learn that only as it opens, after the plan */
+  if (column->flags & UNINDEXED) return SQLITE_OK; /* a table may set this flag as it opens, after planning */
   if (column->flags & SORTED && step.operation != PLAN_IN) {
     TRY(rows_prepare(narrowing->rows, column->needs, narrowing->job));
     rows_narrow(narrowing->rows, column, plan_comparison(step.operation), *values, &narrowing->window);
@@ -239,7 +241,7 @@ static int apply_step(Narrowing *narrowing, PlanStep step, const char *rest, sql
     TRY(check_collations(narrowing->collations, narrowing->job->db));
     if (*narrowing->collations == COLLATIONS_OF_USER) return SQLITE_OK;
   }
-  if (step.operation != PLAN_IN && step.operation != 's' && sqlite3_value_type(*values) == SQLITE_NULL) {
+  if (step.operation != PLAN_IN && step.operation != PLAN_IS && sqlite3_value_type(*values) == SQLITE_NULL) {
     choose_range(narrowing, (RowRange){0});
     return SQLITE_OK;
   }
@@ -257,7 +259,7 @@ static int group(Candidates *candidates, const GroupingTerm *terms, int count, J
   return rc;
 }
 
-/* The rows of one key, or for a key that cannot be looked up all rows, in the column's order. */
+/* Gives the rows of the range key's value in the column's order, or all rows if that value cannot be looked up. */
 static int narrow_by_range_index(Candidates *candidates, const char *plan, sqlite3_value **values, Job *job) {
   Rows *rows = candidates->rows;
   PlanStep step = {0};
@@ -288,7 +290,8 @@ int candidates_narrow(Candidates *candidates, int plan_bits, const char *plan, s
       TRY(apply_step(&narrowing, step, plan, values++));
       continue;
     }
-    grouping[grouping_count] = (GroupingTerm){&rows->table->columns[step.number], step.operation == PLAN_GROUP_FALLING};
+    grouping[grouping_count] =
+        (GroupingTerm){&rows->table->columns[step.number], step.operation == PLAN_GROUP_DESCENDING};
     TRY(rows_prepare(rows, grouping[grouping_count++].column->needs, job));
   }
   return grouping_count ? group(candidates, grouping, grouping_count, job) : SQLITE_OK;

@@ -1,5 +1,5 @@
-/* The highest value in each block of a list of rows, in a tree. With it a scan leaps over the blocks that cannot meet a
- * bound, as when it looks among all the slices that began before some moment for those that end after it. */
+/* A peak is the highest value in a block of rows. A tree of peaks lets a scan skip the blocks that cannot meet a bound.
+ * For example, among the slices that began before some moment, it quickly finds those that end after it. */
 #pragma once
 
 #include "vtab/engine/rows.h"
@@ -14,7 +14,7 @@ typedef struct {
   int64_t *tree; /* node i has the children 2i and 2i + 1; NULL until it is built */
 } Peaks;
 
-/* The caller has set the first three, and frees `tree`. */
+/* The caller sets `list`, `column` and `is_inverted`, and frees `tree`. */
 int peaks_build(Peaks *peaks, Rows *rows, Job *job);
 
 /* The nearest block from this one on, in that direction, that reaches the height; NO_ID if none does. */

@@ -26,7 +26,7 @@ static char operation_of(sqlite3_index_info *info, int constraint) {
       return sqlite3_vtab_in(info, constraint, -1) ? PLAN_IN : '=';
     case SQLITE_INDEX_CONSTRAINT_IS:
     case SQLITE_INDEX_CONSTRAINT_ISNULL:
-      return 's';
+      return PLAN_IS;
     case SQLITE_INDEX_CONSTRAINT_LT:
       return '<';
     case SQLITE_INDEX_CONSTRAINT_LE:
@@ -86,7 +86,8 @@ static bool can_serve(const Planner *planner, const Term *term) {
 /* Lower for the term that is to be applied sooner. */
 static double rank_of(const Term *term, double count) {
   if (plan_is_bound(term->operation) && !(term->column->flags & SORTED)) return 2 * count + 2;
-  if (term->operation == PLAN_IN || term->column->search) return count + 1 + term->rows; /* bounded by what is left */
+  /* These come late, since the remaining candidates limit their work. */
+  if (term->operation == PLAN_IN || term->column->search) return count + 1 + term->rows;
   return term->column->flags & SORTED ? -1 : term->rows;
 }
 
@@ -129,7 +130,8 @@ static bool use_range_index(Planner *planner, const Column *ranged) {
   return true;
 }
 
-/* Rows come in the order of `ranged`, or without it of all sorted columns. */
+/* Tells SQLite if the rows already satisfy its ORDER BY. They come in the order of `ranged`, or of the sorted columns
+ * if that is NULL. */
 static void use_order(const Planner *planner, const Column *ranged) {
   sqlite3_index_info *info = planner->info;
   for (int i = 0; i < info->nOrderBy; i++) {
@@ -152,8 +154,9 @@ static bool orders_text_as_utf8(sqlite3 *db) {
   return is_utf8;
 }
 
-/* Only for a GROUP BY: for an ORDER BY with a LIMIT, SQLite's sorter does better. A GROUP BY takes the
- * directions of an ORDER BY with as many terms, so the groups of a common query such as a top ten are to fall. */
+/* Offers to order the rows for a GROUP BY. For an ORDER BY with a LIMIT, SQLite's sorter does better. Descending groups
+ * are needed too, since SQLite gives a GROUP BY the directions of an ORDER BY with as many terms, as in a query for a
+ * top ten. */
 static void use_grouping(const Planner *planner) {
   sqlite3_index_info *info = planner->info;
   if (info->orderByConsumed || !info->nOrderBy || info->nOrderBy > MAX_GROUPING_COLUMNS ||
@@ -167,13 +170,14 @@ static void use_grouping(const Planner *planner) {
   }
   if (has_text && !orders_text_as_utf8(planner->db)) return;
   for (int i = 0; i < info->nOrderBy; i++)
-    sqlite3_str_appendf(planner->text, "%c%d ", info->aOrderBy[i].desc ? PLAN_GROUP_FALLING : PLAN_GROUP,
+    sqlite3_str_appendf(planner->text, "%c%d ", info->aOrderBy[i].desc ? PLAN_GROUP_DESCENDING : PLAN_GROUP,
                         info->aOrderBy[i].iColumn);
   info->orderByConsumed = true;
 }
 
-/* A search for a literal text, with nothing beside it, gives just the rows that SQLite wants. They may be very many,
- * so SQLite is spared from checking each. For a DISTINCT that reads only what they share, one of each match will do. */
+/* If the only condition is a search for literal text, the search gives exactly the wanted rows. They may be very many,
+ * so SQLite is told not to check them. If a DISTINCT reads only columns that the rows of a match share, one row of each
+ * match is enough. */
 static bool use_exact_search(Planner *planner) {
   const Term *term = planner->terms;
   if (planner->term_count != 1 || !term->column->search || term->operation != '=' || !term->literal ||

@@ -5,10 +5,10 @@
  *   =2 <2 >2  a comparison of column 2; "l" is <=, "g" is >=, "s" is IS, and "n" is IN with its whole list
  *   x3        column 3 is searched for just this text
  *   k4        the key of column 4's range index; bounds on column 4 then narrow that index
- *   o5        rows are grouped by column 5; "d" is the same, falling; such words come last, and have no value
+ *   o5        rows are grouped by column 5; "d" groups in descending order; these come last, and have no value
  *
- * Sorted columns come first, and the others in the order of their promise. Which of those serve is decided only when
- * the values are known, by the real number of rows. */
+ * Conditions on sorted columns come first, and then the others, from the fewest expected rows to the most. Which of
+ * them are used is decided only when the values are known, by the real number of rows. */
 #pragma once
 
 #include "vtab/engine/table.h"
@@ -16,17 +16,18 @@
 enum {
   PLAN_ARGUMENT = 'a',
   PLAN_IN = 'n',
+  PLAN_IS = 's',
   PLAN_EXACT = 'x',
   PLAN_RANGE_KEY = 'k',
   PLAN_GROUP = 'o',
-  PLAN_GROUP_FALLING = 'd'
+  PLAN_GROUP_DESCENDING = 'd'
 };
 
 /* The bits of idxNum. */
 enum {
   PLAN_BACKWARDS = 1,
   PLAN_ORDERED = 2,        /* SQLite relies on the order, so it may stop early */
-  PLAN_BY_RANGE_INDEX = 4, /* of the first column in the plan */
+  PLAN_BY_RANGE_INDEX = 4, /* the plan uses the range index of its first column */
   PLAN_DISTINCT = 8,       /* one row of each match of a search is enough */
   PLAN_LACKS_ARGUMENT = 16 /* the query names an argument that SQLite does not offer */
 };
@@ -34,7 +35,7 @@ enum {
 /* In SQLite's colUsed, this bit stands for all later columns too. */
 enum { LAST_BIT_OF_USED_COLUMNS = 63 };
 
-/* `rows` gives the statistics, and is NULL for a call or while they are not open. */
+/* `rows` supplies the statistics. It is NULL for a call of a table function, or if the rows are not open yet. */
 int plan_choose(sqlite3 *db, const Table *table, Rows *rows, sqlite3_index_info *info);
 
 typedef struct {
@@ -54,16 +55,16 @@ static inline bool plan_next(const char **plan, PlanStep *step) {
 
 /* The SQLITE_INDEX_CONSTRAINT_ operator of a comparison. IN and a search count as EQ. */
 static inline int plan_comparison(char operation) {
-  return operation == '<'   ? SQLITE_INDEX_CONSTRAINT_LT
-         : operation == 'l' ? SQLITE_INDEX_CONSTRAINT_LE
-         : operation == '>' ? SQLITE_INDEX_CONSTRAINT_GT
-         : operation == 'g' ? SQLITE_INDEX_CONSTRAINT_GE
-         : operation == 's' ? SQLITE_INDEX_CONSTRAINT_IS
-                            : SQLITE_INDEX_CONSTRAINT_EQ;
+  return operation == '<'       ? SQLITE_INDEX_CONSTRAINT_LT
+         : operation == 'l'     ? SQLITE_INDEX_CONSTRAINT_LE
+         : operation == '>'     ? SQLITE_INDEX_CONSTRAINT_GT
+         : operation == 'g'     ? SQLITE_INDEX_CONSTRAINT_GE
+         : operation == PLAN_IS ? SQLITE_INDEX_CONSTRAINT_IS
+                                : SQLITE_INDEX_CONSTRAINT_EQ;
 }
 
 static inline bool plan_is_grouping(char operation) {
-  return operation == PLAN_GROUP || operation == PLAN_GROUP_FALLING;
+  return operation == PLAN_GROUP || operation == PLAN_GROUP_DESCENDING;
 }
 static inline bool plan_is_lower_bound(char operation) { return operation == '>' || operation == 'g'; }
 static inline bool plan_is_upper_bound(char operation) { return operation == '<' || operation == 'l'; }

@@ -9,7 +9,7 @@ void rows_close(Rows *rows);
 
 int table_column_count(const Table *table);
 
-/* The table must have it. */
+/* The table must have a column of this name. */
 const Column *table_column_named(const Table *table, const char *name);
 
 static inline int rows_prepare(Rows *rows, unsigned needs, Job *job) {
@@ -19,7 +19,7 @@ static inline int rows_prepare(Rows *rows, unsigned needs, Job *job) {
   return SQLITE_OK;
 }
 
-/* What the column needs must be prepared. */
+/* The column's `needs` must be prepared. */
 static inline Cell rows_cell(Rows *rows, const Column *column, uint32_t row) {
   At at = {rows, rows->dataset.data, column, row};
   if (column->via && (at.row = column->via(&at)) == NO_ID) return cell_null();
@@ -29,14 +29,14 @@ static inline Cell rows_cell(Rows *rows, const Column *column, uint32_t row) {
   return column->get(&at);
 }
 
-/* How many rows ahead a scan asks for memory. */
+/* How many rows ahead a scan prefetches. */
 enum { PREFETCH_DISTANCE = 24 };
 
 __attribute__((always_inline)) static inline void rows_prefetch(const Rows *rows, uint32_t row) {
   if (rows->item_size && row < rows->count) __builtin_prefetch(rows_item(rows, row));
 }
 
-/* The same for what one cell reads, if its column says what that is. */
+/* Prefetches what one cell reads, if its column has a `prefetch`. */
 static inline void rows_prefetch_cell(Rows *rows, const Column *column, uint32_t row) {
   At at = {rows, rows->dataset.data, column, row};
   if (column->prefetch && (!column->via || (at.row = column->via(&at)) != NO_ID)) column->prefetch(&at);
@@ -58,5 +58,5 @@ static inline uint32_t range_size(RowRange range) { return range.end - range.fir
  * must be in the column's order. */
 void rows_narrow(Rows *rows, const Column *column, int comparison, sqlite3_value *value, RowRange *range);
 
-/* The part of a list in row order that lies within a range of the table. */
+/* The part of `range`, whose list is in row order, with rows that lie in `window`, a range of the table. */
 RowRange range_within(RowRange range, RowRange window);

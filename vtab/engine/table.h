@@ -13,7 +13,7 @@ typedef enum {
   CELL_REAL,
   CELL_TEXT,       /* ends with a NUL and outlives the query */
   CELL_SIZED_TEXT, /* `size` bytes, which SQLite copies */
-  CELL_BLOB,       /* the same */
+  CELL_BLOB,       /* `size` bytes, which SQLite copies */
   CELL_NO_MEMORY,
 } CellKind;
 
@@ -51,7 +51,7 @@ typedef struct {
   void *host; /* what the module was registered with */
   void *kept; /* the table's own state that lasts from one call on a cursor to the next */
 
-  /* While they are opened. Arguments that were left out are NULL; the others outlive the rows. */
+  /* These two are set only during `open`. An argument that was left out is NULL; the other values outlive the rows. */
   Job *job;
   sqlite3_value **arguments;
 
@@ -80,7 +80,7 @@ typedef struct {
 enum {
   SORTED = 1,          /* integers that never fall from row to row, NULLs first */
   ROW_ID = 2 | SORTED, /* the row's number */
-  COMMON = 4,          /* few distinct values, so a poor way into the table */
+  COMMON = 4,          /* few distinct values, so a lookup by this column leaves many rows */
   UNINDEXED = 8,       /* too costly to compute for every row in advance, or of no one type */
 
   /* For a sorted column of times. The table is opened before it is declared, so that the planner has its real size, and
@@ -88,11 +88,11 @@ enum {
   TIMELINE = 16,
 };
 
-/* The way into a table that has far too many rows for an index on some text. Its rows come in blocks, within which all
+/* Looks up text in a table that has far too many rows for an index. The table's rows come in blocks, within which all
  * sorted columns are equal. A match is a Keyed whose key is the first row of a block. */
 typedef struct {
-  /* Appends the matches for text of this cell_key, or with `exact` for that text alone. Each step of the work is taken
-   * from *budget, and it stops if that runs out. */
+  /* Appends the matches for any text with this cell_key, or only for `exact` if that is set. It subtracts its steps
+   * from *budget, and stops if the budget runs out. */
   int (*find)(Rows *rows, uint64_t key, const Cell *exact, int64_t *budget, KeyedColumn *matches);
   /* Lists up to `most` rows of a match, in order. */
   int (*expand)(Rows *rows, Keyed match, uint32_t most, KeyedColumn *found);
@@ -104,12 +104,12 @@ struct Column {
   size_t parameter; /* for `get`: the offset of a field, or whatever else it needs */
   unsigned flags;
   unsigned needs;
-  uint32_t (*via)(const At *at);  /* leads to the row of another table for which `get` is written, or to NO_ID */
-  void (*prefetch)(const At *at); /* asks for the memory that `get` will read for a row that a scan is nearing */
+  uint32_t (*via)(const At *at);  /* optional; maps the row to the one that `get` reads, or to NO_ID */
+  void (*prefetch)(const At *at); /* optional; prefetches what `get` will read for a row */
   const TextSearch *search;
   uint32_t rows_per_key;   /* for the planner, until it can look at the rows */
-  bool has_range_index;    /* for bounds on unsorted integers: an index in their order, */
-  const Column *range_key; /* within equal values of this column if there is one */
+  bool has_range_index;    /* bounds on these unsorted integers use an index in their order */
+  const Column *range_key; /* optional; that index is first grouped by this column */
 };
 
 enum { MAX_ARGUMENTS = 16 };
@@ -122,14 +122,14 @@ struct Table {
   int (*open)(Rows *rows); /* sets `count`, and the items or the state that the columns read */
   size_t state_size;
   void (*clear)(void *state);               /* frees what the state holds, even if `open` failed; may be NULL */
-  const char *arguments[MAX_ARGUMENTS + 1]; /* the names of the hidden columns that take them */
+  const char *arguments[MAX_ARGUMENTS + 1]; /* the names of the hidden columns that take the arguments */
   uint8_t required_arguments;
   bool is_direct_only; /* a function that may read files, so no stored view or trigger may call it */
   bool is_volatile;    /* its rows are never kept from one query to the next */
   void (*free_kept)(void *kept);
 
-  /* For a table whose columns depend on its dataset: makes the real one, which the caller releases even after a
-   * failure. */
+  /* For a table whose columns depend on its dataset: replaces *table with the real declaration, which the caller
+   * releases even after a failure. */
   int (*declare)(void *dataset, const Table **table, Job *job);
 
   /* For a table declared at run time, which lives as long as something refers to it. */

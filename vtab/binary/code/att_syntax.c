@@ -61,7 +61,8 @@ static void respell_condition(Parts *parts, const char *stem) {
 
 static char size_letter(unsigned bits) { return bits == 8 ? 'b' : bits == 16 ? 'w' : bits == 32 ? 'l' : 'q'; }
 
-/* The lowest bit of the opcode tells a byte from a word. */
+/* Spells movzx and movsx with both sizes, as in movzbl. The opcode's lowest bit tells whether the source is a byte or a
+ * word. */
 static void respell_extension(const X86Text *x86, Parts *parts) {
   if (!text_starts_with(parts->mnemonic, "movzx") && !text_starts_with(parts->mnemonic, "movsx")) return;
   if (x86->is_plain && x86->operand_bits != 64) return;
@@ -82,7 +83,8 @@ static void respell_long_move(const X86Text *x86, Parts *parts) {
   if (x86->is_plain && (x86->opcode & 0xf8) == 0xb8 && x86->code.left >= 10) respell(parts, 0, "movabs");
 }
 
-/* A vector register says the size, except in a conversion from an integer or to a narrower vector. */
+/* Adds or drops the letter for the operand's size. A vector register implies the size, except in a conversion from an
+ * integer or to a narrower vector. */
 static void respell_size(const X86Text *x86, Parts *parts) {
   static const char *const unary[] = {"inc", "dec", "neg", "not", "mul", "imul", "div", "idiv", "push", "pop", NULL};
   const char *bare = x86->bare_mnemonic, *letter = parts->mnemonic + MIN(strlen(bare), strlen(parts->mnemonic));
@@ -96,7 +98,8 @@ static void respell_size(const X86Text *x86, Parts *parts) {
     respell(parts, strlen(bare), (char[]){size_letter(x86->operand_bits), '\0'});
 }
 
-/* By the opcode, from 0xd8, and the middle field of the byte after it. */
+/* The size suffix of an x87 instruction with a memory operand. The row is the opcode minus 0xd8, and the column is the
+ * middle field of the next byte. */
 static const char *x87_size(uint8_t opcode, uint8_t next) {
   static const char *const sizes[8][8] = {
       {"s", "s", "s", "s", "s", "s", "s", "s"}, {"s", "", "s", "s", "", "", "", ""},
@@ -144,7 +147,7 @@ static InstructionKind kind_of(const char *mnemonic) {
   return jumps ? INSTRUCTION_JUMP : INSTRUCTION_OTHER;
 }
 
-/* Gives what goes before the operand. */
+/* Finds where a call or jump goes, and returns the text that stands between its mnemonic and its operand. */
 static const char *find_target(const X86Text *x86, Parts *parts, Decoded *decoded) {
   char *end;
   parts->operands += *parts->operands == '*';

@@ -1,10 +1,11 @@
-/* Zydis writes AT&T syntax with Intel's mnemonics. This respells it as objdump and perf do, and finds the target. */
+/* Zydis writes AT&T syntax with Intel's mnemonics. This respells an instruction as objdump and perf show it, and finds
+ * the target of a call or jump. */
 #pragma once
 
 #include "vtab/binary/code/decoder.h"
 
 typedef struct {
-  char *text;                /* which is overwritten */
+  char *text;                /* Zydis's text, which att_rewrite overwrites */
   const char *bare_mnemonic; /* without a letter for the size */
   Bytes code;                /* of this instruction */
   uint64_t next_address;
@@ -15,5 +16,5 @@ typedef struct {
 
 static inline bool opcode_is_x87(uint8_t opcode) { return (opcode & 0xf8) == 0xd8; }
 
-/* Fills in all but the size. */
+/* Fills in all of `decoded` but its size. */
 void att_rewrite(const X86Text *x86, Decoded *decoded);

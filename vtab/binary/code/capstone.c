@@ -1,4 +1,4 @@
-/* Every other machine, through Capstone 4 or 5. */
+/* Decodes every architecture but x86, through Capstone 4 or 5. */
 #include <elf.h>
 #include <stdlib.h>
 
@@ -12,7 +12,8 @@ enum { MODE_32 = 1 << 2, MODE_64 = 1 << 3, MODE_THUMB = 1 << 4, MODE_RV32 = 1, M
 
 enum { OUT_OF_MEMORY = 1, WITHOUT_TEXT = 0x10000, MNEMONIC_SIZE = 32, OPERANDS_SIZE = 160 };
 
-/* The start of a cs_insn. Its copy of the bytes takes 16 in version 4 and 24 in version 5; the two texts follow. */
+/* The start of a cs_insn. `rest` holds a copy of the code (16 bytes in version 4, and 24 in version 5), then the
+ * mnemonic, then the operands. */
 typedef struct {
   uint32_t id;
   uint64_t address;
@@ -134,7 +135,7 @@ static unsigned mode_of(const Architecture *architecture, Machine machine) {
          (machine.is_big_endian && !is_arm ? MODE_BIG_ENDIAN : 0);
 }
 
-/* Leaves it without an `instruction` if the library will not do. */
+/* Leaves capstone->instruction NULL if the library is unusable. */
 static int set_up(Capstone *capstone, void *library) {
   unsigned (*version)(int *major, int *minor);
   bool (*supports)(int query);

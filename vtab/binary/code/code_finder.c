@@ -10,14 +10,15 @@ static uint64_t address_in_memory(const CodePlace *place) {
 
 static bool holds(const CodePlace *place, uint64_t address) { return address >= place->start && address < place->end; }
 
-/* Says that the frame is at `address`, in a function from `start` to `end`. */
-static void settle(FunctionCode *code, const CodePlace *place, uint64_t address, uint64_t start, uint64_t end) {
+/* Records that the frame is at `address`, in a function from `start` to `end`. */
+static void set_bounds(FunctionCode *code, const CodePlace *place, uint64_t address, uint64_t start, uint64_t end) {
   code->bias = address - place->rel_pc;
   code->start = start;
   code->end = end;
 }
 
-/* Code moves by whole pages, so the low bits of an address give its offset in a function that is no larger than one. */
+/* Code is moved by whole pages. So if a function is no larger than a page, the low bits of an address give its offset
+ * in the function. */
 static bool find_offset(uint64_t address, uint64_t start, uint64_t end, uint64_t page, uint64_t *offset) {
   *offset = (address - start) % page;
   return end - start <= page && *offset < end - start;
@@ -46,7 +47,8 @@ static BinaryKind kind_of_named(const Binary *binary) {
   return binary->kind == BINARY_FILE || binary->build_id ? BINARY_FILE : BINARY_NONE;
 }
 
-/* A kernel's file is checked by its build id, so it does no harm to look where this machine's would be. */
+/* Fills in what a saved profile does not keep of a binary. It assumes this machine's kernel release, which is safe
+ * because a kernel's file is checked by its build id. */
 static int complete_named(CodeFinder *finder) {
   struct utsname running;
   finder->host = (Host){0};
@@ -67,7 +69,8 @@ static int open_binary(CodeFinder *finder, const CodePlace *place) {
   finder->status = place->status;
   Binary *binary = &finder->binary;
   if (binary->is_named) TRY(complete_named(finder));
-  /* The kernel's code, and code that was named on another device, is in no file unless a build id says so. */
+  /* For the kernel, and for code that was named on another device, only a build id can show that a file here is the
+   * right one. */
   bool needs_build_id = binary->is_kernel || binary->list;
   binary->list = NULL;
   if (binary->kind == BINARY_FUNCTION || (needs_build_id && !binary->build_id)) return SQLITE_OK;
@@ -77,9 +80,9 @@ static int open_binary(CodeFinder *finder, const CodePlace *place) {
 static void find_without_file(const CodePlace *place, FunctionCode *code) {
   uint64_t address = address_in_memory(place), offset;
   if (holds(place, address)) {
-    settle(code, place, address, place->start, place->end);
+    set_bounds(code, place, address, place->start, place->end);
   } else if (find_offset(place->rel_pc, place->start, place->end, PAGE, &offset)) {
-    settle(code, place, place->start + offset, place->start, place->end);
+    set_bounds(code, place, place->start + offset, place->start, place->end);
   }
 }
 
@@ -95,9 +98,9 @@ static int find_in_file(CodeFinder *finder, const CodePlace *place, FunctionCode
   bool is_unmoved = symbol && symbol->start == place->start && symbol->end == place->end;
   if (finder->binary.is_named && !finder->binary.build_id && !is_unmoved) return SQLITE_OK;
   if (symbol && !place->end) {
-    settle(code, place, address, symbol->start, symbol->end);
+    set_bounds(code, place, address, symbol->start, symbol->end);
   } else {
-    settle(code, place, address, place->start, place->end);
+    set_bounds(code, place, address, place->start, place->end);
   }
   code->files = &resolver->files;
   take_bytes(finder, CODE_IN_FILE, &resolver->files.code, code);
@@ -106,7 +109,7 @@ static int find_in_file(CodeFinder *finder, const CodePlace *place, FunctionCode
 
 static int find_in_dump(CodeFinder *finder, const CodePlace *place, FunctionCode *code) {
   const Mapping *mapping = place->mapping;
-  settle(code, place, address_in_memory(place), mapping->start, mapping->end);
+  set_bounds(code, place, address_in_memory(place), mapping->start, mapping->end);
   if (mapping->end - mapping->start > LARGEST_FUNCTION) return SQLITE_OK;
   TRY(dumped_code_open(&finder->dump, finder->sources, finder->binary.path));
   TRY(dumped_code_read(&finder->dump, finder->sources, place->symbol, mapping, &finder->bytes));
@@ -119,7 +122,7 @@ static void find_in_perf_map(CodeFinder *finder, const CodePlace *place, Functio
   uint64_t address = address_in_memory(place);
   const Symbol *symbol = finder->resolver.binary ? jit_map_find(&finder->resolver.jit, address) : NULL;
   if (symbol && strcmp(symbol->name, place->symbol) != 0) symbol = NULL;
-  settle(code, place, address, symbol ? symbol->start : 0, symbol ? symbol->end : 0);
+  set_bounds(code, place, address, symbol ? symbol->start : 0, symbol ? symbol->end : 0);
 }
 
 /* The function in vmlinux or in the module's file, and the frame's offset in it. Static functions may share a name. */
@@ -131,7 +134,7 @@ static const Symbol *find_kernel_symbol(const CodeFinder *finder, const CodePlac
   for (uint32_t i = 0; i < table->symbols.count; i++) {
     const Symbol *symbol = &table->symbols.items[i];
     if (!symbol->name || strcmp(symbol->name, place->symbol) != 0) continue;
-    /* kallsyms has no sizes, so its functions take in the padding after them. */
+    /* kallsyms has no sizes, so its functions include the padding after them. */
     uint64_t end = place->end ? symbol->start + (place->end - place->start) : symbol->end, at = address - symbol->start;
     if (is_placed ? at >= end - symbol->start : !find_kernel_offset(place, symbol->start, end, &at)) continue;
     if (found && found->start != symbol->start) return NULL;
@@ -147,7 +150,7 @@ static int find_in_kcore(CodeFinder *finder, const CodePlace *place, FunctionCod
   uint64_t address = address_in_memory(place);
   Symbol symbol = {code->start, code->end};
   if (!symbol.end) TRY(kcore_find(&finder->kcore, address, &symbol));
-  settle(code, place, address, symbol.start, symbol.end);
+  set_bounds(code, place, address, symbol.start, symbol.end);
   take_bytes(finder, CODE_IN_KCORE, &finder->kcore.file, code);
   return SQLITE_OK;
 }
@@ -155,15 +158,15 @@ static int find_in_kcore(CodeFinder *finder, const CodePlace *place, FunctionCod
 static void place_in_kernel(const CodeFinder *finder, const CodePlace *place, FunctionCode *code) {
   uint64_t address = address_in_memory(place), offset;
   if (finder->binary.kind == BINARY_FUNCTION) {
-    settle(code, place, address, place->mapping->start, place->mapping->end);
+    set_bounds(code, place, address, place->mapping->start, place->mapping->end);
   } else if (find_kernel_offset(place, place->start, place->end, &offset)) {
-    settle(code, place, address, address - offset, address - offset + (place->end - place->start));
+    set_bounds(code, place, address, address - offset, address - offset + (place->end - place->start));
   } else {
-    settle(code, place, address, 0, 0);
+    set_bounds(code, place, address, 0, 0);
   }
 }
 
-/* The kernel rewrites its own code as it starts, so kcore is truer than the file. */
+/* The kernel rewrites its own code as it starts, so kcore is preferred to the file. */
 static int find_in_kernel(CodeFinder *finder, const CodePlace *place, FunctionCode *code) {
   place_in_kernel(finder, place, code);
   TRY(find_in_kcore(finder, place, code));
@@ -177,8 +180,8 @@ static int find_in_kernel(CodeFinder *finder, const CodePlace *place, FunctionCo
   }
   bool is_in_padding = offset >= symbol->end - symbol->start;
   bool is_bounded = symbol->rank & RANK_SIZED && !is_in_padding;
-  settle(code, place, symbol->start + offset, symbol->start,
-         is_bounded || !place->end ? symbol->end : symbol->start + (place->end - place->start));
+  set_bounds(code, place, symbol->start + offset, symbol->start,
+             is_bounded || !place->end ? symbol->end : symbol->start + (place->end - place->start));
   take_bytes(finder, CODE_IN_FILE, &code->files->code, code);
   return SQLITE_OK;
 }

@@ -20,7 +20,7 @@ typedef struct {
 
   /* Of the open binary. */
   const Binary *given;
-  Binary binary; /* that one, with what a saved profile lacks filled in */
+  Binary binary; /* a copy of `given`, with what a saved profile lacks filled in */
   Host host;
   BinaryStatus status;
   Resolver resolver;
@@ -33,13 +33,13 @@ typedef struct {
   Machine machine;
 } CodeFinder;
 
-/* Fills in all but the instructions. */
+/* Fills in all of `code` but the instructions. */
 int code_finder_find(CodeFinder *finder, const CodePlace *place, FunctionCode *code);
 
-/* The function at an address that this one refers to. Its name is NULL if there is none. */
+/* The function at an address to which the last function found refers. Its name is NULL if there is none. */
 int code_finder_name(CodeFinder *finder, uint64_t address, Symbol *found);
 
-/* As relocations_find, for the file that has this function. */
+/* Like relocations_find, in the file of the last function found. */
 int code_finder_relocation(CodeFinder *finder, uint64_t address, const char **name);
 
 void code_finder_free(CodeFinder *finder);

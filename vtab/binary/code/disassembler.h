@@ -1,4 +1,4 @@
-/* Machine code as text. The libraries that do it are loaded when first needed, so that perfsql works without them. */
+/* Turns machine code into text. Zydis or Capstone does that, and is loaded only when it is first needed. */
 #pragma once
 
 #include "vtab/binary/code/decoder.h"
@@ -6,7 +6,7 @@
 /* Zero-initialise. */
 typedef struct {
   const Decoder *decoder; /* NULL if no library knows the machine */
-  void *library, *state;  /* NULL if it cannot be used */
+  void *library, *state;  /* NULL if the library is missing or unusable */
   Machine machine;
 } Disassembler;
 
@@ -16,7 +16,7 @@ int disassembler_open(Disassembler *disassembler, Machine machine);
 /* What to install, or NULL if nothing is missing or nothing would help. */
 const char *disassembler_advice(const Disassembler *disassembler);
 
-/* Needs a `state`, and takes at least one of the bytes, whether or not they decode. */
+/* Decodes one instruction; `state` must be set. decoded->size is at least 1, even for bytes that do not decode. */
 void disassembler_decode(const Disassembler *disassembler, Bytes code, uint64_t address, Decoded *decoded);
 
 void disassembler_close(Disassembler *disassembler);

@@ -1,4 +1,4 @@
-/* The code in a jitdump. A profile does not keep it, so the file is read again. */
+/* Reads machine code from a jitdump. A profile does not keep the code, so the file is read again. */
 #pragma once
 
 #include "vtab/binary/code/decoder.h"
@@ -6,7 +6,7 @@
 
 typedef struct {
   uint64_t offset; /* of the code in the file */
-  uint32_t next;   /* another with the same name, start and size; or NO_ID */
+  uint32_t next;   /* another body with the same name, start and size; or NO_ID */
 } DumpedBody;
 
 /* Zero-initialise to start closed. */
@@ -23,11 +23,11 @@ typedef struct {
 /* Does nothing if it was opened for that path already. A missing or damaged file is no error. */
 int dumped_code_open(DumpedCode *dump, const SymbolSources *sources, const char *path);
 
-/* The bytes are valid until the next call. There are none if the dump has different ones that fit equally well. */
+/* *code is valid until the next call. It is empty if the dump has differing bodies with this name, start and size. */
 int dumped_code_read(DumpedCode *dump, const SymbolSources *sources, const char *name, const Mapping *mapping,
                      Bytes *code);
 
-/* NULL unless just one function ever started at the address. */
+/* The name of the function that started at the address, or NULL if none or several did. */
 const char *dumped_code_name_at(const DumpedCode *dump, uint64_t address);
 
 void dumped_code_close(DumpedCode *dump);

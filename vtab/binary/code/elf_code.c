@@ -3,7 +3,8 @@
 #include "vtab/binary/elf_dynamic.h"
 #include "vtab/binary/elf_segments.h"
 
-/* A module has no segments, and neither have the files of older versions of perf inject --jit. */
+/* Reads through the .text section, since a kernel module has no segments, and nor do the files of older versions of
+ * perf inject --jit. */
 static Elf_Data *text_at(const ElfFile *file, uint64_t address, uint64_t size) {
   GElf_Shdr text;
   if (!elf_section_named(file, ".text", &text)) return NULL;
@@ -60,7 +61,7 @@ static int read_module(Relocations *relocations, const ElfFile *file) {
   return SQLITE_OK;
 }
 
-/* A pointer outside the GOT is a variable, which may have changed by the time of the call. */
+/* Only slots of the GOT are named. Any other pointer is a variable, which may have changed by the time of the call. */
 static int read_slots(Relocations *relocations, const DynamicTables *tables, Elf_Data *data, const GElf_Shdr *got,
                       const SymbolTable *functions) {
   GElf_Rela relocation;

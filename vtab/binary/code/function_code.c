@@ -42,7 +42,7 @@ static int append_slot(CodeReader *reader, uint64_t slot) {
   return append_name(reader, name);
 }
 
-/* A module's file has only a placeholder for a target that the kernel fills in when it loads it. */
+/* In a kernel module's file a call's target is a placeholder until the module is loaded, so the relocation names it. */
 static int find_unlinked_target(CodeReader *reader, const CodeInstruction *instruction, const char **name) {
   *name = NULL;
   for (uint32_t i = 0; reader->finder.binary.kind == BINARY_MODULE && !*name && i < instruction->size; i++)

@@ -1,4 +1,4 @@
-/* The instructions of a function that has frames. */
+/* Lists the instructions of a function that appears in a profile. */
 #pragma once
 
 #include "vtab/binary/code/decoder.h"
@@ -7,39 +7,39 @@
 typedef struct {
   uint64_t address;
   uint64_t target;  /* of a direct call or jump */
-  const char *text; /* valid UTF-8, with the target named; bytes that do not decode have one too */
+  const char *text; /* valid UTF-8, with the target named; set even for bytes that do not decode */
   uint32_t size;
   uint8_t kind;
   bool has_target;
 } CodeInstruction;
 
-/* A function, by any one of its frames. The binary may be a saved profile's. */
+/* Identifies a function by any one of its frames. The binary may come from a saved profile. */
 typedef struct {
   const Binary *binary;
   BinaryStatus status; /* what the search for its symbols found */
   const Mapping *mapping;
   uint64_t rel_pc;
-  const char *symbol;  /* the function's, as the profile has them; */
-  uint64_t start, end; /* both are 0 if it does not know */
+  const char *symbol;  /* the function's symbol in the profile */
+  uint64_t start, end; /* its bounds in the profile; both are 0 if unknown */
 } CodePlace;
 
 /* Addresses are those that objdump shows, or where there is no ELF file, those at which the code ran. */
 typedef struct {
-  uint64_t bias;       /* from the rel_pc of any frame of this function in this binary to its address */
+  uint64_t bias;       /* added to the rel_pc of a frame in this function, it gives the address */
   uint64_t start, end; /* both 0 if not known */
 
-  /* In order and without gaps; none without the code or a disassembler. */
+  /* The instructions are in order and without gaps. There are none if the code or a disassembler is missing. */
   const CodeInstruction *instructions;
   uint32_t count;
-  const char *missing_library; /* a sentence that says what to install, if only that kept them back; or NULL */
+  const char *missing_library; /* what to install, if only a library was missing; or NULL */
 
   /* For dwarf_file_open. `files` is NULL if none is known to be the one that ran. */
   const Binary *binary;
   const ElfPair *files;
-  uint64_t file_shift; /* from an address here to the one in their debug data */
+  uint64_t file_shift; /* added to an address here, it gives the address in the debug data */
 } FunctionCode;
 
-/* Keeps the last binary open, so ask for a binary's functions one after another. */
+/* A reader keeps the last binary open, so ask for one binary's functions together. */
 typedef struct CodeReader CodeReader;
 
 /* NULL when out of memory. The sources must outlast it, and their job needs a Shortage. */

@@ -1,4 +1,4 @@
-/* x86 through Zydis 4. */
+/* Decodes x86 through Zydis 4. */
 #include <elf.h>
 
 #include "vtab/base/array.h"
@@ -19,7 +19,7 @@ enum {
 };
 enum { UNSIGNED = 2 };
 
-/* Several times what any of its structs needs. */
+/* Room for any struct of Zydis, several times over. */
 typedef struct {
   uint64_t words[512];
 } Opaque;
@@ -68,7 +68,8 @@ static bool decode_one(Zydis *zydis, Bytes code, uint64_t address, Decoded *deco
   return true;
 }
 
-/* objdump takes an fwait and the x87 instruction after it for one: with fnstcw, it is fstcw. */
+/* objdump shows an fwait and the x87 instruction after it as one instruction. For example, fwait and fnstcw make
+ * fstcw. */
 static void join_fwait(Zydis *zydis, Bytes code, uint64_t address, Decoded *decoded) {
   Decoded next = {0};
   const ZydisInstruction *found = &zydis->instruction;
@@ -85,6 +86,7 @@ static bool decode(void *state, Bytes code, uint64_t address, Decoded *decoded) 
   return true;
 }
 
+/* Decodes two known instructions, to check that the declarations above match the library. */
 static bool reads_known_code(Zydis *zydis) {
   static const uint8_t add[] = {0x83, 0xc1, 0xfa}, call[] = {0xe8, 0x0b, 0, 0, 0};
   Decoded first = {0}, second = {0};

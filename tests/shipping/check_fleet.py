@@ -1,4 +1,4 @@
-"""The ClickHouse part of docs/fleet.md, against a server on loopback. `make test-fleet` runs this."""
+"""The ClickHouse part of docs/merging.md, against a server on loopback. `make test-fleet` runs this."""
 import os
 import shutil
 import socket

@@ -1,4 +1,4 @@
-"""Recordings from several hosts, and the commands of docs/fleet.md."""
+"""Recordings from several hosts, and the commands of docs/merging.md."""
 import re
 
 from . import ROOT
@@ -30,7 +30,7 @@ def write_recordings(folder):
 
 
 def run_section(heading, folder, preamble=""):
-    section = (ROOT / "docs/fleet.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    section = (ROOT / "docs/merging.md").read_text().split(f"\n### {heading}\n")[1].split("\n##")[0]
     environment = leaky_host_environment()
     environment["PATH"] = f"{ROOT}/bin:{environment['PATH']}"
     return run("bash", "-euc", preamble + "".join(re.findall(r"```sh\n(.*?)```", section, re.S)), cwd=folder,

@@ -8,7 +8,7 @@ import sqlite3
 
 import pytest
 
-from support import RECORDINGS, ROOT, manual, memory
+from support import RECORDINGS, ROOT, manual
 from support.manual import MANUAL, PAGES
 
 
@@ -31,8 +31,6 @@ def check(examples):
 @pages_with(manual.SQL_BLOCK)
 def test_queries(page, tmp_path):
     manual.make_root(tmp_path)
-    if page.name == "memory.md":
-        memory.write_example(tmp_path, symfs=tmp_path)
     check(manual.run_sql(page, tmp_path))
 
 

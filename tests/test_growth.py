@@ -34,8 +34,9 @@ def faults(meter, profiles, tmp_path_factory, monkeypatch):
             folder = tmp_path_factory.mktemp("growth")
             for name in "symfs", "spans", "kallsyms.txt", "perf.data", "pipeline.stat":
                 (folder / name).symlink_to(source / name)
-            (folder / "syscalls").symlink_to(source)
-            for name in "sched-pipeline", "switch-events", "switch-counters", "sched-stacks", "memory":
+            for name in "syscalls", "memory":
+                (folder / name).symlink_to(source)
+            for name in "sched-pipeline", "switch-events", "switch-counters", "sched-stacks":
                 (folder / f"{name}.data").symlink_to(source / "perf.data")
             (folder / "tests").mkdir()
             (folder / "tests/recordings").symlink_to(folder)

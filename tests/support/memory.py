@@ -41,7 +41,7 @@ def memory_event(name="mem-loads", config=0x1cd, more_fields=Field(0), **options
 
 
 def write_example(folder, symfs):
-    """The recording of docs/memory.md, and its program."""
+    """Writes a made-up recording and its program. tests/recordings/memory has a copy of both, for the docs."""
     variables = "".join(f'.data\n.balign 64\n.type {name}, %object\n{name}: .fill 64\n.size {name}, 64\n'
                         for name in ("counters", "routes"))
     server = library(symfs / "server", functions("count_request", "add_entry", "load_index") + variables)

@@ -208,5 +208,5 @@ def test_each_recipe_for_waits_gives_rows(serve, waited):
                if "thread_state" in query and re.search("sample_id|blocked_function", query)]
     assert len(recipes) >= 6
     for query in recipes:
-        rows = db.rows(query.replace("'pipeline'", "'waits'").replace("'worker_main'", "'hold_lock'"))
+        rows = db.rows(re.sub("'pipeline'|'storage'", "'waits'", query).replace("'worker_main'", "'hold_lock'"))
         assert rows and rows[0][-1], query

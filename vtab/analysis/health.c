@@ -4,6 +4,7 @@
 #include "vtab/analysis/sched/schedule_health.h"
 #include "vtab/analysis/stack_health.h"
 #include "vtab/analysis/symbol_health.h"
+#include "vtab/analysis/syscall/syscalls.h"
 #include "vtab/analysis/unmapped_health.h"
 
 enum { MOST_DWARF_TO_CHECK = 32 << 20 };
@@ -61,10 +62,10 @@ static int check_symbols(const Stacks *stacks, const Shown *shown, Findings *fin
   return rc;
 }
 
-static int check_stacks(const Stacks *stacks, Findings *findings, Job *job) {
+static int check_stacks(const Stacks *stacks, const Frameless *frameless, Findings *findings, Job *job) {
   StackTraits *traits;
   int rc = stack_traits_find(stacks, &traits, job);
-  if (!rc) rc = stack_health_check(stacks->model, traits, findings, job);
+  if (!rc) rc = stack_health_check(stacks->model, traits, frameless, findings, job);
   if (!rc) rc = unmapped_health_check(stacks->model, traits, findings, job);
   sqlite3_free(traits);
   return rc;
@@ -104,13 +105,16 @@ static int put_heaviest_first(const Model *model, Findings *findings) {
   return SQLITE_OK;
 }
 
-int health_check(const Stacks *stacks, const Shown *shown, const Scheduling *scheduling, Findings *findings, Job *job) {
-  const Model *model = stacks->model;
+int health_check(const HealthInputs *inputs, Findings *findings, Job *job) {
+  const Model *model = inputs->stacks->model;
   for (uint32_t i = 0; i < model->findings.count; i++) TRY(array_push(findings, model->findings.items[i]));
-  if (shown->counters) TRY(counter_health_check(shown->counters, findings));
-  TRY(schedule_health_check(model, scheduling, findings));
-  TRY(check_stacks(stacks, findings, job));
-  TRY(check_symbols(stacks, shown, findings, job));
+  if (inputs->shown->counters) TRY(counter_health_check(inputs->shown->counters, findings));
+  TRY(schedule_health_check(model, inputs->scheduling, findings));
+  TRY(check_stacks(inputs->stacks, inputs->frameless, findings, job));
+  TRY(check_symbols(inputs->stacks, inputs->shown, findings, job));
+  TRY(syscalls_check(model, findings));
+  if (inputs->missing_disassembler)
+    TRY(array_push(findings, (Finding){"disassembler", NULL, inputs->missing_disassembler, NO_VALUE, NAN}));
   Map listed = {0};
   int rc = join_repeats(model, findings, &listed);
   map_free(&listed);

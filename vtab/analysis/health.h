@@ -2,6 +2,7 @@
  * that show in its samples. */
 #pragma once
 
+#include "vtab/analysis/frameless.h"
 #include "vtab/analysis/sched/scheduling.h"
 #include "vtab/analysis/shown.h"
 #include "vtab/analysis/stacks.h"
@@ -9,5 +10,13 @@
 /* Damaged DWARF shows only when it is read. Where that would be slow, it is left to the first query that needs it. */
 bool health_needs_lines(const Model *model, const Symbols *symbols);
 
+typedef struct {
+  const Stacks *stacks;
+  const Shown *shown;
+  const Scheduling *scheduling;
+  const Frameless *frameless;
+  const char *missing_disassembler; /* advice on what to install, if perf_annotate has lacked one; or NULL */
+} HealthInputs;
+
 /* The caller zeroes `findings` and frees it whatever happens. */
-int health_check(const Stacks *stacks, const Shown *shown, const Scheduling *scheduling, Findings *findings, Job *job);
+int health_check(const HealthInputs *inputs, Findings *findings, Job *job);

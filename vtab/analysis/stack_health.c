@@ -121,8 +121,19 @@ static int report(const Model *model, const char *subject, const char *advice, i
                  : SQLITE_OK;
 }
 
-int stack_health_check(const Model *model, const StackTraits *by_callsite, Findings *findings, Job *job) {
-  int64_t by_cause[CAUSE_COUNT] = {0}, by_error[UNWIND_ERROR_COUNT] = {0};
+static int report_frameless(const Model *model, const Frameless *frameless, int64_t samples, Findings *findings) {
+  if (!samples) return SQLITE_OK;
+  return findings_add(findings, model->strings, finding_of_share("stacks", "frameless function", samples),
+                      "These stacks skip the caller of a function that has no frame, so that caller's total is too "
+                      "low. The busiest such code is in %s. Compilers give no frame to code that needs no stack, even "
+                      "with -fno-omit-frame-pointer. Record with --call-graph dwarf, or build with both "
+                      "-fno-omit-frame-pointer and -fstack-protector-all.",
+                      frameless->busiest);
+}
+
+int stack_health_check(const Model *model, const StackTraits *by_callsite, const Frameless *frameless,
+                       Findings *findings, Job *job) {
+  int64_t by_cause[CAUSE_COUNT] = {0}, by_error[UNWIND_ERROR_COUNT] = {0}, frameless_samples = 0;
   for (uint32_t i = 0; i < model->samples.count; i++) {
     TRY(job_poll_at(job, i));
     if (sample_file(model, i)->is_checked) continue;
@@ -134,10 +145,11 @@ int stack_health_check(const Model *model, const StackTraits *by_callsite, Findi
     by_cause[cause]++;
     by_cause[cause_of_skip(flaws)]++;
     by_error[error] += cause == CAUSE_NONE;
+    frameless_samples += cause != CAUSE_FRAME_POINTERS && frameless_skips_caller(frameless, model, i);
   }
   for (int cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++)
     TRY(report(model, causes[cause].subject, causes[cause].advice, by_cause[cause], findings));
   for (int error = UNWOUND + 1; error < UNWIND_ERROR_COUNT; error++)
     TRY(report(model, unwind_errors[error].name, unwind_errors[error].advice, by_error[error], findings));
-  return SQLITE_OK;
+  return report_frameless(model, frameless, frameless_samples, findings);
 }

@@ -65,6 +65,10 @@ static int build_states_by_thread(Profile *profile, const Build *build) {
   return states_by_thread_build(&profile->states_by_thread, &profile->model, &profile->scheduling, build->job);
 }
 
+static int build_frameless(Profile *profile, const Build *build) {
+  return frameless_build(&profile->frameless, &profile->model, &profile->symbols, sources_of(build));
+}
+
 static int build_wait_sites(Profile *profile, const Build *build) {
   return wait_sites_build(&profile->wait_sites, &profile->model, profile->scheduling.schedule, &profile->symbols,
                           build->job);
@@ -105,6 +109,7 @@ static void clear_lines(Profile *profile) { lines_free(&profile->lines); }
 static void clear_stacks(Profile *profile) { stacks_free(&profile->stacks); }
 static void clear_scheduling(Profile *profile) { scheduling_free(&profile->scheduling); }
 static void clear_states_by_thread(Profile *profile) { states_by_thread_free(&profile->states_by_thread); }
+static void clear_frameless(Profile *profile) { frameless_free(&profile->frameless); }
 static void clear_wait_sites(Profile *profile) { wait_sites_free(&profile->wait_sites); }
 static void clear_syscalls(Profile *profile) { syscalls_free(&profile->syscalls); }
 static void clear_data_symbols(Profile *profile) { chunked_free(&profile->data_symbols); }
@@ -137,7 +142,7 @@ static const struct {  // NOLINT(clang-analyzer-optin.performance.Padding): a fe
     {STAGE_SAMPLES, build_scheduling, clear_scheduling},
     {STAGE_SCHEDULING, build_states_by_thread, clear_states_by_thread},
     {STAGE_SHOWN | STAGE_SYMBOL_SEARCH, build_user_stacks, clear_user_stacks, STAGE_STACKS, has_kernel_names},
-    {STAGE_STACKS | STAGE_SCHEDULING, .may_need = STAGE_LINES, has_little_dwarf},
+    {STAGE_STACKS | STAGE_SCHEDULING, build_frameless, clear_frameless, STAGE_LINES, has_little_dwarf},
     {STAGE_SCHEDULING, build_wait_sites, clear_wait_sites, STAGE_SYMBOLS, has_stacks_of_sleeps},
     {STAGE_SAMPLES, build_syscalls, clear_syscalls},
     {STAGE_SAMPLES, build_data_symbols, clear_data_symbols},
@@ -160,9 +165,7 @@ Profile *profile_retain(Profile *profile) {
 
 void profile_release(Profile *profile) {
   if (!profile || --profile->references) return;
-  for (size_t i = COUNT_OF(stages); i-- > 0;) {
-    if (stages[i].clear) stages[i].clear(profile);
-  }
+  for (size_t i = COUNT_OF(stages); i-- > 0;) stages[i].clear(profile);
   sources_free(&profile->sources);
   options_free(&profile->options);
   strings_free(&profile->strings);
@@ -190,7 +193,7 @@ static int build_all(const Build *build, unsigned wanted) {
     if (!((wanted & ~profile->ready) >> i & 1)) continue;
     TRY(build_all(build, stages[i].needs));
     if (stages[i].may_need && stages[i].condition(profile)) TRY(build_all(build, stages[i].may_need));
-    if (stages[i].build && !(profile->ready >> i & 1)) TRY(build_stage(build, i));
+    if (!(profile->ready >> i & 1)) TRY(build_stage(build, i));
     profile->ready |= 1U << i;
     if (profile->ready & STAGE_STACKS) profile->ready |= STAGE_USER_STACKS; /* they serve as those too */
   }

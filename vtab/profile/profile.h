@@ -4,6 +4,7 @@
 
 #include "vtab/analysis/address_names.h"
 #include "vtab/analysis/cpu_counters.h"
+#include "vtab/analysis/frameless.h"
 #include "vtab/analysis/memory/data_symbols.h"
 #include "vtab/analysis/sched/critical_path.h"
 #include "vtab/analysis/shown.h"
@@ -25,7 +26,7 @@ typedef enum {
   STAGE_SCHEDULING = 1 << 8,       /* `scheduling` */
   STAGE_STATES_BY_THREAD = 1 << 9, /* `states_by_thread` */
   STAGE_USER_STACKS = 1 << 10,     /* what profile_user_stacks gives */
-  STAGE_HEALTH = 1 << 11,          /* nothing, but it needs all that health_check does */
+  STAGE_HEALTH = 1 << 11,          /* `frameless`; it also needs all else that health_check reads */
   STAGE_WAIT_SITES = 1 << 12,      /* `wait_sites` */
   STAGE_SYSCALLS = 1 << 13,        /* `syscalls` */
   STAGE_DATA_SYMBOLS = 1 << 14,    /* `data_symbols` */
@@ -54,6 +55,7 @@ typedef struct Profile {
   Stacks user_stacks;
   Scheduling scheduling;
   StatesByThread states_by_thread;
+  Frameless frameless;
   WaitSites wait_sites;
   Syscalls syscalls;
   DataSymbols data_symbols;

@@ -1,6 +1,4 @@
 /* Tables about the profile as a whole: its files, events, machine, time span and health. */
-#include <math.h>
-
 #include "vtab/analysis/files.h"
 #include "vtab/analysis/health.h"
 #include "vtab/tables/catalog.h"
@@ -93,10 +91,9 @@ const Table bounds_table = {"trace_bounds", bounds_columns, STAGE_SCHEDULING, 1,
 static int open_health(Rows *rows) {
   Findings findings = {0};
   const Profile *profile = rows_profile(rows);
-  int rc = health_check(&profile->stacks, &profile->shown, &profile->scheduling, &findings, rows->job);
-  if (!rc) rc = syscalls_check(&profile->model, &findings);
-  if (!rc && profile->missing_disassembler)
-    rc = array_push(&findings, (Finding){"disassembler", NULL, profile->missing_disassembler, NO_VALUE, NAN});
+  HealthInputs inputs = {&profile->stacks, &profile->shown, &profile->scheduling, &profile->frameless,
+                         profile->missing_disassembler};
+  int rc = health_check(&inputs, &findings, rows->job);
   (void)rows_take_array(rows, &findings);
   return rc;
 }

@@ -39,7 +39,7 @@ BASH_COMPLETION := share/bash-completion/completions/perfsql
 ZSH_COMPLETION := share/zsh/site-functions/_perfsql
 ALL_C = $(filter-out tests/recordings/%,$(sort $(shell find cli ext vtab tests -name '*.[ch]' -o -name '*.cc')))
 DISTRIBUTED := .ci .clang-format .clang-tidy .gitignore LICENSE MANIFEST.in Makefile README.md VERSION bin bindings cli docs \
-  eslint.config.js ext licenses package.json pyproject.toml setup.cfg setup.py sql sqlite_ext.def tests tools vtab
+  eslint.config.js examples ext licenses package.json pyproject.toml setup.cfg setup.py sql sqlite_ext.def tests tools vtab
 JOBS := -j$(shell nproc)
 # Without pytest-xdist the tests run on one core.
 PYTEST = $(PYTHON) -m pytest -q $$($(PYTHON) -c 'import xdist' 2>/dev/null && echo "-n $$(nproc) --maxprocesses=8")

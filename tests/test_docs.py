@@ -18,26 +18,11 @@ def undocumented(names):
     return sorted(set(names) - words)
 
 
-def pages_with(block):
-    return pytest.mark.parametrize("page", [page for page in PAGES if block.search(page.read_text())],
-                                   ids=lambda page: page.name)
-
-
-def check(examples):
-    for example in examples:
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples(page, tmp_path):
+    manual.make_root(tmp_path)
+    for example in [*manual.run_console(page, tmp_path), *manual.run_sql(page, tmp_path)]:
         assert example.shown is None or example.is_true(), f"{example.source}prints:\n{example.printed}"
-
-
-@pages_with(manual.SQL_BLOCK)
-def test_queries(page, tmp_path):
-    manual.make_root(tmp_path)
-    check(manual.run_sql(page, tmp_path))
-
-
-@pages_with(manual.CONSOLE_BLOCK)
-def test_commands(page, tmp_path):
-    manual.make_root(tmp_path)
-    check(manual.run_console(page, tmp_path))
 
 
 def test_every_table_and_column_is_named(pipeline):

@@ -45,7 +45,7 @@ class Example:
 
 def make_root(folder):
     """Links what the examples read, so that whatever they write stays in `folder`."""
-    links = {"bin": ROOT / "bin", "build/perfsql.so": EXTENSION, "perf.data": RECORDINGS / "sched-pipeline.data",
+    links = {"bin": ROOT / "bin", "examples": ROOT / "examples", "build/perfsql.so": EXTENSION, "perf.data": RECORDINGS / "sched-pipeline.data",
              **{path.name: path for path in RECORDINGS.iterdir()},
              **{path.relative_to(ROOT): path for path in RECORDINGS.iterdir()}}
     for name, target in links.items():

@@ -37,7 +37,7 @@ COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/cli/embedded.o
 MAN_PAGE := share/man/man1/perfsql.1
 BASH_COMPLETION := share/bash-completion/completions/perfsql
 ZSH_COMPLETION := share/zsh/site-functions/_perfsql
-ALL_C = $(filter-out tests/recordings/%,$(sort $(shell find cli ext vtab tests -name '*.[ch]' -o -name '*.cc')))
+ALL_C = $(filter-out tests/recordings/%,$(sort $(shell find cli examples ext vtab tests -name '*.[ch]' -o -name '*.cc')))
 DISTRIBUTED := .ci .clang-format .clang-tidy .gitignore LICENSE MANIFEST.in Makefile README.md VERSION bin bindings cli docs \
   eslint.config.js examples ext licenses package.json pyproject.toml setup.cfg setup.py sql sqlite_ext.def tests tools vtab
 JOBS := -j$(shell nproc)

@@ -16,6 +16,8 @@ EXAMPLE = re.compile(r"<!-- example:(.*?)-->|^```sql\n(.*?)^```|\| `(SELECT [^\n
 PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```sql" in page.read_text()]
 IMPORT_REQUESTS = ("INSERT INTO request(id, tid, start_ns, end_ns) "
                    "SELECT row_number() OVER (), tid, ts, ts + 2000 FROM perf_script WHERE event = 'branches';")
+IMPORT_SHOP_LOG = ("INSERT INTO request(id, tid, start_ns, dur_ns) "
+                   "SELECT row_number() OVER (), tid, ts, 2000 FROM perf_script WHERE event = 'branches';")
 
 
 @pytest.fixture(scope="session")
@@ -38,6 +40,9 @@ def faults(meter, profiles, tmp_path_factory, monkeypatch):
                 (folder / name).symlink_to(source)
             for name in "sched-pipeline", "switch-events", "switch-counters", "sched-stacks":
                 (folder / f"{name}.data").symlink_to(source / "perf.data")
+            (folder / "examples/recorded").mkdir(parents=True)
+            for name in "before.data", "examples/recorded/before.db", "examples/recorded/after.db":
+                (folder / name).symlink_to(source / "perf.data")
             (folder / "tests").mkdir()
             (folder / "tests/recordings").symlink_to(folder)
             monkeypatch.chdir(folder)
@@ -70,6 +75,7 @@ def on_profile(queries, is_saved=False):
 
 def statements(page):
     text = "".join(f"{''.join(example).strip()}\n;\n" for example in EXAMPLE.findall(page.read_text()))
+    text = re.sub(r"^\.import .*before\.csv request$", IMPORT_SHOP_LOG, text, flags=re.M)
     text = re.sub(r"^\..*", "", re.sub(r"^\.import .* request$", IMPORT_REQUESTS, text, flags=re.M), flags=re.M)
     statement = ""
     for piece in text.split(";"):

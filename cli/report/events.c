@@ -90,10 +90,13 @@ Events events_choose(Request *request, EventChoice choice) {
     fail("events are never added together, so give --event one of these: %s", chosen);
   if (passed_over) {
     const char *others = passed_over_count > 1 ? text_format("%d other events", passed_over_count) : passed_over;
-    request->closing_note = choice == ONE_EVENT
-                                ? text_format("used the event %s; --event can choose %s%s", events.first,
-                                              passed_over_count > 1 ? "among " : "", others)
-                                : text_format("--event all also shows %s", others);
+    /* A table names its events in its headings, so the hint would only be noise after each subcommand. */
+    if (choice == ONE_EVENT) {
+      request->closing_note = text_format("used the event %s; --event can choose %s%s", events.first,
+                                          passed_over_count > 1 ? "among " : "", others);
+    } else if (text_equals(request->subcommand->name, "report")) {
+      request->closing_note = text_format("--event all also shows %s", others);
+    }
   }
   if (!is_all || choice == ONE_EVENT)
     events.condition = text_format(count > 1 ? "event IN (%s)" : "event = %s", chosen);

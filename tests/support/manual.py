@@ -107,7 +107,7 @@ def run_console(page, root):
     examples = commands(page)
     script = "".join(f'{example.source}status=$?; echo "{SEPARATOR}$status"; (exit $status)\n' for example in examples)
     results = re.findall(f"(.*?){SEPARATOR}(\\d+)\n", on_terminal(script, root), re.S)
-    for example, following, (printed, status) in zip(examples, [*examples[1:], None], results, strict=True):
+    for example, following, (printed, status) in zip(examples, [*examples, None][1:], results, strict=True):
         example.printed = printed
         assert status == "0" or (following and following.source == "echo $?\n"), f"{example.source}{printed}"
     return examples

@@ -2,9 +2,14 @@
 
 #include "vtab/base/file.h"
 
-int build_id_intern(Strings *strings, const uint8_t *id, size_t size, const char **out) {
-  char hex[BUILD_ID_TEXT_SIZE] = "";
+void build_id_to_hex(const uint8_t *id, size_t size, char hex[BUILD_ID_TEXT_SIZE]) {
+  *hex = '\0';
   for (size_t i = 0; i < MIN(size, MAX_BUILD_ID_SIZE); i++) sqlite3_snprintf(3, hex + 2 * i, "%02x", id[i]);
+}
+
+int build_id_intern(Strings *strings, const uint8_t *id, size_t size, const char **out) {
+  char hex[BUILD_ID_TEXT_SIZE];
+  build_id_to_hex(id, size, hex);
   *out = NULL;
   return hex[strspn(hex, "0")] ? strings_intern(strings, hex, sizeof hex, out) : SQLITE_OK;
 }

@@ -11,6 +11,9 @@
 
 enum { MAX_BUILD_ID_SIZE = 20, BUILD_ID_TEXT_SIZE = 2 * MAX_BUILD_ID_SIZE + 1 };
 
+/* Writes up to MAX_BUILD_ID_SIZE bytes of a build id as hex text. */
+void build_id_to_hex(const uint8_t *id, size_t size, char hex[BUILD_ID_TEXT_SIZE]);
+
 /* A build id as hex text, or NULL if it is all zeros. */
 int build_id_intern(Strings *strings, const uint8_t *id, size_t size, const char **out);
 

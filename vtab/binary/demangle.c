@@ -36,8 +36,8 @@ static int hex_digit(char c) {
   return c >= '0' && c <= '9' ? c - '0' : lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
 }
 
-/* A module's name, which is capitalised, follows "caml", and a separator follows that. A C function such as camlInit
- * has none. */
+/* An OCaml symbol is "caml", a capitalised module name, and a separator. A C function such as camlInit has no
+ * separator. */
 static bool is_ocaml(const char *name) {
   if (!text_starts_with(name, "caml") || name[4] < 'A' || name[4] > 'Z') return false;
   const char *dot = strchr(name, '.');
@@ -66,7 +66,7 @@ static int demangle_native(const char *name, int options, Buffer *out) {
   return SQLITE_OK;
 }
 
-/* Leaves `out` empty if the name is of no language that is known. */
+/* Leaves `out` empty unless the name is mangled in a known language. */
 static int demangle_bare(const char *name, Buffer *out) {
   out->count = 0;
   if (is_ocaml(name)) return demangle_ocaml(name, out);

@@ -3,16 +3,17 @@
 
 #include "vtab/base/array.h"
 
-/* Replaces `out` with the C++, Rust or D name without parameters, the OCaml or Java name as perf shows it, or else the
- * name as it is; always without an "@VERSION" but with an "@plt". A NUL ends it. */
+/* Replaces `out` with the readable name and a NUL. C++, Rust and D names lose their parameters, OCaml and Java names
+ * appear as perf shows them, and others stay as they are. An "@VERSION" is dropped, and an "@plt" is kept. */
 int demangle(const char *symbol, Buffer *out);
 
-/* The same for a name that a runtime gave. It may hold any character, and only Java's descriptors are changed. */
+/* Like demangle, for a name from a JIT runtime. Such a name may hold any character, so only Java's descriptors are
+ * changed. */
 int demangle_jit(const char *symbol, Buffer *out);
 
 /* Replaces `out` with the C++ name and its parameters, or the Rust or D name, without a NUL. Any other name leaves it
  * empty. */
 int demangle_in_full(const char *name, Buffer *out);
 
-/* For a name that was demangled elsewhere. */
+/* The length of an already demangled name without its list of parameters. */
 size_t size_without_parameters(const char *name);

@@ -18,7 +18,7 @@ typedef struct {
 static _Thread_local Attempt *attempt; /* xmalloc takes no context */
 
 void *xrealloc(void *old, size_t size) {
-  /* Once its input is gone, the demangler fails and frees what it holds. */
+  /* Erasing its input makes the demangler fail and free what it holds. */
   if ((attempt->bytes_taken += size) > MOST_BYTES) memset(attempt->symbol, 0, sizeof attempt->symbol);
   void *block = realloc(old, MAX(size, 1));
   if (!block) longjmp(attempt->out_of_memory, 1);
@@ -27,7 +27,8 @@ void *xrealloc(void *old, size_t size) {
 
 void *xmalloc(size_t size) { return xrealloc(NULL, size); }
 
-/* Only words such as " const" may follow the parameters. A template's arguments have a "!" before them. */
+/* The length of the name without its parameters, which only words such as " const" may follow. Parentheses after a "!"
+ * hold a template's arguments, and stay. */
 static size_t size_of_name(const char *name) {
   const char *end = strrchr(name, ')');
   if (!end || (end[1] && end[1] != ' ')) return strlen(name);

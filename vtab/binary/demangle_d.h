@@ -1,4 +1,4 @@
-/* D's names, by way of libiberty. */
+/* Demangles the names of the language D, through libiberty. */
 #pragma once
 
 #include "vtab/base/array.h"

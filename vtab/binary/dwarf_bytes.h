@@ -1,12 +1,8 @@
-/* The kinds of numbers that debug data is made of. */
+/* Reads the encodings that DWARF and similar tables use, through a Bytes cursor. */
 #pragma once
 
 #include "vtab/base/bytes.h"
 #include "vtab/binary/elf_file.h"
-
-static inline bool elf_needs_swap(const ElfFile *file) {
-  return (file->header.e_ident[EI_DATA] == ELFDATA2MSB) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-}
 
 /* Empty if there is no data. */
 static inline Bytes bytes_of_data(const ElfFile *file, const Elf_Data *data) {
@@ -22,7 +18,7 @@ static inline Bytes bytes_from(Bytes in, uint64_t offset) {
 /* An address or an offset, of 4 or 8 bytes. */
 static inline uint64_t bytes_word(Bytes *in, size_t size) { return size == 8 ? bytes_u64(in) : bytes_u32(in); }
 
-/* One of an array of such words. */
+/* The word at an index in an array of 4-byte or 8-byte words. A bad index sets array->failed. */
 static inline uint64_t bytes_word_at(Bytes *array, uint64_t index, size_t size) {
   Bytes in = *array;
   bytes_take(&in, index, size);
@@ -44,7 +40,7 @@ static inline uint64_t bytes_leb128(Bytes *in, bool is_signed) {
 
 static inline uint64_t bytes_uleb(Bytes *in) { return bytes_leb128(in, false); }
 
-/* Takes a length and as many bytes. The length's form tells the size of the offsets within them. */
+/* Takes a DWARF length and that many bytes. The length's form tells whether offsets within them have 4 or 8 bytes. */
 static inline Bytes bytes_dwarf_unit(Bytes *in, size_t *offset_size) {
   uint64_t length = bytes_u32(in);
   *offset_size = length == UINT32_MAX ? 8 : 4;

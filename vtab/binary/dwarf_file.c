@@ -22,20 +22,16 @@ int dwarf_guarded(int (*work)(void *context), void *context) {
   return rc;
 }
 
-/* libdw has unpacked it by now, also if it has the name of the older compressed form. */
+/* libdw has already decompressed the section, whichever form it had. */
 static Elf_Data *section_data(const ElfFile *file, const char *name) {
-  char packed_name[32];
-  sqlite3_snprintf(sizeof packed_name, packed_name, ".z%s", name + 1);
-  GElf_Shdr header;
-  Elf_Scn *section = elf_section_named(file, name, &header);
-  return elf_getdata(section ? section : elf_section_named(file, packed_name, &header), NULL);
+  return elf_getdata(elf_section_maybe_packed(file, name), NULL);
 }
 
 Bytes dwarf_file_section(const DwarfFile *file, const char *name) {
   return bytes_of_data(&file->file, section_data(&file->file, name));
 }
 
-/* libdw reads on past a section whose last string has no end. */
+/* Ends each section of strings with a NUL, since libdw would otherwise read past it. */
 static int end_strings(const SymbolSources *sources, const ElfFile *file) {
   static const char *const names[] = {".debug_str", ".debug_line_str", ".debug_str.dwo"};
   for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -58,7 +54,8 @@ int dwarf_begin_checked(const SymbolSources *sources, ElfFile *file, Dwarf **dwa
   return (*dwarf = begin_guarded(file)) ? end_strings(sources, file) : SQLITE_OK;
 }
 
-/* libdw reads and unpacks every section that it knows by name, and those about variables and macros are large. */
+/* Hides the large sections about variables and macros, since libdw reads and decompresses every section that it knows
+ * by name. */
 static void hide_unused_sections(const ElfFile *file) {
   static const char *const unused[] = {
       ".debug_loc", ".debug_loclists", ".debug_macro", ".debug_macinfo", ".debug_pubnames", ".debug_aranges", NULL};
@@ -82,13 +79,14 @@ int dwarf_file_open(const SymbolSources *sources, const Binary *binary, const El
                     DwarfFile *file) {
   TRY(elf_find_with_section(sources, binary, pair, section, &file->file));
   if (!file->file.elf) return SQLITE_OK;
-  size_t size = strlen(binary->path) - (text_ends_with(binary->path, DELETED_MARK) ? strlen(DELETED_MARK) : 0);
+  size_t size = (size_t)size_without_deleted_mark(binary->path);
   TRY(strings_intern_path(sources->strings, binary->path, size, &file->recorded_path));
   return begin_dwarf(sources, &file->file, &file->dwarf);
 }
 
-/* libdw refuses a file that has nothing but strings, as dwz makes for programs that share no more. It accepts any file
- * with a .debug_frame, and never reads a supplement's, so the note that has served its purpose takes that name. */
+/* dwz makes a supplement with only strings if the programs share nothing else, and libdw refuses such a file. But it
+ * accepts any file with a .debug_frame, and never reads a supplement's. So the build id note, which has already been
+ * checked, is given that name. */
 static void disguise_if_only_strings(const ElfFile *file) {
   static const char disguise[] = ".debug_frame";
   GElf_Shdr header;
@@ -98,7 +96,7 @@ static void disguise_if_only_strings(const ElfFile *file) {
   memcpy((char *)elf_section_name(file, &header), disguise, sizeof disguise);
 }
 
-/* Left to itself, libdw would map whatever the link names, of whatever build. */
+/* The supplement is found here, because libdw would map whatever file the link names, without checking its build id. */
 int dwarf_file_add_supplement(const SymbolSources *sources, const Binary *binary, DwarfFile *file) {
   const char *path, *build_id = NULL;
   const void *id;
@@ -128,7 +126,7 @@ void dwarf_file_close(DwarfFile *file) {
 }
 
 int dwarf_handle_open(DwarfHandle *handle, const DwarfFile *file) {
-  if (!(handle->dwarf = begin_guarded(&file->file))) return SQLITE_NOMEM; /* nothing else can fail a second time */
+  if (!(handle->dwarf = begin_guarded(&file->file))) return SQLITE_NOMEM; /* it opened once, so memory ran out */
   if (!file->supplement) return SQLITE_OK;
   if (!(handle->supplement = begin_guarded(&file->supplement_file))) return SQLITE_NOMEM;
   dwarf_setalt(handle->dwarf, handle->supplement);

@@ -37,7 +37,8 @@ static const uint32_t *words_at(const ElfFile *file, uint64_t address, uint64_t 
   return data ? data->d_buf : NULL;
 }
 
-/* The table has a word for each symbol but the first few. The last is the one that ends the last bucket's chain. */
+/* Counts the dynamic symbols by a GNU hash table. It has a word for each symbol but the first few, and the last symbol
+ * is the one that ends the last bucket's chain. */
 static uint64_t count_by_gnu_hash(const ElfFile *file, uint64_t address) {
   enum { BUCKETS, FIRST_SYMBOL, FILTER_WORDS, HEADER_WORDS = 4, LONGEST_CHAIN = 1 << 20 };
   const uint32_t *header = words_at(file, address, HEADER_WORDS);

@@ -12,11 +12,11 @@ typedef struct {
 
 DynamicTables elf_dynamic_tables(const ElfFile *file);
 
-/* Gives back a table of names, or NULL if its last one has no end. */
+/* Returns a string table, or NULL if it does not end with a NUL. */
 Elf_Data *whole_names(Elf_Data *names);
 
 /* NULL if the table has no name there. */
 const char *dynamic_name(const DynamicTables *tables, const GElf_Sym *symbol);
 
-/* From data of either kind of relocation. Without an addend, that is 0. */
+/* Reads an entry of a REL or RELA table. The addend of a REL entry is 0. */
 bool elf_relocation_at(Elf_Data *data, int index, GElf_Rela *relocation);

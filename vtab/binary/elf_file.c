@@ -76,8 +76,7 @@ void notes_build_id(const void *notes, size_t size, char hex[BUILD_ID_TEXT_SIZE]
     Bytes name = bytes_take(&in, (name_size + 3) / 4, 4);
     Bytes id = bytes_take(&in, id_size, 1);
     if (!in.failed && type == NT_GNU_BUILD_ID && name_size == 4 && !memcmp(name.at, "GNU", 4)) {
-      for (size_t i = 0; i < MIN(id_size, BUILD_ID_TEXT_SIZE / 2); i++)
-        sqlite3_snprintf(3, hex + 2 * i, "%02x", id.at[i]);
+      build_id_to_hex(id.at, id.left, hex);
       return;
     }
     bytes_skip(&in, -id_size % 4);
@@ -116,11 +115,12 @@ bool elf_has_code(const ElfFile *file) {
   return true;
 }
 
-bool elf_has_section(const ElfFile *file, const char *name) {
+Elf_Scn *elf_section_maybe_packed(const ElfFile *file, const char *name) {
   GElf_Shdr header;
   char packed_name[32];
   sqlite3_snprintf(sizeof packed_name, packed_name, ".z%s", name + 1);
-  return elf_section_named(file, name, &header) || elf_section_named(file, packed_name, &header);
+  Elf_Scn *section = elf_section_named(file, name, &header);
+  return section ? section : elf_section_named(file, packed_name, &header);
 }
 
 bool elf_is_whole(const ElfFile *file) {

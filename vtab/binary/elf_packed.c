@@ -8,7 +8,7 @@
 
 enum { COMPRESSED_WITH_ZSTD = 2, LARGEST_MINI_DEBUG_INFO = 256 << 20, BEST_ZLIB_RATIO = 1032 };
 
-/* The unpacked bytes that make a further thread worth its start. */
+/* The amount of output that makes one more thread worth starting. */
 enum { THREAD_SHARE = 256 << 10 };
 
 int elf_open_mini_debug_info(const ElfFile *code, ElfFile *symbols) {

@@ -5,8 +5,10 @@
 
 #define MINI_DEBUG_INFO ".gnu_debugdata"
 
-/* Opens the xz-compressed ELF file in that section. Leaves `symbols` closed if it is damaged. */
+/* Opens the xz-compressed ELF file of symbols in the section MINI_DEBUG_INFO. Leaves `symbols` closed if it is
+ * damaged. */
 int elf_open_mini_debug_info(const ElfFile *code, ElfFile *symbols);
 
-/* Unpacks them on the job's threads. libdw would use one, and its older versions pass over zstd. */
+/* Decompresses the debug sections on the job's threads. libdw would use one thread, and its older versions cannot read
+ * zstd. */
 int elf_unpack_debug_sections(ElfFile *file, Job *job);

@@ -14,12 +14,12 @@ typedef struct {
   const SymbolSources *sources;
   const Binary *binary;
   const char *build_id; /* "" if none is known */
-  const char *section;  /* that the file must have; NULL for the code itself */
+  const char *section;  /* a section that the file must have; NULL in a search for the code */
   DebugLink link;       /* of the code, once that is found */
   ElfFile *found;
-  Problem problem; /* the gravest so far, */
-  char *culprit;   /* and its file */
-  bool is_absent;  /* from debuginfod's servers */
+  Problem problem; /* the most serious problem so far */
+  char *culprit;   /* the path of the file that has it */
+  bool is_absent;  /* the debuginfod servers answered that they lack the file */
 } Search;
 
 char *build_id_cache_path(const char *build_id, const char *file_name) {
@@ -58,7 +58,7 @@ static int open_and_consider(Search *search, const char *path, Problem *problem)
   return SQLITE_OK;
 }
 
-/* Takes over `path`, which is NULL when out of memory. */
+/* Takes ownership of `path`, which is NULL when out of memory. */
 static int try_path(Search *search, char *path) {
   if (!path) return SQLITE_NOMEM;
   Problem problem = PROBLEM_MISSING;
@@ -115,7 +115,7 @@ static int try_recorded_path(Search *search, const char *root) {
   return try_path(search, sqlite3_mprintf("%s/%.*s", root, size - folder_size, base));
 }
 
-/* Where perf looks. */
+/* Tries the places where perf looks for the kernel's file. */
 static int try_vmlinux(Search *search, const char *root) {
   static const char *const by_release[] = {"%s/boot/vmlinux-%s", "%s/usr/lib/debug/boot/vmlinux-%s",
                                            "%s/lib/modules/%s/build/vmlinux", "%s/usr/lib/debug/lib/modules/%s/vmlinux",
@@ -137,7 +137,7 @@ static int try_root(Search *search, const char *root) {
   return search->binary->kind == BINARY_KERNEL && *search->build_id ? try_vmlinux(search, root) : SQLITE_OK;
 }
 
-/* The vdso has no file, but every process on one kernel has the same. */
+/* The vdso has no file, but all processes on one kernel have the same vdso, so this process's copy may serve. */
 static int try_own_vdso(Search *search) {
   const Host *host = search->binary->host;
   const ElfW(Ehdr) *own = (const ElfW(Ehdr) *)getauxval(AT_SYSINFO_EHDR);  // NOLINT(performance-no-int-to-ptr)
@@ -226,7 +226,8 @@ int elf_find_code(const SymbolSources *sources, const Binary *binary, ElfFile *f
   return search_end(&search, false, try_this_machine(&search));
 }
 
-/* Without a build id, a file is trusted if the user put it under symfs, or if it predates a recording made here. */
+/* Without a build id, a file is trusted only if the user put it under symfs, or if it is older than the recording and
+ * this machine runs the recorded kernel release. */
 static int check_age(const Binary *binary, const ElfFile *file, BinaryStatus *status) {
   struct stat used, local;
   status->is_unverified = binary->doubt == DOUBT_OTHER_INODE;

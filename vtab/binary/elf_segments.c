@@ -33,7 +33,8 @@ static uint64_t mapped_size(const GElf_Phdr *segment, uint64_t page) {
   return round_down(segment->p_vaddr % page + segment->p_memsz + page - 1, page);
 }
 
-/* Recordings do not give the size of a page. Steps to the next that would suit, starting from 0. */
+/* Recordings do not give the page size, so this steps through the sizes that suit the segment and the mapping. Start
+ * with *page at 0. */
 static bool next_page_size(const GElf_Phdr *segment, const Mapping *mapping, uint64_t *page) {
   *page = *page ? *page * 4 : SMALLEST_PAGE;
   if (*page == SMALLEST_PAGE) return true;
@@ -43,7 +44,8 @@ static bool next_page_size(const GElf_Phdr *segment, const Mapping *mapping, uin
 
 typedef enum { FIT_NONE, FIT_LOOSE, FIT_EXACT } Fit;
 
-/* mprotect splits a mapping, and a loader reserves room for all segments with its mapping of the first. */
+/* How well a mapping matches a segment. The match may be loose, because mprotect splits a mapping, and because a loader
+ * first maps one region that has room for all the segments. */
 static Fit fit_of(const GElf_Phdr *segment, const Mapping *mapping) {
   uint64_t size = mapping->end - mapping->start;
   Fit fit = FIT_NONE;
@@ -65,7 +67,7 @@ bool elf_could_map(const ElfFile *file, uint64_t offset, uint64_t size) {
   return first.p_flags & PF_X && fit_of(&first, &(Mapping){0, size, offset}) == FIT_EXACT;
 }
 
-/* The answers that one way of reasoning gave. */
+/* Collects candidates for an address, and notes whether they disagree. */
 typedef struct {
   uint64_t address;
   bool is_found, is_ambiguous;
@@ -77,7 +79,7 @@ static void answers_add(Answers *answers, uint64_t address) {
   answers->address = address;
 }
 
-/* Wherever the segment was in the file, a mapping of just its pages starts with the page that it does. */
+/* A mapping of exactly the segment's size starts at the segment's first page, whatever its offset in the file was. */
 static void answer_by_size(const GElf_Phdr *segment, const Mapping *mapping, uint64_t rel_pc, Answers *answers) {
   for (uint64_t page = 0; next_page_size(segment, mapping, &page);) {
     uint64_t start = round_down(segment->p_vaddr, page);
@@ -87,8 +89,9 @@ static void answer_by_size(const GElf_Phdr *segment, const Mapping *mapping, uin
   }
 }
 
-/* objcopy leaves a debug file the addresses and sizes of the segments, but not their offsets. Linkers put each at the
- * first offset that its alignment allows, so those can be worked out, and the mapping shows whether that came right. */
+/* A debug file from objcopy keeps the addresses and sizes of the segments, but not their offsets. Linkers put each
+ * segment at the first offset that its alignment allows, so the offsets can be worked out and then checked against the
+ * mapping. */
 static bool address_in_debug_file(const ElfPair *pair, const Mapping *mapping, uint64_t rel_pc, uint64_t *address) {
   const ElfFile *file = &pair->symbols;
   Answers answers = {0};

@@ -1,9 +1,9 @@
-/* Between the offsets in an ELF file and its addresses. */
+/* Converts between offsets in an ELF file, the file's own addresses, and addresses in a process. */
 #pragma once
 
 #include "vtab/binary/elf_search.h"
 
-/* The address in the file's own terms of a frame in `mapping`. False if no segment is known to hold it. */
+/* Finds the file's own address for a frame in `mapping`. False if no segment is known to hold the frame. */
 bool elf_address_of(const ElfPair *pair, const Mapping *mapping, uint64_t rel_pc, uint64_t *address);
 
 /* What the loader added to the file's own addresses, as a mapping of its code shows. False if that is in doubt. */
@@ -15,7 +15,8 @@ bool elf_pair_has_bytes_at(const ElfPair *pair, uint64_t address);
 /* The loaded segment whose bytes in the file hold this address. */
 bool elf_segment_at(const ElfFile *file, uint64_t address, GElf_Phdr *segment);
 
-/* What is at these addresses, in this machine's byte order; NULL unless one segment holds all. The file owns it. */
+/* The data at these addresses, in this machine's byte order, or NULL unless one segment holds all of it. The file owns
+ * it. */
 Elf_Data *elf_data_at(const ElfFile *file, uint64_t address, uint64_t size, Elf_Type type);
 
 /* Whether a loader that maps this file could have made a mapping of code with this offset and size. */

@@ -18,7 +18,7 @@ static bool is_function_name(const char *name, int type) {
          (type == STT_NOTYPE && *name != '$' && !text_starts_with(name, ".L"));
 }
 
-/* One without a size reaches to `limit` at most. */
+/* A symbol without a size ends at `limit`. */
 static Symbol symbol_of(const ElfFile *file, const GElf_Sym *entry, const char *name, uint64_t limit) {
   int type = GELF_ST_TYPE(entry->st_info);
   Symbol symbol = {.start = entry->st_value, .name = name, .rank = rank_of(entry), .is_ifunc = type == STT_GNU_IFUNC};
@@ -30,7 +30,7 @@ static Symbol symbol_of(const ElfFile *file, const GElf_Sym *entry, const char *
 /* The sorted table in .eh_frame_hdr, which has the start of each function with unwind data. */
 typedef struct {
   uint64_t address;
-  const int32_t *pairs; /* of a start and its unwind data, from `address` */
+  const int32_t *pairs; /* a function's start and its unwind data, both relative to `address` */
   size_t count;
 } FunctionStarts;
 
@@ -50,7 +50,8 @@ static FunctionStarts function_starts(const ElfFile *file) {
   return (FunctionStarts){0};
 }
 
-/* In a stripped file, a symbol without a size would take in the functions after it that have lost their names. */
+/* In a stripped file, a symbol without a size would cover the nameless functions after it. The unwind table shows where
+ * the next of them starts. */
 static void end_at_unnamed_functions(const ElfFile *file, SymbolTable *table) {
   FunctionStarts starts = {0};
   for (uint32_t i = 0; i < table->symbols.count; i++) {
@@ -70,7 +71,8 @@ static void end_at_unnamed_functions(const ElfFile *file, SymbolTable *table) {
   }
 }
 
-/* Without sections, a mere label may be data, and nothing shows where _init and _fini end. */
+/* Adds the exported functions of a file without section headers. Plain labels are skipped, since they may be data, and
+ * so are _init and _fini, since nothing shows where they end. */
 static int add_exported(const ElfFile *file, SymbolTable *table) {
   DynamicTables tables = elf_dynamic_tables(file);
   GElf_Sym entry;
@@ -106,7 +108,7 @@ static int add_section(const ElfFile *file, uint32_t section_type, SymbolTable *
     if (!(section.sh_flags & SHF_EXECINSTR) || (only_section && section_index != only_section)) continue;
 
     Symbol symbol = symbol_of(file, &entry, name, section.sh_addr + section.sh_size);
-    /* The stubs that follow one with a symbol are no part of it. */
+    /* A symbol on a PLT stub must not cover the stubs after it. */
     if (!entry.st_size && section_holds_stubs(elf_section_name(file, &section)))
       symbol.end = MIN(symbol.end, symbol.start + USUAL_STUB_SIZE);
     /* A linker may list hidden globals among the last file's locals. */
@@ -138,7 +140,7 @@ static int add_variable(const ElfFile *file, const GElf_Sym *entry, const char *
 }
 
 int elf_variables_add(const ElfFile *file, uint32_t section_type, SymbolTable *table) {
-  if (!file->elf || file->header.e_type == ET_REL) return SQLITE_OK; /* a module's are not placed yet */
+  if (!file->elf || file->header.e_type == ET_REL) return SQLITE_OK; /* a module's variables have no addresses */
   GElf_Shdr header = {0};
   DynamicTables tables =
       section_type == SHT_DYNSYM && !elf_has_sections(file) ? elf_dynamic_tables(file) : (DynamicTables){0};

@@ -9,23 +9,23 @@
 #include "vtab/base/shortage.h"
 #include "vtab/binary/elf_segments.h"
 
-/* With more builds than this at one path, only an inode names a file. */
+/* With more builds than this at one path, files are identified only by their inodes. */
 enum { MOST_BUILDS = 64 };
 
-/* A file that is here now. */
+/* A file that exists on this machine now. */
 typedef struct {
   const char *path; /* pooled; NULL if there is no such file */
   const char *build_id;
   FileIdentity identity;
   int64_t written_at, moved_at;
-} Present;
+} PresentFile;
 
 typedef struct {
   const SymbolSources *sources;
   const Host *host;
   int64_t recorded_at;
   MappedPath *path;
-  Present given, local;       /* under symfs, and at the path itself */
+  PresentFile given, local;   /* under symfs, and at the path itself */
   ARRAY(const char *) builds; /* the listed ids, once each */
 } Inquiry;
 
@@ -38,7 +38,7 @@ bool identities_agree(FileIdentity a, FileIdentity b) {
          (a.generation == b.generation || !a.generation || !b.generation);
 }
 
-static void describe(Present *file, int fd) {
+static void describe(PresentFile *file, int fd) {
   struct stat status = {0};
   union {
     long room;
@@ -51,9 +51,10 @@ static void describe(Present *file, int fd) {
   file->moved_at = nanoseconds_of(status.st_ctim);
 }
 
-/* Takes over `path`, which is NULL when out of memory. The build id is read later, since it is seldom needed. */
-static int look_at(const Inquiry *inquiry, char *path, Present *file) {
-  *file = (Present){0};
+/* Takes ownership of `path`, which is NULL when out of memory. The build id is read later, since it is seldom
+ * needed. */
+static int look_at(const Inquiry *inquiry, char *path, PresentFile *file) {
+  *file = (PresentFile){0};
   if (!path) return SQLITE_NOMEM;
   int fd = file_open_optional(path, inquiry->sources->job), rc = SQLITE_OK;
   if (fd >= 0) {
@@ -65,7 +66,7 @@ static int look_at(const Inquiry *inquiry, char *path, Present *file) {
   return rc;
 }
 
-static int read_build_id(const Inquiry *inquiry, Present *present) {
+static int read_build_id(const Inquiry *inquiry, PresentFile *present) {
   ElfFile file;
   char hex[BUILD_ID_TEXT_SIZE];
   if (!present->path || present->build_id || !elf_file_open(&file, present->path, &(Problem){0}, inquiry->sources->job))
@@ -93,7 +94,7 @@ static bool is_listed(const Inquiry *inquiry, const char *build_id) {
   return false;
 }
 
-static FileVerdict verdict_for(const Present *file, FileDoubt doubt) {
+static FileVerdict verdict_for(const PresentFile *file, FileDoubt doubt) {
   return (FileVerdict){file->build_id, file->path, doubt, true};
 }
 
@@ -105,24 +106,26 @@ static bool could_have_run(const char *path, const MappedFile *mapped, const Job
   return fits;
 }
 
-/* A path that had one file. */
+/* The next functions deal with a path from which only one file was mapped. */
 
-/* The user's copy is believed, though less if it equals the file that is known not to have run. */
+/* The file at the path is known not to be the one that ran, so the copy under symfs is used if there is one. It is in
+ * doubt if it has the same build id as the wrong file. */
 static FileVerdict verdict_on_replaced(const Inquiry *inquiry) {
-  const Present *given = &inquiry->given, *local = &inquiry->local;
+  const PresentFile *given = &inquiry->given, *local = &inquiry->local;
   if (!given->path || identities_agree(given->identity, local->identity))
     return (FileVerdict){.doubt = DOUBT_REPLACED, .is_given = true};
   return verdict_for(given, are_same_build(given->build_id, local->build_id) ? DOUBT_OTHER_INODE : DOUBT_NONE);
 }
 
-static bool was_rewritten(const Inquiry *inquiry, const Present *present, const MappedFile *file) {
+static bool was_rewritten(const Inquiry *inquiry, const PresentFile *present, const MappedFile *file) {
   return present->written_at > file->mapped_by && present->written_at <= inquiry->recorded_at;
 }
 
-/* perf reads a build id in the mount namespace of the last process that mapped the file, if that is still there, and
- * otherwise in its own. So an id that equals the local file's says nothing of a file with another inode. */
+/* perf reads a build id in the mount namespace of the last process that mapped the file, or in its own namespace if
+ * that process has ended. So a listed id that equals the local file's proves nothing about a mapped file with another
+ * inode. */
 static int check_sole_file(Inquiry *inquiry, MappedFile *file) {
-  Present *local = &inquiry->local;
+  PresentFile *local = &inquiry->local;
   if (file->mapped_by == INT64_MAX || path_is_injected(inquiry->path->path)) return SQLITE_OK;
   TRY(look_at(inquiry, sqlite3_mprintf("%s", inquiry->path->path), local));
   if (!local->path) return SQLITE_OK;
@@ -139,7 +142,7 @@ static int check_sole_file(Inquiry *inquiry, MappedFile *file) {
     file->earlier = verdict_on_replaced(inquiry);
   } else if (inquiry->given.path && identities_agree(inquiry->given.identity, file->identity)) {
     file->verdict = verdict_for(&inquiry->given, DOUBT_NONE);
-  } else if (is_newer) { /* then no build id is listed, and the file's age shows if it is not to be trusted */
+  } else if (is_newer) { /* no build id is listed here, so the file's age decides whether to trust it */
     file->verdict.is_given = !inquiry->given.path && local->written_at <= inquiry->recorded_at;
     file->verdict.doubt = DOUBT_OTHER_INODE;
   } else if (file->is_in_use && inquiry->builds.count && local->moved_at <= file->mapped_by &&
@@ -151,14 +154,15 @@ static int check_sole_file(Inquiry *inquiry, MappedFile *file) {
   return SQLITE_OK;
 }
 
-/* A path that had several. */
+/* The next functions deal with a path from which several files were mapped. */
 
 static bool is_open_question(const Inquiry *inquiry, const MappedFile *file) {
   return !file->verdict.is_given && (!file->is_idle || inquiry->builds.count > 1);
 }
 
-/* An inode's number may have been used again, and not every file system tells its generation: the last one has it. */
-static int identify_by_inode(Inquiry *inquiry, Present *present) {
+/* Finds the mapped file that has the present file's inode. An inode's number can be reused, and not every file system
+ * reports generations, so the last file with the number is taken. */
+static int identify_by_inode(Inquiry *inquiry, PresentFile *present) {
   MappedPath *path = inquiry->path;
   for (uint32_t i = path->files.count; present->path && i-- > 0;) {
     MappedFile *file = &path->files.items[i];
@@ -182,7 +186,7 @@ static int identify_by_inodes(Inquiry *inquiry) {
   TRY(identify_by_inode(inquiry, &inquiry->local));
   TRY(identify_by_inode(inquiry, &inquiry->given));
   for (uint32_t i = 0; i < inquiry->builds.count; i++) {
-    Present cached; /* which perf makes a hard link where it can */
+    PresentFile cached; /* perf's cache holds a hard link where it can */
     TRY(look_at(inquiry, build_id_cache_path(inquiry->builds.items[i], "/elf"), &cached));
     TRY(identify_by_inode(inquiry, &cached));
   }
@@ -196,7 +200,8 @@ static bool is_taken(const Inquiry *inquiry, const char *build_id) {
   return false;
 }
 
-/* The files that one build could be: a bit for that build in each of `suits`. Without its code, it could be any. */
+/* Sets the build's bit in suits[i] for each file i that could be of this build. If the build's code is not found, any
+ * file could be. */
 static int mark_suited(const Inquiry *inquiry, uint32_t build, uint64_t *suits) {
   const MappedPath *path = inquiry->path;
   Binary binary = {BINARY_FILE, .path = path->path, .build_id = inquiry->builds.items[build], .host = inquiry->host};
@@ -223,8 +228,8 @@ static bool were_read_in_place(const Inquiry *inquiry) {
   return inquiry->path->build_ids.count >= count;
 }
 
-/* A file is of a listed build if no other file can be, or if it is sure to be of some listed build and only one suits.
- */
+/* Assigns a listed build to a file if no other file could be of that build, or if the file must be of some listed build
+ * and only one suits it. */
 static void choose_builds(Inquiry *inquiry, const uint64_t *suits) {
   MappedPath *path = inquiry->path;
   uint64_t wanted = 0, barred = 0;
@@ -251,9 +256,10 @@ static int identify_by_builds(Inquiry *inquiry) {
   return rc;
 }
 
-/* The user's copy is the one file that is left for it to be, unless it is a copy of another of them. */
+/* Assigns the copy under symfs to the only undecided file that it could be, unless its build already belongs to another
+ * file. */
 static void identify_given(Inquiry *inquiry) {
-  const Present *given = &inquiry->given;
+  const PresentFile *given = &inquiry->given;
   if (!given->build_id || is_taken(inquiry, given->build_id)) return;
   MappedFile *only = NULL;
   for (MappedFile *file = inquiry->path->files.items; file <= array_last(&inquiry->path->files); file++) {

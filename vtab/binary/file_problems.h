@@ -1,4 +1,5 @@
-/* What can go wrong with finding a binary and its symbols. Of the four from MISSING on, a later one is the graver. */
+/* What can go wrong with finding a binary and its symbols. The four problems from MISSING to WRONG_BUILD_ID are in
+ * rising order of seriousness, which elf_search.c relies on. */
 #pragma once
 
 #define FILE_PROBLEMS(X)                                                                                               \
@@ -15,8 +16,8 @@
     "is stripped. Install its debug package, give an unstripped copy under symfs=, or build it unstripped and record " \
     "again.")                                                                                                          \
   X(ONLY_DEBUG_FILE,                                                                                                   \
-    "is missing, and its debug file alone does not name these addresses: they are in PLT stubs, or the segment that "  \
-    "holds them cannot be told. Give the build that ran under symfs= too.")                                            \
+    "is missing, and its debug file alone does not name these addresses: they are in PLT stubs, or their segment "     \
+    "cannot be identified. Give the build that ran under symfs= too.")                                                 \
   X(REPLACED,                                                                                                          \
     "is not the file that ran, which was replaced during the recording or was in a container. Give that file under "   \
     "symfs=, or record with --buildid-mmap.")                                                                          \

@@ -7,7 +7,7 @@ enum { MAX_GO_SEGMENTS = 16 };
 
 typedef struct {
   GElf_Phdr header;
-  Elf_Data *data; /* the file's; NULL until it is needed */
+  Elf_Data *data; /* owned by the file; NULL until it is needed */
   bool is_read;
 } GoSegment;
 
@@ -18,10 +18,10 @@ typedef struct {
   uint32_t segment_count;
 } GoImage;
 
-/* False if Go's linker had no part in the file. */
+/* False if the file holds no Go code. */
 bool go_image_open(GoImage *image, const ElfFile *file);
 
-/* From an address to the end of its segment; `failed` if none holds it. */
+/* The bytes from an address to the end of its segment. `failed` is set if no segment holds it. */
 Bytes go_image_from(GoImage *image, uint64_t address);
 
 bool go_image_is_code(const GoImage *image, uint64_t start, uint64_t end);

@@ -1,5 +1,5 @@
-/* Where the calls are kept has changed more often than the table's magic number. So each known place is tried, and one
- * is taken only if the first functions' calls all make sense there. */
+/* Go has moved its table of inlined calls more often than it has changed the magic number. So each known place is
+ * tried, and is accepted only if the calls of the first functions all make sense there. */
 #include "vtab/binary/go_inlines.h"
 
 enum { CALLS_TO_CHECK = 50, FIRST_BASE_WORD = 38, LAST_BASE_WORD = 46 };

@@ -6,26 +6,26 @@
 /* Start with only `table` set. */
 typedef struct {
   GoTable *table;
-  bool is_known; /* where the program keeps its calls */
+  bool is_known; /* the place of the program's inlined calls has been found */
   uint32_t runs_kind, calls_kind;
   uint64_t base;
 
   /* Of the current function. */
   const GoFunction *function;
-  GoRuns call_at; /* the innermost */
+  GoRuns call_at; /* the innermost call at each address */
   Bytes calls;
 } GoInlines;
 
 typedef struct {
   const char *name;
-  uint64_t address; /* of an instruction that has the call's own line and caller */
+  uint64_t address; /* an instruction in the caller that has the line of the call */
 } GoCall;
 
 int go_inlines_open(GoInlines *inlines);
 int go_inlines_enter(GoInlines *inlines, const GoFunction *function);
 
-/* The innermost call whose code is at the address. False if there is none. Asking again with the call's address gives
- * its caller, and that always comes to an end. */
+/* Finds the innermost inlined call at the address, or returns false. Asking again with call->address gives the next
+ * call outwards. Even in a damaged table this chain ends. */
 bool go_inlines_find(const GoInlines *inlines, uint64_t address, GoCall *call);
 
 void go_inlines_free(GoInlines *inlines);

@@ -1,3 +1,4 @@
+/* Finds the lines and inlined calls at addresses of a Go program, from its pclntab. */
 #include "vtab/binary/go_inlines.h"
 #include "vtab/binary/go_symbols.h"
 

@@ -8,7 +8,7 @@
 #define OLD_CONVENTION ".abi0"
 #define MIDDLE_DOT "\xc2\xb7"
 
-enum { ARGUMENT_MAP = 0 }; /* an extra */
+enum { ARGUMENT_MAP = 0 }; /* the kind of extra that maps a function's arguments */
 
 typedef enum { KIND_NEW, KIND_OLD, KIND_RUNTIME_ASSEMBLY, KIND_GENERATED, KIND_DAMAGED } Kind;
 
@@ -17,13 +17,13 @@ typedef struct {
   GoTable table;
   GoInlines inlines;
   GoRuns runs;
-  Map kind_by_name; /* of what was not generated */
+  Map kind_by_name; /* only for functions that the compiler did not generate */
   Buffer kinds, name;
   bool has_two_conventions, runtime_lacks_maps, is_damaged;
 } GoNames;
 
-/* Up to Go 1.20 most of the runtime's assembly has no map of its arguments. It has the old convention, but for these.
- */
+/* Up to Go 1.20, most of the runtime's assembly has no map of its arguments. Such functions use the old convention,
+ * except for those listed here. */
 static bool is_old_in_runtime(const GoTable *table, const char *name) {
   static const char *const new_prefixes[] = {
       "cmpstring", "debugCallV2", "duff",       "gcWriteBarrier",      "mcall",
@@ -46,7 +46,8 @@ static bool is_cgo_stub(const char *name) {
                                           : text_starts_with(own, "_C2func_") || !strcmp(own, "_cgo_cmalloc");
 }
 
-/* Assembly of the old convention has a map of its arguments if Go declares it, and then a wrapper has its name. */
+/* Assembly of the old convention has a map of its arguments if Go code declares it. A generated wrapper then has the
+ * same name. */
 static int find_kind(GoNames *go, const GoFunction *function, Kind *kind) {
   TRY(go_runs_read(&go->table, function, function->files, &go->runs));
   const char *file = go_file_name(&go->table, function, go_runs_value(&go->runs, function->start));
@@ -71,7 +72,7 @@ static int find_kinds(GoNames *go) {
       room -= MIN(room, strlen(function.name));
       TRY(find_kind(go, &function, &kind));
       if (kind != KIND_GENERATED) TRY(map_put(&go->kind_by_name, key_of_text(function.name), kind));
-      /* Every program calls this one from assembly. */
+      /* Every program calls this function from assembly, so it has a wrapper exactly if there are two conventions. */
       go->has_two_conventions |= kind == KIND_GENERATED && !strcmp(function.name, "runtime.schedinit");
       go->runtime_lacks_maps |= kind == KIND_RUNTIME_ASSEMBLY && !strcmp(function.name, "runtime.futex");
     }
@@ -81,7 +82,8 @@ static int find_kinds(GoNames *go) {
   return SQLITE_OK;
 }
 
-/* A wrapper has the convention that its function lacks. That function is gone if it was inlined into the wrapper. */
+/* A wrapper uses the opposite convention to the function that it wraps. That function is not in the table if it was
+ * inlined into the wrapper. */
 static int is_old_wrapper(GoNames *go, const GoFunction *function, bool *is_old) {
   uint32_t wrapped = map_get(&go->kind_by_name, key_of_text(function->name));
   *is_old = wrapped == KIND_NEW;
@@ -110,7 +112,7 @@ static int spell_name(GoNames *go, const GoFunction *function, Kind kind) {
   return is_old ? buffer_append(&go->name, OLD_CONVENTION, strlen(OLD_CONVENTION)) : SQLITE_OK;
 }
 
-/* A function ends with its runs. Padding or C code may follow before the next one. */
+/* A function ends where its runs of frame sizes end. Padding or C code may follow before the next function. */
 static int add_function(GoNames *go, const GoFunction *function, Kind kind, SymbolTable *symbols) {
   TRY(go_runs_read(&go->table, function, function->frame_sizes, &go->runs));
   uint64_t end = go->runs.count ? array_last(&go->runs)->key : function->next_start;

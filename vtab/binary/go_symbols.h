@@ -1,4 +1,5 @@
-/* Names, lines and inlined functions from the table that Go's runtime needs, and which stripping therefore leaves. */
+/* Reads names, lines and inlined functions from Go's pclntab, a table that survives stripping because Go's runtime
+ * needs it. */
 #pragma once
 
 #include "vtab/binary/elf_search.h"

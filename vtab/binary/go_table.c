@@ -18,7 +18,8 @@ static GoLayout layout_of(uint32_t magic) {
   }
 }
 
-/* Of the numbers in the index: each function's address and the place of its record, and then the end of the last. */
+/* The size of a number in the index, which holds each function's address and the offset of its record, and then the end
+ * of the last function. */
 static size_t index_word_size(const GoTable *table) { return table->layout >= GO_1_18 ? 4 : table->image.word_size; }
 
 static uint64_t start_of(const GoTable *table, uint64_t function) {
@@ -69,8 +70,8 @@ static bool read_header(GoTable *table, uint64_t address) {
   return !in.failed && !table->index.failed && is_index_sound(table);
 }
 
-/* A module starts with the table's address. Then comes a slice of what follows the table's header; before Go 1.16,
- * that slice came after the table's own length and capacity. */
+/* Whether the bytes look like the runtime's moduledata. That starts with the table's address, followed by a Go slice of
+ * what comes after the table's header. Before Go 1.16, the table's own length and capacity came before that slice. */
 static bool looks_like_module(Bytes in, size_t word) {
   uint64_t words[6];
   for (size_t i = 0; i < COUNT_OF(words); i++) words[i] = bytes_word(&in, word);
@@ -165,7 +166,8 @@ bool go_function_extra(const GoTable *table, const GoFunction *function, uint32_
   return !extras.failed && *place != (table->layout >= GO_1_18 ? UINT32_MAX : 0);
 }
 
-/* Each run is a change of the value, with its sign in the lowest bit, and a length. No change ends the list. */
+/* Each run is encoded as a change of the value, with its sign in the lowest bit, and a length. A change of 0 ends the
+ * list, except in the first run. */
 int go_runs_read(const GoTable *table, const GoFunction *function, uint32_t offset, GoRuns *runs) {
   Bytes in = bytes_from(table->runs, offset);
   Keyed run = {function->start, NO_ID};

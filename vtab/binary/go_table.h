@@ -5,7 +5,7 @@
 #include "vtab/base/sort.h"
 #include "vtab/binary/go_image.h"
 
-/* Named by the first release that had each. */
+/* Each layout is named after the first release that had it. */
 typedef enum { GO_NO_TABLE, GO_1_2, GO_1_16, GO_1_18, GO_1_20 } GoLayout;
 
 typedef struct {
@@ -21,12 +21,13 @@ typedef struct {
 typedef struct {
   uint64_t start, next_start;
   const char *name;
-  uint32_t frame_sizes, files, lines; /* where its runs of each start, or 0 */
+  uint32_t frame_sizes, files, lines; /* the offsets of its GoRuns for these three, or 0 */
   uint32_t first_file_id;
-  Bytes more_runs, extras; /* its pcdata and funcdata */
+  Bytes more_runs, extras; /* offsets of further runs (Go's pcdata), and other data (its funcdata) */
 } GoFunction;
 
-/* Values that hold for one stretch of a function after another: each key is where a stretch ends. NO_ID is none. */
+/* A value, such as a line number, for each stretch of a function's code. A run's key is the address where the stretch
+ * ends, and its id is the value, or NO_ID for none. */
 typedef ARRAY(Keyed) GoRuns;
 
 /* With `image` open, finds the table. Leaves GO_NO_TABLE if it is damaged or of a layout that is not known. */

@@ -13,7 +13,7 @@ typedef struct {
  * kernel's symbols is not read. */
 int image_load(const SymbolSources *sources, const Binary *binary, Image **image);
 
-/* These two take an address of the recording. The mapping is one of the binary's code. */
+/* These two take an address as it was recorded. The mapping must be one of the binary's code. */
 int image_find_in_mapping(Image *image, const Mapping *mapping, uint64_t address, Cover *cover);
 Cover image_find_in_perf_map(const Image *image, uint64_t address);
 

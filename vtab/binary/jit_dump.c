@@ -12,15 +12,17 @@ enum { CODE_LOAD = 0, CODE_MOVE = 1, CODE_LINES = 2, CODE_UNWINDING = 4, MOST_PA
 
 #define SAME_FILE "\xff"
 
-/* Of a load, only the start is needed, since the code follows the name. Larger details are passed over. */
+/* Only the start of a load entry is read, since the code comes after the name. Entries of lines or unwind data that
+ * exceed LONGEST_DETAILS are skipped. */
 enum { LONGEST_LOAD = 4096, LONGEST_DETAILS = 64 << 20, WINDOW_SIZE = 64 << 10, LONGEST_REPEAT = 8 << 10 };
 
-/* V8, which marks the header's padding, adds the size of an ELF header to the addresses of its lines. */
+/* V8 adds the size of an ELF header to the addresses of its lines. Its dumps are known by the padding in their
+ * header. */
 #define V8_PADDING 0xdeadbeef
 enum { V8_LINE_BIAS = 64 };
 
-/* perf's agent for Java writes in such a folder. It passes on HotSpot's addresses, which are where a line's code ends.
- */
+/* perf's agent for Java writes its dump in a folder with this prefix. The addresses of its lines come from HotSpot, and
+ * are where each line's code ends. */
 #define JAVA_FOLDER "/java-jit-"
 
 typedef struct {
@@ -44,7 +46,8 @@ typedef struct {
   ARRAY(Loaded) loaded;
   Map loaded_by_index;
 
-  /* Details come before their load. The threads of some runtimes mix their entries, so lines go by the address. */
+  /* Lines and unwind data come before the load entry that they describe. Some runtimes interleave the entries of their
+   * threads, so lines are matched to their load by address. */
   ARRAY(JitDetails) lines;
   Map lines_by_address;
   JitDetails unwinding;
@@ -206,7 +209,7 @@ static bool can_start_entry(const Dump *dump, Bytes header, uint64_t offset) {
 }
 
 /* A forked child, such as Python's, may flush its copy of the parent's buffer to the parent's file, and the parent then
- * writes those bytes again. Sets *size to how many from `offset` on repeat the ones before it. */
+ * writes those bytes again. Sets *size to the length of such a repeat at `offset`, or to 0. */
 static int find_repeat(Dump *dump, uint64_t offset, uint32_t *size) {
   uint32_t before = (uint32_t)MIN(offset, LONGEST_REPEAT);
   Bytes around;

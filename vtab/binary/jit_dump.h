@@ -1,11 +1,12 @@
-/* jit-PID.dump, in which a runtime logs the code that it makes, with times. It maps the file so that perf notes it. */
+/* Reads a jitdump: the file jit-PID.dump, in which a runtime logs each piece of code that it makes, with the time. The
+ * runtime maps the file so that perf records its path. */
 #pragma once
 
 #include "vtab/binary/sources.h"
 
 bool path_is_jit_dump(const char *path);
 
-/* The PID in such a path, which is that of the writer's own pid namespace. */
+/* The PID in such a path, as seen in the writer's own pid namespace. */
 int32_t jit_dump_pid(const char *path);
 
 typedef struct {
@@ -22,7 +23,8 @@ typedef struct {
 
 typedef int JitCodeVisitor(void *context, const JitCode *code);
 
-/* Visits each load and move, and keeps their details in the arena. A missing or damaged file is no error. */
+/* Visits each entry that loads or moves code, and keeps the details in the arena. A missing or damaged file is no
+ * error. */
 int jit_dump_visit(const SymbolSources *sources, const char *path, Arena *arena, JitCodeVisitor *visit, void *context);
 
 /* The line at an offset in the code, or NULL. */

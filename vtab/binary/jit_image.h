@@ -1,4 +1,5 @@
-/* Whether a mapped part of a file is ELF code, which has symbols of its own, or something only a runtime can name. */
+/* Tells whether a mapped part of a file is ELF code, which has symbols of its own, or code that only a runtime can
+ * name. */
 #pragma once
 
 #include "vtab/binary/sources.h"
@@ -18,5 +19,5 @@ int file_parts_find(FileParts *parts, const SymbolSources *sources, const Binary
 
 bool path_is_memory_file(const char *path);
 
-/* By its name, this is .NET's precompiled code. */
+/* Whether the path is that of a .dll, which holds precompiled code of .NET. */
 bool path_is_runtime_image(const char *path);

@@ -1,16 +1,18 @@
-/* perf-PID.map, in which a runtime lists the code that it makes: lines of "START SIZE name", in hex. */
+/* Reads a perf map: the file perf-PID.map, in which a runtime lists the code that it makes. Each line is "START SIZE
+ * name", with the numbers in hex. */
 #pragma once
 
 #include "vtab/base/address_space.h"
 #include "vtab/binary/sources.h"
 #include "vtab/binary/symbol_table.h"
 
-/* Of forked processes that each have a perf map. The limit keeps a long chain of them from taking quadratic time. */
+/* A forked process inherits its ancestors' perf maps, up to this many. The limit keeps a long chain of forks from
+ * taking quadratic time. */
 enum { MOST_PERF_MAP_GENERATIONS = 16 };
 
 /* Zero-initialise to start empty. */
 typedef struct {
-  SymbolTable table; /* never finished: `space` leads to its symbols, with later lines over earlier ones */
+  SymbolTable table; /* never finished; `space` maps addresses to its symbols, and later lines win */
   Spaces spaces;
   uint32_t space;
 } JitMap;

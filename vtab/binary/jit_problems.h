@@ -7,8 +7,8 @@
     "python -X perf and java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit do, or copy it under a folder "     \
     "given as symfs=.")                                                                                                \
   X(NOT_IN_JIT_MAP,                                                                                                    \
-    "does not list these addresses. Have the runtime write it for the whole run, or last of all. A few are usual "     \
-    "where a runtime leaves out its stubs, as .NET does.")                                                             \
+    "does not list these addresses. Have the runtime write it throughout the run, or at its end. A few such "          \
+    "addresses are usual where a runtime leaves out its stubs, as .NET does.")                                         \
   X(RUNTIME_FILE,                                                                                                      \
     "holds code that only its runtime can name, and no perf map or jitdump lists these addresses. For .NET, set "      \
     "DOTNET_PerfMapEnabled=1. From another machine, copy perf-PID.map under a folder given as symfs=.")                \

@@ -51,7 +51,7 @@ static bool line_parse(char *text, Line *line) {
   return line->name_size > 0;
 }
 
-/* `own_list` is the kernel's, which has most lines, or NO_ID before its first. */
+/* *own_list caches the id of the kernel's own list, which has most lines. It starts as NO_ID. */
 static int add_line(Kallsyms *kallsyms, const Line *line, uint32_t *own_list) {
   uint32_t id = *line->module ? NO_ID : *own_list;
   if (id == NO_ID)
@@ -59,9 +59,10 @@ static int add_line(Kallsyms *kallsyms, const Line *line, uint32_t *own_list) {
   if (!*line->module) *own_list = id;
   char type = (char)(line->type | ' ');
   if (type == 'w') type = 't';
-  bool is_kept = type == 't' || (kallsyms->keeps_data && strchr("bdgrsv", type)); /* others only end the one before */
+  /* A symbol that is not kept still marks the end of the one before it. */
+  bool is_kept = type == 't' || (kallsyms->keeps_data && strchr("bdgrsv", type));
   TRY(array_push(&kallsyms->lists.items[id], (Keyed){line->address, is_kept ? kallsyms->names.count + 1 : NO_ID}));
-  line->name[-1] = type; /* over a blank */
+  line->name[-1] = type; /* this overwrites a blank */
   return is_kept ? buffer_append(&kallsyms->names, line->name - 1, line->name_size + 2) : SQLITE_OK;
 }
 
@@ -84,7 +85,7 @@ static int read_lines(Kallsyms *kallsyms, LineReader *reader, Job *job) {
   return SQLITE_OK;
 }
 
-/* Does nothing once a list has been read. Takes over `path`, which is NULL when out of memory. */
+/* Does nothing once a list has been read. Takes ownership of `path`, which is NULL when out of memory. */
 static int try_list(Kallsyms *kallsyms, char *path, Job *job) {
   if (!path) return SQLITE_NOMEM;
   LineReader reader = {.fd = kallsyms->lists.count ? -1 : file_open_optional(path, job)};
@@ -105,8 +106,8 @@ static bool running_kernel_has_build_id(const char *build_id, const Job *job) {
   return build_ids_match(running, build_id);
 }
 
-/* A pipe or an unfinished file has no build ids. The running kernel is then taken for the recorded one only if it
- * lies exactly where that did. */
+/* A recording from a pipe, or an unfinished one, has no build ids. The running kernel is then accepted only if it lies
+ * at exactly the recorded addresses. */
 static bool lies_where_recorded(const Kallsyms *kallsyms, const Host *host) {
   const KernelList *list = kallsyms_list(kallsyms, NULL);
   if (!list || kallsyms_address_of(kallsyms, list, host->reference_name) != host->reference_address) return false;
@@ -204,7 +205,7 @@ int kallsyms_find(Kallsyms *kallsyms, const KernelList *list, uint64_t address, 
   return SQLITE_OK;
 }
 
-/* The linker's script names the borders of sections. What follows such a name is no part of it. */
+/* Whether the name is one that the linker script puts at the border of a section. Such a symbol covers no addresses. */
 static bool marks_border(const char *name, bool is_code) {
   static const char *const borders[] = {"_etext", "_einittext", "_sinittext", "_sdata", "_edata", "_end", NULL};
   if (text_is_one_of(name, borders)) return true;

@@ -15,7 +15,8 @@ typedef struct {
 
 void kernel_lookahead_start(KernelLookahead *lookahead, const SymbolSources *sources, const Host *host);
 
-/* False if it was not started, failed or was for another kernel. The caller then reads them, and meets any error. */
+/* Hands over the symbols. Returns false if the reading was not started, failed, or was for another kernel. The caller
+ * then reads them itself, and so gets any error. */
 bool kernel_lookahead_take(KernelLookahead *lookahead, const Host *host, Kallsyms *kallsyms);
 
 void kernel_lookahead_free(KernelLookahead *lookahead);

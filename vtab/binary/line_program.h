@@ -1,5 +1,6 @@
-/* A unit's line table, one sequence at a time. libdw sorts all sequences into one list, in which the rows of code that
- * the linker dropped cannot be told from those of the code that is at their addresses. */
+/* Reads a unit's DWARF line table, one sequence (a contiguous run of code) at a time. libdw is not used, because it
+ * sorts all sequences into one list. There the rows of code that the linker dropped cannot be told from those of real
+ * code at the same addresses. */
 #pragma once
 
 #include "vtab/base/array.h"
@@ -22,5 +23,6 @@ typedef struct {
 /* `table` starts at the unit's place in .debug_line. */
 LineProgram line_program_open(Bytes table);
 
-/* Replaces `rows` with the next sequence, whose last row only marks its end. Leaves none after the last. */
+/* Replaces `rows` with the next sequence, whose last row only marks its end. `rows` is empty after the last
+ * sequence. */
 int line_program_next(LineProgram *program, LineRows *rows);

@@ -5,7 +5,7 @@
 
 #define LLD_MARK "Linker: LLD "
 
-/* gold does, and lld did before version 11. */
+/* Whether the linker gives dropped code its offset as an address. gold does, and lld did before version 11. */
 static bool linker_leaves_offsets(const ElfFile *file) {
   if (elf_has_section(file, ".note.gnu.gold-version")) return true;
   Elf_Data *comments = elf_getdata(elf_section_named(file, ".comment", &(GElf_Shdr){0}), NULL);

@@ -12,7 +12,8 @@ typedef struct {
   DynamicTables dynamic;
   SymbolTable ifuncs;
   ARRAY(PltStub) stubs;
-  ARRAY(const char *) targets; /* of the slots that stubs jump through: "" without a name, NULL without a relocation */
+  /* The target of each slot that a stub jumps through: "" if it has no name, and NULL if it has no relocation. */
+  ARRAY(const char *) targets;
   Map target_by_slot;
 } Plt;
 
@@ -28,7 +29,7 @@ static int find_stubs(Plt *plt, const Elf_Data *data, uint64_t address) {
     if (!plt->format->decode((Bytes){(uint8_t *)data->d_buf + at, data->d_size - at}, plt->dynamic.got, &stub))
       continue;
     if (before && stub.address - before->address < before->size) {
-      if (before->slot == stub.slot) continue; /* the same, without its first instruction */
+      if (before->slot == stub.slot) continue; /* the previous stub again, without its first instruction */
       before->size = stub.address - before->address;
     }
     stub.size = MIN(stub.size, data->d_size - at);
@@ -73,7 +74,8 @@ static void name_targets(Plt *plt, Elf_Data *relocations) {
   }
 }
 
-/* GNU ld's .plt.got follows the other stubs, and pads its own to 8 bytes. Any other such jump may be a function's. */
+/* Keeps the stubs whose slot has a PLT relocation, and those of GNU ld's .plt.got, which directly follow other stubs
+ * and are padded to 8 bytes. Any other jump through a slot may be part of a function. */
 static void keep_sure_stubs(Plt *plt) {
   uint32_t kept = 0;
   for (uint32_t i = 0; i < plt->stubs.count; i++) {
@@ -85,7 +87,8 @@ static void keep_sure_stubs(Plt *plt) {
   plt->stubs.count = kept;
 }
 
-/* Only stubs jump through the slots of the PLT's own relocations, so all code can be searched for them. */
+/* Finds the stubs in a file without section headers. Only stubs jump through the slots of the PLT's relocations, so it
+ * is safe to search all the code. */
 static int read_segments(Plt *plt) {
   plt->dynamic = elf_dynamic_tables(plt->code);
   GElf_Phdr segment;

@@ -1,4 +1,4 @@
-/* What came of the search for a binary's symbols. */
+/* The outcome of the search for a binary's symbols. */
 #pragma once
 
 #include "vtab/base/code.h"

@@ -125,7 +125,8 @@ int resolver_open_files(Resolver *resolver, const Binary *binary, BinaryStatus *
   return SQLITE_OK;
 }
 
-/* A list from the recorded boot has the module where it was. In any other, its first symbol marks its start. */
+/* Where the module starts in kallsyms. A list from the recorded boot has it at the mapping's address. In a list from
+ * another boot, its first symbol marks its start. */
 static uint64_t module_start(const Resolver *resolver, const Mapping *mapping) {
   if (!resolver->kernel_list) return 0;
   uint64_t first = kallsyms_address_of(&resolver->kallsyms, resolver->kernel_list, NULL);
@@ -137,7 +138,8 @@ static Symbol *find_listed_at(Resolver *resolver, uint64_t address) {
   return symbol_table_find(&resolver->listed, address);
 }
 
-/* simpleperf gives the code of a JIT, and of a module whose place it did not learn, the addresses that it had. */
+/* simpleperf lists JIT code, and a module whose place it did not learn, by addresses in memory, so those are tried
+ * too. */
 static Symbol *find_listed(Resolver *resolver, const Mapping *mapping, uint64_t rel_pc) {
   const SymbolList *file = resolver->list;
   uint64_t in_mapping = rel_pc - mapping->offset,

@@ -1,5 +1,5 @@
-/* A C++ function's name with its namespaces and classes. GCC gives no linker's name to one that is local to its file.
- */
+/* Builds a C++ function's name with its namespaces and classes from DWARF. This is needed for functions that are local
+ * to their file, to which GCC gives no linkage name. */
 #pragma once
 
 #include <elfutils/libdw.h>

@@ -22,7 +22,7 @@ int sources_note(const SymbolSources *sources, const char *path, Problem problem
 }
 
 int sources_run_chores(const SymbolSources *sources, Chores chores) {
-  if (sources->job->threads <= 1) return pool_run(chores, sources->job); /* perhaps within a chore, with its lock */
+  if (sources->job->threads <= 1) return pool_run(chores, sources->job); /* an outer pool may have set the lock */
   /* After a failure no server is asked again, so the order of the downloads decides what is found. */
   if (sources->debuginfod) chores.most_threads = 1;
   pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

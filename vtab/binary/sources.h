@@ -21,14 +21,14 @@ typedef struct {
   Strings *strings;
   FileNotes *notes;
   Job *job;
-  struct Debuginfod *servers; /* what the profile has learnt of them; set if `debuginfod` is */
+  struct Debuginfod *servers; /* the state of the debuginfod servers; set if `debuginfod` is */
 } SymbolSources;
 
 /* Keeps each note once. */
 int file_notes_add(FileNotes *notes, FileNote note);
 void file_notes_free(FileNotes *notes);
 
-/* Keeps each fault once, for perf_health. */
+/* Notes a problem with a file for perf_health, unless it has been noted before. */
 int sources_note(const SymbolSources *sources, const char *path, Problem problem);
 
 /* Runs chores that may add to the sources' strings. Each needs a copy of the sources with its own job and notes. */

@@ -50,17 +50,16 @@ static bool read_section(SplitFile *split, Elf_Scn *section, const char *name) {
   return is_section(name, ".debug_str.dwo");
 }
 
-/* Other sections lose their names: an object file from -gsplit-dwarf=single has the skeleton's too. */
+/* Hides every other section from libdw by erasing its name, since an object file from -gsplit-dwarf=single also holds
+ * the skeleton's sections. */
 static int read_sections(SplitFile *split, Job *job) {
   Elf *elf = split->file.elf;
-  size_t names;
   GElf_Shdr header;
   split->is_read = true;
   for (int i = 0; i < SPLIT_PART_COUNT; i++) split->whole[i] = bytes_of_data(&split->file, NULL);
   TRY(elf_unpack_debug_sections(&split->file, job));
-  if (elf_getshdrstrndx(elf, &names)) return SQLITE_OK;
   for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-    const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+    const char *name = gelf_getshdr(section, &header) ? elf_section_name(&split->file, &header) : NULL;
     if (!name || *name != '.' || read_section(split, section, name) || !gelf_getshdr(section, &header)) continue;
     header.sh_name = 0;
     gelf_update_shdr(section, &header);

@@ -1,5 +1,5 @@
-/* A .dwo file, or a .dwp package of many. libdw reads packages only in newer versions, so it is shown one unit's part
- * of each section at a time, as if that were a .dwo file. */
+/* Reads split DWARF: a .dwo file with one unit, or a .dwp package of many. Only newer versions of libdw read packages,
+ * so libdw is shown one unit's part of each section at a time, as if that were a .dwo file. */
 #pragma once
 
 #include "vtab/binary/dwarf_file.h"
@@ -12,8 +12,8 @@ typedef struct {
   ElfFile file;
   bool is_read;
   Bytes index;                       /* of a package */
-  Bytes whole[SPLIT_PART_COUNT];     /* each section, */
-  Elf_Data *shown[SPLIT_PART_COUNT]; /* and what libdw sees of it, or NULL */
+  Bytes whole[SPLIT_PART_COUNT];     /* each section in full */
+  Elf_Data *shown[SPLIT_PART_COUNT]; /* the part of each that libdw sees, or NULL */
 } SplitFile;
 
 /* Zero-initialise. */
@@ -23,8 +23,8 @@ typedef struct {
   SplitRanges ranges; /* with only what the split file knows */
 } SplitUnit;
 
-/* Opens the unit with this id, which must be closed before the next. If it is not there, leaves `dwarf` NULL and sets
- * *problem. */
+/* Opens the unit with this id. Close it before opening another. If the file lacks it, unit->dwarf stays NULL and
+ * *problem says why. */
 int split_file_find(const SymbolSources *sources, SplitFile *split, uint64_t id, SplitUnit *unit, Problem *problem);
 
 void split_unit_close(SplitUnit *unit);

@@ -11,7 +11,7 @@ static Bytes value_of(const SplitRanges *unit, const Dwarf_Attribute *attribute)
   return bytes_from(unit->dies, (uintptr_t)attribute->valp - (uintptr_t)unit->dies.at);
 }
 
-/* A bad index fails `in`, from which it was read. */
+/* A bad index sets `failed` in `in`, the cursor from which the index was read. */
 static Dwarf_Addr address_at(const SplitRanges *unit, uint64_t index, Bytes *in) {
   Bytes addresses = unit->addresses;
   Dwarf_Addr address = bytes_word_at(&addresses, index, unit->address_size);

@@ -1,5 +1,5 @@
-/* The addresses of a DIE in a split unit. They are kept in the program, and libdw reads them only for a .dwo file that
- * it found and mapped by itself. */
+/* Reads the address ranges of a DIE (an entry of the DWARF tree) in a split unit. The addresses themselves are in the
+ * program, and libdw reads them only for a .dwo file that it found and mapped by itself. */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -7,7 +7,7 @@
 #include "vtab/base/bytes.h"
 
 typedef struct {
-  Bytes dies;      /* the section that holds them */
+  Bytes dies;      /* the section that holds the DIEs */
   Bytes addresses; /* the unit's part of .debug_addr */
   Bytes lists;     /* its part of .debug_rnglists.dwo, or before DWARF 5 of .debug_ranges */
   Dwarf_Addr base;

@@ -102,7 +102,7 @@ static int note_fault(SplitSearch *search) {
   return sources_note(search->sources, fault.path, fault.problem);
 }
 
-/* Of an attribute that was GNU's before it was DWARF 5's. */
+/* Finds an attribute under its name in DWARF 5, or under the name of the earlier GNU extension. */
 static Dwarf_Attribute *either_attribute(Dwarf_Die *die, unsigned name, unsigned gnu_name, Dwarf_Attribute *found) {
   return dwarf_attr(die, name, found) ? found : dwarf_attr(die, gnu_name, found);
 }

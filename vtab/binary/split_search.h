@@ -1,29 +1,30 @@
-/* Finds the units that -gsplit-dwarf left out of a binary. Each has an id, so one of another build is never used. */
+/* -gsplit-dwarf leaves only a skeleton of each unit in the binary, and puts the rest in another file. This finds that
+ * file. Units are matched by id, so one of another build is never used. */
 #pragma once
 
 #include "vtab/binary/split_file.h"
 
 enum { PLACE_COUNT = 5 };
 
-/* Start with the first two set. */
+/* Start with only `sources` and `program` set. */
 typedef struct {
   const SymbolSources *sources;
   const DwarfFile *program;
   SplitUnit unit;   /* the last one found */
-  const char *path; /* of its file, */
-  SplitFile single; /* which is this unless it is a package */
+  const char *path; /* the path of that unit's file */
+  SplitFile single; /* that file, unless it is a package */
   SplitFile packages[PLACE_COUNT];
   uint32_t package_count;
   bool has_sought_packages;
-  FileNote fault, package_fault; /* of a file that was there but of no use; `path` is NULL if there was none */
-  IdArray noted;                 /* problems */
+  FileNote fault, package_fault; /* a file that was found but unusable; `path` is NULL if none was */
+  IdArray noted;                 /* the Problems that have been reported */
 } SplitSearch;
 
 /* Whether split_search_open would look for another file. */
 bool unit_is_split(Dwarf_Die *unit);
 
-/* Closes the unit before, and opens the one that this stands for, if it is a skeleton. If that is nowhere, `unit.dwarf`
- * stays NULL and the cause is noted. */
+/* Closes the previous unit and, given a skeleton, opens its split unit. If that is not found, `unit.dwarf` stays NULL
+ * and the cause is noted. */
 int split_search_open(SplitSearch *search, Dwarf_Die *skeleton);
 
 void split_search_free(SplitSearch *search);

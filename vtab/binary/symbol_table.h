@@ -5,7 +5,7 @@
 #include "vtab/base/array.h"
 #include "vtab/base/sort.h"
 
-/* Which of several names for one address wins: the highest rank. */
+/* The bits of a symbol's rank. Of several names for one address, the one with the highest rank wins. */
 enum { RANK_GLOBAL = 1, RANK_NOT_WEAK = 2, RANK_TYPED = 4, RANK_SIZED = 8 };
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
   const char *file; /* the source file of a static function, or NULL */
   uint32_t rank;
   uint32_t enclosing; /* the symbol in which this one starts */
-  uint32_t function;  /* for the caller to note what it made of this symbol; starts as NO_ID */
+  uint32_t function;  /* free for the caller to store an id in; starts as NO_ID */
   bool is_ifunc;
 } Symbol;
 
@@ -24,7 +24,7 @@ typedef struct {
   const char *name; /* borrowed, and not demangled; NULL if no symbol covers the place */
   uint64_t offset;
   bool is_variable, is_of_runtime;
-  bool has_parameters; /* it was demangled elsewhere */
+  bool has_parameters; /* the recorder demangled the name, and left its parameters in it */
 } Cover;
 
 /* Zero-initialise to start empty. */
@@ -37,7 +37,7 @@ typedef struct {
 
 int symbol_table_add(SymbolTable *table, Symbol symbol);
 
-/* The same, with a copy of the name. */
+/* Like symbol_table_add, but the table keeps a copy of the name. */
 int symbol_table_add_copy(SymbolTable *table, Symbol symbol, size_t name_size);
 
 /* The first symbol added under that name, or NULL. Takes linear time. */

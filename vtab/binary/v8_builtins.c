@@ -1,6 +1,7 @@
 #include "vtab/binary/v8_builtins.h"
 
 #include "vtab/binary/elf_search.h"
+#include "vtab/binary/elf_segments.h"
 
 #define START_NAME "v8_Default_embedded_blob_code_"
 
@@ -25,11 +26,7 @@ static Addresses find_addresses(const ElfFile *file) {
 /* 0 if no segment holds the address. */
 static uint64_t offset_of(const ElfFile *file, uint64_t address) {
   GElf_Phdr segment;
-  for (int i = 0; address && gelf_getphdr(file->elf, i, &segment); i++) {
-    if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz)
-      return address - segment.p_vaddr + segment.p_offset;
-  }
-  return 0;
+  return address && elf_segment_at(file, address, &segment) ? address - segment.p_vaddr + segment.p_offset : 0;
 }
 
 static V8Builtins find_in(const ElfPair *pair) {

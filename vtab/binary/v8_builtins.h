@@ -1,5 +1,6 @@
-/* V8 wants its builtins near the code that it makes. Where it cannot map them there from the file, as when the file's
- * code is on huge pages, it copies them. Its perf map and its jitdump give only their old addresses. */
+/* Finds V8's builtins, the functions of its engine that are compiled into the binary. V8 needs them near the code that
+ * it makes, and copies them there if it cannot map them, as when the binary's code is on huge pages. Its perf map and
+ * its jitdump give only the original addresses. */
 #pragma once
 
 #include "vtab/binary/sources.h"

@@ -45,7 +45,7 @@ static bool take_signature(Bytes *in, const char *signature) {
   return in->left >= 4 && !memcmp(in->at, signature, 4) && bytes_skip(in, 4);
 }
 
-/* Where the directory is, by the record that ends the archive. Only a comment may follow that. */
+/* Finds the central directory from the record at the end of the archive, which only a comment may follow. */
 static bool locate(Directory *directory, Bytes tail, uint64_t *offset, uint64_t *size) {
   for (size_t left = END_SIZE; left <= tail.left; left++) {
     Bytes in = bytes_of(tail.at + tail.left - left, left);
@@ -160,7 +160,7 @@ int zip_list_libraries(int fd, Strings *strings, ZipLibraries *libraries, const 
   return rc;
 }
 
-/* A name that two entries have stands for neither. */
+/* If two entries have the name, neither is used. */
 static int read_library(Directory *directory, const char *name, ElfFile *file, Problem *problem, const Job *job) {
   Entry wanted = {0};
   uint64_t count = 0, step = 0, offset;

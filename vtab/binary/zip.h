@@ -1,5 +1,5 @@
-/* Libraries that are stored whole in a zip archive, where Android's loader maps them from. As in simpleperf, one goes
- * by a path like base.apk!/lib/arm64-v8a/libshop.so. */
+/* Reads libraries that are stored uncompressed in a zip archive, from which Android's loader maps them. As in
+ * simpleperf, such a library has a path like base.apk!/lib/arm64-v8a/libshop.so. */
 #pragma once
 
 #include "vtab/base/job.h"
@@ -15,10 +15,11 @@ typedef struct {
 
 typedef ARRAY(ZipLibrary) ZipLibraries;
 
-/* Lists them by offset. There are none if the file is no archive. */
+/* Lists the libraries in order of offset. There are none if the file is not an archive. */
 int zip_list_libraries(int fd, Strings *strings, ZipLibraries *libraries, const Job *job);
 
-/* Like elf_file_open, for a path with the mark. `file` gets the library in memory and the archive's descriptor. */
+/* Like elf_file_open, for a path that contains MEMBER_MARK. `file` gets the library in memory and the archive's
+ * descriptor. */
 int zip_open_library(ElfFile *file, const char *path, Problem *problem, const Job *job);
 
 /* The path up to the mark, if there is one, for the caller to free; NULL when out of memory. */

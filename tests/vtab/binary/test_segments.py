@@ -62,7 +62,7 @@ def test_a_debug_file_alone_cannot_tell_moved_segments_of_one_size(load, tmp_pat
     keep_only_debug_file(binary, tmp_path)
     db = load(sampled(binary, binary["near"], binary["far"], shift=64 * PAGE, build_id=binary.build_id), symfs=tmp_path)
     assert db.functions() == ["[unknown]"] * 2
-    assert db.health("symbols", "samples, advice LIKE '%segment%cannot be told%'") == [(2, 1)]
+    assert db.health("symbols", "samples, advice LIKE '%segment cannot be identified%'") == [(2, 1)]
 
 
 def test_a_debug_file_alone_tells_a_moved_segment_by_its_size(load, two_texts, tmp_path):

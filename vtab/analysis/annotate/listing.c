@@ -155,13 +155,13 @@ static int read_code(Lister *lister, const Site *site) {
   const Spot *spot = &lister->reach->spots.items[site->spot];
   const Function *holder = &stacks->functions.items[lister->holder = site->holder];
   const Mapping *mapping = frame_mapping(stacks->model, spot->frame);
-  CodePlace place = {frame_binary(stacks->model, spot->frame),
-                     stacks->symbols->statuses[mapping->binary],
-                     mapping,
-                     site->rel_pc,
-                     holder->symbol,
-                     holder->start,
-                     holder->end};
+  FunctionPlace place = {frame_binary(stacks->model, spot->frame),
+                         stacks->symbols->statuses[mapping->binary],
+                         mapping,
+                         site->rel_pc,
+                         holder->symbol,
+                         holder->start,
+                         holder->end};
   lister->blank = (Place){spot->line == NO_ID ? site->holder : NO_ID,
                           .line = NO_ID,
                           .own_line = NO_ID,

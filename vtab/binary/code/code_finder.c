@@ -4,14 +4,16 @@
 
 enum { PAGE = 4 << 10, LARGE_PAGE = 64 << 10, HUGE_PAGE = 2 << 20 };
 
-static uint64_t address_in_memory(const CodePlace *place) {
+static uint64_t address_in_memory(const FunctionPlace *place) {
   return place->rel_pc - place->mapping->offset + place->mapping->start;
 }
 
-static bool holds(const CodePlace *place, uint64_t address) { return address >= place->start && address < place->end; }
+static bool holds(const FunctionPlace *place, uint64_t address) {
+  return address >= place->start && address < place->end;
+}
 
 /* Records that the frame is at `address`, in a function from `start` to `end`. */
-static void set_bounds(FunctionCode *code, const CodePlace *place, uint64_t address, uint64_t start, uint64_t end) {
+static void set_bounds(FunctionCode *code, const FunctionPlace *place, uint64_t address, uint64_t start, uint64_t end) {
   code->bias = address - place->rel_pc;
   code->start = start;
   code->end = end;
@@ -25,7 +27,7 @@ static bool find_offset(uint64_t address, uint64_t start, uint64_t end, uint64_t
 }
 
 /* The function's addresses may be those of another boot, or of the file. */
-static bool find_kernel_offset(const CodePlace *place, uint64_t start, uint64_t end, uint64_t *offset) {
+static bool find_kernel_offset(const FunctionPlace *place, uint64_t start, uint64_t end, uint64_t *offset) {
   uint64_t address = address_in_memory(place);
   return find_offset(address, start, end, HUGE_PAGE, offset) || find_offset(address, start, end, LARGE_PAGE, offset) ||
          find_offset(address, start, end, PAGE, offset);
@@ -58,7 +60,7 @@ static int complete_named(CodeFinder *finder) {
   return strings_intern(finder->sources->strings, running.release, SIZE_MAX, &finder->host.release);
 }
 
-static int open_binary(CodeFinder *finder, const CodePlace *place) {
+static int open_binary(CodeFinder *finder, const FunctionPlace *place) {
   if (finder->given == place->binary) return SQLITE_OK;
   resolver_free(&finder->resolver);
   relocations_free(&finder->relocations);
@@ -77,7 +79,7 @@ static int open_binary(CodeFinder *finder, const CodePlace *place) {
   return (binary->is_kernel ? resolver_open_files : resolver_open)(&finder->resolver, binary, &finder->status);
 }
 
-static void find_without_file(const CodePlace *place, FunctionCode *code) {
+static void find_without_file(const FunctionPlace *place, FunctionCode *code) {
   uint64_t address = address_in_memory(place), offset;
   if (holds(place, address)) {
     set_bounds(code, place, address, place->start, place->end);
@@ -87,7 +89,7 @@ static void find_without_file(const CodePlace *place, FunctionCode *code) {
 }
 
 /* Where a saved profile has no build id, the file must at least still have this function in the same place. */
-static int find_in_file(CodeFinder *finder, const CodePlace *place, FunctionCode *code) {
+static int find_in_file(CodeFinder *finder, const FunctionPlace *place, FunctionCode *code) {
   Resolver *resolver = &finder->resolver;
   uint64_t address;
   Symbol *symbol;
@@ -107,7 +109,7 @@ static int find_in_file(CodeFinder *finder, const CodePlace *place, FunctionCode
   return SQLITE_OK;
 }
 
-static int find_in_dump(CodeFinder *finder, const CodePlace *place, FunctionCode *code) {
+static int find_in_dump(CodeFinder *finder, const FunctionPlace *place, FunctionCode *code) {
   const Mapping *mapping = place->mapping;
   set_bounds(code, place, address_in_memory(place), mapping->start, mapping->end);
   if (mapping->end - mapping->start > LARGEST_FUNCTION) return SQLITE_OK;
@@ -118,7 +120,7 @@ static int find_in_dump(CodeFinder *finder, const CodePlace *place, FunctionCode
   return SQLITE_OK;
 }
 
-static void find_in_perf_map(CodeFinder *finder, const CodePlace *place, FunctionCode *code) {
+static void find_in_perf_map(CodeFinder *finder, const FunctionPlace *place, FunctionCode *code) {
   uint64_t address = address_in_memory(place);
   const Symbol *symbol = finder->resolver.binary ? jit_map_find(&finder->resolver.jit, address) : NULL;
   if (symbol && strcmp(symbol->name, place->symbol) != 0) symbol = NULL;
@@ -126,7 +128,7 @@ static void find_in_perf_map(CodeFinder *finder, const CodePlace *place, Functio
 }
 
 /* The function in vmlinux or in the module's file, and the frame's offset in it. Static functions may share a name. */
-static const Symbol *find_kernel_symbol(const CodeFinder *finder, const CodePlace *place, uint64_t *offset) {
+static const Symbol *find_kernel_symbol(const CodeFinder *finder, const FunctionPlace *place, uint64_t *offset) {
   const SymbolTable *table = &finder->resolver.own;
   const Symbol *found = NULL;
   uint64_t address = place->rel_pc + finder->resolver.shift;
@@ -144,7 +146,7 @@ static const Symbol *find_kernel_symbol(const CodeFinder *finder, const CodePlac
   return found;
 }
 
-static int find_in_kcore(CodeFinder *finder, const CodePlace *place, FunctionCode *code) {
+static int find_in_kcore(CodeFinder *finder, const FunctionPlace *place, FunctionCode *code) {
   TRY(kcore_open(&finder->kcore, finder->sources, finder->binary.host));
   if (!finder->kcore.file.elf) return SQLITE_OK;
   uint64_t address = address_in_memory(place);
@@ -155,7 +157,7 @@ static int find_in_kcore(CodeFinder *finder, const CodePlace *place, FunctionCod
   return SQLITE_OK;
 }
 
-static void place_in_kernel(const CodeFinder *finder, const CodePlace *place, FunctionCode *code) {
+static void place_in_kernel(const CodeFinder *finder, const FunctionPlace *place, FunctionCode *code) {
   uint64_t address = address_in_memory(place), offset;
   if (finder->binary.kind == BINARY_FUNCTION) {
     set_bounds(code, place, address, place->mapping->start, place->mapping->end);
@@ -167,7 +169,7 @@ static void place_in_kernel(const CodeFinder *finder, const CodePlace *place, Fu
 }
 
 /* The kernel rewrites its own code as it starts, so kcore is preferred to the file. */
-static int find_in_kernel(CodeFinder *finder, const CodePlace *place, FunctionCode *code) {
+static int find_in_kernel(CodeFinder *finder, const FunctionPlace *place, FunctionCode *code) {
   place_in_kernel(finder, place, code);
   TRY(find_in_kcore(finder, place, code));
   uint64_t offset = 0;
@@ -186,7 +188,7 @@ static int find_in_kernel(CodeFinder *finder, const CodePlace *place, FunctionCo
   return SQLITE_OK;
 }
 
-int code_finder_find(CodeFinder *finder, const CodePlace *place, FunctionCode *code) {
+int code_finder_find(CodeFinder *finder, const FunctionPlace *place, FunctionCode *code) {
   finder->origin = CODE_NOWHERE;
   finder->bytes = (Bytes){0};
   *code = (FunctionCode){.binary = &finder->binary};

@@ -34,7 +34,7 @@ typedef struct {
 } CodeFinder;
 
 /* Fills in all of `code` but the instructions. */
-int code_finder_find(CodeFinder *finder, const CodePlace *place, FunctionCode *code);
+int code_finder_find(CodeFinder *finder, const FunctionPlace *place, FunctionCode *code);
 
 /* The function at an address to which the last function found refers. Its name is NULL if there is none. */
 int code_finder_name(CodeFinder *finder, uint64_t address, Symbol *found);

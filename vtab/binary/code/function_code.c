@@ -25,7 +25,7 @@ static int append_name(CodeReader *reader, const char *symbol) {
   return utf8_append(&reader->text, name, strlen(name));
 }
 
-static int append_target(CodeReader *reader, const CodePlace *place, const FunctionCode *code, uint64_t target) {
+static int append_target(CodeReader *reader, const FunctionPlace *place, const FunctionCode *code, uint64_t target) {
   Symbol symbol = {code->start, .name = place->symbol};
   if (target < code->start || target >= code->end) TRY(code_finder_name(&reader->finder, target, &symbol));
   if (!symbol.name) return buffer_format(&reader->text, "0x%llx", (unsigned long long)target);
@@ -50,7 +50,7 @@ static int find_unlinked_target(CodeReader *reader, const CodeInstruction *instr
   return SQLITE_OK;
 }
 
-static int spell(CodeReader *reader, const CodePlace *place, const FunctionCode *code, const Decoded *decoded,
+static int spell(CodeReader *reader, const FunctionPlace *place, const FunctionCode *code, const Decoded *decoded,
                  CodeInstruction *instruction) {
   reader->text.count = 0;
   TRY(utf8_append(&reader->text, decoded->text, strlen(decoded->text)));
@@ -64,7 +64,7 @@ static int spell(CodeReader *reader, const CodePlace *place, const FunctionCode 
   return append_target(reader, place, code, decoded->target);
 }
 
-static int list_instructions(CodeReader *reader, const CodePlace *place, const FunctionCode *code) {
+static int list_instructions(CodeReader *reader, const FunctionPlace *place, const FunctionCode *code) {
   uint64_t address = code->start;
   for (Bytes bytes = reader->finder.bytes; bytes.left;) {
     TRY(job_poll_at(reader->finder.sources->job, reader->instructions.count));
@@ -80,7 +80,7 @@ static int list_instructions(CodeReader *reader, const CodePlace *place, const F
   return SQLITE_OK;
 }
 
-int code_reader_read(CodeReader *reader, const CodePlace *place, FunctionCode *code) {
+int code_reader_read(CodeReader *reader, const FunctionPlace *place, FunctionCode *code) {
   reader->instructions.count = 0;
   arena_free(&reader->texts);
   TRY(code_finder_find(&reader->finder, place, code));

@@ -21,7 +21,7 @@ typedef struct {
   uint64_t rel_pc;
   const char *symbol;  /* the function's symbol in the profile */
   uint64_t start, end; /* its bounds in the profile; both are 0 if unknown */
-} CodePlace;
+} FunctionPlace;
 
 /* Addresses are those that objdump shows, or where there is no ELF file, those at which the code ran. */
 typedef struct {
@@ -46,6 +46,6 @@ typedef struct CodeReader CodeReader;
 CodeReader *code_reader_new(const SymbolSources *sources);
 
 /* What `code` points to is valid until the next call. Absent code is no error. */
-int code_reader_read(CodeReader *reader, const CodePlace *place, FunctionCode *code);
+int code_reader_read(CodeReader *reader, const FunctionPlace *place, FunctionCode *code);
 
 void code_reader_free(CodeReader *reader);

@@ -1,3 +1,4 @@
+/* Decodes AArch64 instructions, as far as instruction.h needs. */
 #include "vtab/binary/unwind/instruction.h"
 
 enum { INSTRUCTION_SIZE = 4, POST_INDEX = 1, PRE_INDEX = 3 };

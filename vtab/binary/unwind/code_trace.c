@@ -11,12 +11,12 @@ typedef struct {
   uint64_t address; /* of the next instruction */
   TracedRegisters registers;
   Saved saved[REG_OTHER]; /* where each register was first stored */
-  Traced sp_at_call;      /* of the first one where it was known */
+  Traced sp_at_call;      /* the stack pointer at the first call at which it was known */
 } Path;
 
 typedef enum { GO_ON, DEAD_END, FOUND } Verdict;
 
-/* Sees a path after each of its instructions. */
+/* Called after each instruction of a path, to decide whether the search goes on. */
 typedef Verdict Judge(const Path *path, const Instruction *instruction, const void *goal);
 
 typedef struct {
@@ -101,7 +101,8 @@ static Verdict advance(Search *search, const Instruction *instruction) {
   return verdict == GO_ON && flow == FLOW_RETURN ? DEAD_END : verdict;
 }
 
-/* Any path will do, since all that pass an instruction have the same frame there. */
+/* Follows the code's paths until the judge accepts one. Any path will do, since all paths through an instruction have
+ * the same frame there. */
 static int search_paths(Search *search, CodeAddress code, Path start, Judge *judge, const void *goal) {
   InstructionDecoder *decode = decoder_of(code);
   search->judge = judge;
@@ -132,8 +133,8 @@ static bool saves_link(const Instruction *instruction) {
   return false;
 }
 
-/* After a call that never returns comes another function. That shows when it saves the link register, or when it would
- * return by an address that the call has overwritten. */
+/* A path that passes a call that never returns runs into the next function. Such a path is rejected when it saves the
+ * link register, or would return through a slot that the call has overwritten. */
 static Verdict judge_return(const Path *path, const Instruction *instruction, const void *may_pass_calls) {
   Traced sp = path->registers.values[REG_SP], link = path->registers.values[REG_LINK], at_call = path->sp_at_call;
   if (instruction->flow == FLOW_CALL && !*(const bool *)may_pass_calls) return DEAD_END;
@@ -179,8 +180,8 @@ static bool links_frame(const Instruction *instruction) {
          effect->base == REG_SP;
 }
 
-/* A prologue saves the register along with the frame pointer, or as it moves the stack pointer. A lone store may be of
- * any value that the compiler kept there. */
+/* A prologue saves the link register together with the frame pointer, or while it moves the stack pointer. A lone store
+ * proves nothing, since the compiler may keep any value in that register. */
 static Verdict judge_link(const Path *path, const Instruction *instruction, const void *goal) {
   (void)goal;
   bool is_needed = instruction->flow == FLOW_RETURN || links_frame(instruction) ||

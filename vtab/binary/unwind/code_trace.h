@@ -4,7 +4,8 @@
 #include "vtab/binary/unwind/instruction.h"
 #include "vtab/binary/unwind/unwind_file.h"
 
-/* A value in terms of the registers where the trace began: base + offset, or the word that was stored there. */
+/* A register's value in terms of the registers where the trace began. TRACED_SUM is base + offset, and TRACED_WORD is
+ * the word that was stored at that address. */
 typedef struct {
   enum { TRACED_UNKNOWN, TRACED_SUM, TRACED_WORD } kind;
   FrameRegister base;
@@ -21,15 +22,15 @@ int trace_to_return(CodeAddress from, bool follows_call, TracedRegisters *regist
 
 typedef enum { LINK_UNTRACED, LINK_LIVE, LINK_DEAD } LinkFate;
 
-/* On AArch64: LINK_LIVE if the link register holds the return address, and the frame pointer is still the caller's or
- * is so again. */
+/* For AArch64. *fate is LINK_LIVE if the link register holds the return address and the frame pointer holds the
+ * caller's value, as before a prologue or after an epilogue. */
 int trace_link_register(CodeAddress from, LinkFate *fate);
 
 typedef enum { CALL_UNREADABLE, CALL_NONE, CALL_DIRECT, CALL_INDIRECT } CallKind;
 
 typedef struct {
   CallKind kind;
-  CodeAddress site, target; /* the first has no file outside code; the second is only of a direct call */
+  CodeAddress site, target; /* site.file is NULL outside code; `target` is set only for a direct call */
 } Call;
 
 /* The call whose last byte is at the address. */
@@ -40,5 +41,6 @@ int call_before(UnwindFiles *files, uint64_t return_address, Call *call);
 
 typedef enum { UNREACHED, REACHED, REACHED_WITHOUT_FRAME } Reach;
 
-/* Whether a direct call comes before the return address, and its target leads to `address`. Both are the process's. */
+/* Tells whether a direct call precedes the return address, and whether `address` can be reached from that call's
+ * target. Both are addresses in the process. */
 int call_reaches(UnwindFiles *files, uint64_t return_address, uint64_t address, Reach *reach);

@@ -8,8 +8,8 @@ typedef enum {
   GO_NOT, /* the binary has no Go in it */
   GO_ORDINARY,
   GO_ROOT,         /* the first function of a stack */
-  GO_CLONE,        /* the first of a new thread, once it has made a call */
-  GO_THREAD_START, /* the first to have a frame; the frame pointer before it is the parent thread's */
+  GO_CLONE,        /* the first function of a new thread, once it has made a call */
+  GO_THREAD_START, /* a thread's first function with a frame; the frame pointer that it saves is the parent's */
   GO_SCHEDULER,    /* it leaves its goroutine for good, and what it calls starts a stack */
   GO_STACK_SWITCH, /* it runs something on the thread's own stack, for a goroutine */
   GO_PREEMPTION,   /* a signal handler made it look as if the interrupted instruction had called it */

@@ -1,4 +1,4 @@
-/* A jitdump's unwind data in the one form that libdw reads: as a section of an ELF file. */
+/* Wraps a jitdump's unwind data in an ELF file in memory, since libdw reads such data only from a section. */
 #pragma once
 
 #include "vtab/binary/elf_file.h"

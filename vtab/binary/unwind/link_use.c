@@ -55,7 +55,7 @@ static int find_arm_use(CodeAddress code, const FrameFacts *facts, LinkUse *use)
   return SQLITE_OK;
 }
 
-/* Whether the next thing that happens to the stack pointer, with no branch before it, is that a frame is made. */
+/* Whether the code goes on to make a frame before it reaches any branch. */
 static int is_in_power_prologue(CodeAddress code, bool *result) {
   enum { BRANCH = 18, BRANCH_BY_REGISTER = 19, STWU = 37, STD = 62, STDUX_R1 = 0x7c21016a };
   *result = false;

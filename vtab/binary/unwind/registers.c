@@ -4,7 +4,7 @@
 
 enum { STACK_SIZE = 16 };
 
-/* Whether the operation takes nothing and gives a value that is known. */
+/* If the operation only pushes a value, and that value is known, sets *value and returns true. */
 static bool operand_of(const Registers *state, const Dwarf_Op *operation, uint64_t frame_address, uint64_t *value) {
   uint8_t atom = operation->atom;
   bool is_short = atom >= DW_OP_breg0 && atom <= DW_OP_breg31;

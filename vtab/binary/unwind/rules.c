@@ -14,7 +14,8 @@ static int keep_expression(RuleBook *book, const Dwarf_Op *operations, size_t co
   return SQLITE_OK;
 }
 
-/* Only the return address is taken to be undefined where libdw says so: its defaults are wrong for x86-64's rbx. */
+/* libdw's claim that a register is undefined is believed only for the return address, since its defaults are wrong for
+ * x86-64's rbx. */
 static int decode_frame(void *context, Dwarf_Frame *frame) {
   Decoding *decoding = context;
   RuleBook *book = decoding->book;
@@ -45,7 +46,7 @@ static int note_start(void *start, Dwarf_Frame *frame) {
   return SQLITE_OK;
 }
 
-/* Unwind data starts at such a return address, and no call comes before it. */
+/* A return address was planted, as by makecontext, if a function's unwind data starts there and no call precedes it. */
 static int check_if_planted(CodeAddress before, Rule *rule) {
   Dwarf_Addr start = 0;
   Call call;
@@ -70,7 +71,7 @@ static RuleKind kind_in_go(GoRole role, RuleKind described, bool is_return) {
 
 static RuleKind kind_without_data(CodeAddress code) {
   if (code_is_in_plt(code)) return RULE_STUB;
-  if (code_is_at_entry(code)) return RULE_OUTERMOST; /* the dynamic loader's has no unwind data */
+  if (code_is_at_entry(code)) return RULE_OUTERMOST; /* the loader's entry has no unwind data */
   return code.lacks_binary ? RULE_NO_FILE : RULE_NO_DATA;
 }
 

@@ -1,4 +1,5 @@
-/* How to get from a frame to its caller's, decoded once for each address from unwind data or from the code. */
+/* A rule says how to get from a frame to its caller's. It is decoded once for each address, from unwind data or from
+ * the code itself. */
 #pragma once
 
 #include "vtab/binary/unwind/code_trace.h"
@@ -10,7 +11,7 @@ typedef struct {
   uint32_t first, count;
 } Expression;
 
-/* A register that the caller had another value in. */
+/* How to recover the caller's value of a register. */
 typedef struct {
   uint32_t number;
   Expression place;
@@ -20,7 +21,8 @@ typedef struct {
   uint16_t number, depth; /* a register, and how many bytes below the frame's address it was saved */
 } SavedSlot;
 
-/* Nearly every frame: its address is a register plus a constant, and the saved registers lie just below that. */
+/* The usual kind of frame: its address is a register plus a constant, and the saved registers lie just below that
+ * address. */
 typedef struct {
   bool is_plain;
   uint8_t base, count;
@@ -46,12 +48,12 @@ typedef struct {
   Expression frame_address;
   uint32_t first_restore, end_restore;
   bool switches_stack;
-  bool is_planted;  /* the return address starts a function, as those that makecontext leaves do */
+  bool is_planted;  /* no call left this return address; makecontext set it to a function's start */
   PlainFrame plain; /* the expressions again, in a form that is quicker to follow */
   TracedRegisters traced;
 } Rule;
 
-/* Whether the code showed the way to its return. */
+/* Whether following the code found the function's return address. */
 static inline bool rule_is_traced(const Rule *rule) { return rule->traced.values[REG_LINK].kind; }
 
 /* Start with only `files` set up. */
@@ -60,12 +62,13 @@ typedef struct {
   uint32_t register_count, sp; /* by DWARF's numbers */
   ARRAY(Rule) rules;
   Map rule_by_content;    /* a program has few distinct rules, so they stay in the CPU's cache */
-  Map rule_by_address[2]; /* the second has the return addresses, which are fewer and recur far more */
+  Map rule_by_address[2]; /* [1] is for return addresses, which are fewer and recur far more */
   ARRAY(Restore) restores;
   ARRAY(Dwarf_Op) operations;
 } RuleBook;
 
-/* Sets *id to its place in `rules`. With `is_return`, the address is the byte before a return address. */
+/* Decodes the rule for an address, and sets *id to its index in `rules`. With `is_return`, the address is the byte
+ * before a return address. */
 int rule_decode(RuleBook *book, const CodePlace *place, uint64_t address, bool is_return, uint32_t *id);
 
 /* The rule is valid until the next call. */

@@ -9,7 +9,7 @@ enum { ENTRY_CODE_SIZE = 80 };
 
 struct UnwindFile {
   const UnwindFiles *owner;
-  const JitDetails *jit; /* in place of all else */
+  const JitDetails *jit; /* if set, the members below are unused */
   StoredFile *stored;
   Dwarf_CFI *eh_frame;
   CodeBlock last_block;

@@ -14,14 +14,14 @@ typedef struct {
   uint64_t key_bias; /* for key_of_code */
 } CodePlace;
 
-/* What is found at an address may depend on the mapping's form, and must not depend on which process a thread saw
- * first. So only mappings of one form share their keys. */
+/* What is found at an address can depend on the mapping's size, protection and offset. It must not depend on which
+ * process a thread happened to see first, so only mappings that agree in all three share keys. */
 static inline CodePlace code_place(Region region, const Mapping *mapping, const Binary *binary) {
   uint64_t form = hash_mix(hash_mix(mapping->end - mapping->start + mapping->protection) + mapping->offset);
   return (CodePlace){region, mapping, binary, form - mapping->start};
 }
 
-/* One thread's way to the store. Start with only the first four set. */
+/* One thread's access to the UnwindStore. Start with only the first four members set. */
 typedef struct {
   void (*locate)(void *context, uint64_t address, CodePlace *place);
   void *context;
@@ -38,7 +38,7 @@ typedef struct {
   bool lacks_binary; /* it is in a file that is missing here; a debug file may still describe it */
 } CodeAddress;
 
-/* Names a process's address for as long as the model lasts, wherever the process has put the binary. */
+/* A key for the code at a process's address, which is the same wherever the process has mapped the binary. */
 static inline Key key_of_code(const CodePlace *place, uint64_t address) {
   return (Key){address + place->key_bias, place->mapping->binary};
 }
@@ -55,7 +55,7 @@ int code_visit_frame(CodeAddress code, int (*visit)(void *context, Dwarf_Frame *
 /* The bytes from the address on: enough for an instruction, unless the code ends or cannot be read. */
 int code_read(CodeAddress code, Bytes *bytes);
 
-/* ELF's number for it. */
+/* ELF's e_machine for the code. */
 uint16_t code_machine(CodeAddress code);
 
 GoRole code_go_role(CodeAddress code);

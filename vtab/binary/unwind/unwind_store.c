@@ -28,8 +28,8 @@ static bool has_eh_frame_only_as_segment(const ElfFile *code) {
   return false;
 }
 
-/* To follow the segment libdw reads the whole file, and libelf then leaks each section that it had read before. So
- * that is done first, on a handle of its own. */
+/* If .eh_frame can be found only through its segment, libdw reads the whole file, and libelf then leaks each section
+ * that it had read before. So the whole file is read first, on a separate handle. */
 static Elf *handle_for_eh_frame(StoredFile *file) {
   const ElfFile *code = &file->pair.code;
   if (!code->elf || code->image || !has_eh_frame_only_as_segment(code)) return code->elf;
@@ -37,7 +37,7 @@ static Elf *handle_for_eh_frame(StoredFile *file) {
   return file->whole && !elf_cntl(file->whole, ELF_C_FDREAD) ? file->whole : NULL;
 }
 
-/* All is read at once and the descriptors are closed, since a whole machine's binaries may be in use together. */
+/* Reads all that is needed and closes the descriptors, since all the binaries of a machine may be in use together. */
 static int open_file(const SymbolSources *sources, const Binary *binary, StoredFile *file) {
   const ElfFile *code = &file->pair.code;
   TRY(elf_pair_find(sources, binary, &(BinaryStatus){0}, &file->pair));
@@ -135,7 +135,7 @@ static int read_block(StoredFile *file, const GElf_Phdr *segment, uint64_t start
     size_t size = MIN(CODE_BLOCK_SIZE + LONGEST_INSTRUCTION, segment->p_filesz - start);
     uint8_t *room = arena_take(&file->code, size);
     if (!room) return SQLITE_NOMEM;
-    bool swap = (file->pair.code.header.e_ident[EI_DATA] == ELFDATA2MSB) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+    bool swap = elf_needs_swap(&file->pair.code);
     block.bytes = (Bytes){room, read_again(&file->pair.code, segment->p_offset + start, room, size, job), swap};
     TRY(map_intern(&file->block_by_address, (Key){block.address}, &file->blocks, &id, block));
   }

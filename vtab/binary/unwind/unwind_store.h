@@ -26,7 +26,7 @@ typedef struct {
   /* The rest needs the lock, since even reading through a handle of libelf or libdw may change it. */
   pthread_mutex_t lock;
   ElfPair pair;
-  Elf *whole; /* a second handle on the code, if its .eh_frame needs one */
+  Elf *whole; /* a second handle on the code's file, if its .eh_frame needs one */
   Elf *with_eh_frame;
   DwarfFile debug;
   ARRAY(CodeBlock) blocks;
@@ -35,7 +35,7 @@ typedef struct {
 } StoredFile;
 
 /* Binaries are opened one at a time, so the strings and notes of `sources` are safe if nothing else uses them
- * meanwhile. Their order is that in which the threads came. */
+ * meanwhile. The order of the notes depends on which thread came first. */
 typedef struct {
   SymbolSources sources; /* its job is not used */
   pthread_mutex_t lock;

@@ -9,7 +9,7 @@ typedef struct {
   const char *name;
   uint64_t usual_mask; /* tells the architecture of a file that does not name it */
   uint32_t register_count, sp, fp, link;
-  uint64_t address_bits;     /* the others may hold a signature */
+  uint64_t address_bits;     /* the other bits of a pointer may hold a signature */
   uint8_t dwarf_numbers[33]; /* by perf's number */
 } Architecture;
 
@@ -88,7 +88,7 @@ static UnwindError step_by_rule(Walk *walk, const Rule *rule) {
   return registers_get(state, rule->return_register, &state->pc) ? UNWOUND : cut_at(walk, frame_address);
 }
 
-/* What step_by_rule does, in the usual case that the frame is plain and lies wholly in the copy. */
+/* A fast path for step_by_rule, for a plain frame that lies wholly in the copy of the stack. */
 static bool step_plainly(Walk *walk, const Rule *rule) {
   const PlainFrame *plain = &rule->plain;
   Registers *state = &walk->state;
@@ -184,7 +184,8 @@ static int may_be_return_address(RuleBook *book, uint64_t address, bool *result)
   return SQLITE_OK;
 }
 
-/* Takes the return address from where the code will take it, if it can be one. Sets *expected to it even so. */
+/* Reads the return address from where the code itself will read it, and steps there if it is plausible. *expected is
+ * set to it either way. */
 static int step_by_code(Walk *walk, const Rule *rule, uint64_t *expected, bool *has_stepped) {
   static const TracedRegisters frameless[] = {
       {{{TRACED_SUM, REG_SP}, {TRACED_SUM, REG_FP}, {TRACED_SUM, REG_LINK}}},
@@ -215,7 +216,7 @@ static bool returns_beyond_copy(const Walk *walk, const Rule *rule) {
          !value_of_traced(walk, link, &(uint64_t){0});
 }
 
-/* All Go code keeps a frame pointer, and a stack's last is 0. */
+/* All Go code keeps a frame pointer, which is 0 in a stack's outermost frame. */
 static UnwindError step_in_go(Walk *walk, const Rule *rule) {
   walk->used_frame_pointer = true;
   UnwindError error = step_by_frame_pointer(walk, UNWIND_NO_DATA);
@@ -272,7 +273,7 @@ static int walk_stack(Unwinder *unwinder, Walk *walk) {
     const Rule *rule;
     TRY(rule_find(&unwinder->book, &place, address, !walk->is_interrupted, &rule));
     Rule kept;
-    if (rule->kind < RULE_STUB) { /* such a step looks other code up, which may move the rule */
+    if (rule->kind < RULE_STUB) { /* such a step looks up other rules, which may move this one */
       kept = *rule;
       rule = &kept;
     }

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
   UnwindError error;
   bool leaves_stack;    /* with UNWIND_STACK_CUT: the callers are on another stack than the one that was copied */
-  int64_t lacked_byte;  /* with the same: the one that was needed, from the start of the copy; or 0 if not known */
+  int64_t lacked_byte;  /* with UNWIND_STACK_CUT: the offset in the copy of the byte that was needed, or 0 */
   bool may_skip_caller; /* nothing showed that the innermost function has a frame pointer of its own */
 } UnwindOutcome;
 

@@ -1,11 +1,13 @@
+/* Decodes x86-64 instructions, as far as instruction.h needs. */
 #include "vtab/binary/unwind/instruction.h"
 
 enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8, RSP = 4, RBP = 5, NO_REGISTER = 16 };
 enum { MAP_PLAIN, MAP_0F, MAP_0F38, MAP_0F3A };
 
-/* What follows each opcode: . nothing; m a ModRM operand; b and z a constant of 1 and usually 4 bytes; B and Z an
- * operand and such a constant; v a constant as wide as the register; o an address; g an operand, and a constant if it
- * is a test. x marks what traps, or is not followed. */
+/* One letter for each opcode says what follows it. A dot is nothing, and m is a ModRM operand. b is a constant of 1
+ * byte, and z one of usually 4; B and Z are an operand and then such a constant. v is a constant as wide as the
+ * register, and o is an address. g is an operand, with a constant if the instruction is a test. x marks an opcode that
+ * traps or is not decoded. */
 // clang-format off
 static const char plain_layouts[] =
     "mmmmbzxxmmmmbzxx" "mmmmbzxxmmmmbzxx" "mmmmbzxxmmmmbzxx" "mmmmbzxxmmmmbzxx"

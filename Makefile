@@ -1,5 +1,5 @@
 # make        builds the extension, build/perfsql.so, and the command, build/bin/perfsql
-# make demo   installs missing packages, builds, and shows a recording: the bundled one, or PERF_DATA=file
+# make demo   installs missing packages, builds, and shows the bundled recordings, or the one in PERF_DATA=file
 # make test   runs the tests, and a part of each sweep under ASan and UBSan too
 # make test-sweeps   runs all tests under ASan and UBSan, with the sweeps whole, and the threads under TSan
 # make test-packages, test-bindings, test-fleet, test-newest-sqlite   run the tests that need more: see docs/architecture.md

@@ -91,7 +91,8 @@ def test_the_exact_hash_is_the_one_that_javascript_shows(db):
 
 def test_a_pool_in_go_needs_the_hook():
     # The first connection is taken out of the pool, so that the query gets a second one.
-    hold = ("defer db.Close()", """_, err = db.Exec("SELECT perf_attach('perf.data', 'first')")
+    hold = ("defer db.Close()", """_, err = db.Exec("SELECT perf_attach(?, 'first')",
+                                                    "tests/recordings/sched-pipeline.data")
                                    check(err)
                                    _, err = db.Begin()
                                    check(err)""")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import RECORDINGS, ROOT
+from support import RECORDINGS, ROOT, manual
 from support.programs import run
 
 VERSION = (ROOT / "VERSION").read_text().strip()
@@ -37,6 +37,8 @@ def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(RECORDINGS / "switch-events.data", "perf.data")
     shutil.copytree(RECORDINGS / "symfs", "symfs")
+    Path("tests").mkdir()
+    Path("tests/recordings").symlink_to(RECORDINGS)  # The examples of the docs read this.
 
 
 def build(*argv, **options):
@@ -119,7 +121,15 @@ def test_a_clone(repository, tmp_path):
 
 
 def example(language):
-    return re.search(f"```{language}\n(.*?)```", (ROOT / "docs/install.md").read_text(), re.S)[1]
+    """The first program of a language in the docs, which is that of its package, and the output shown for it."""
+    page = (ROOT / "docs/bindings.md").read_text()
+    return manual.Example(*re.search(f"```{language}\n(.*?)```.*?```text\n(.*?)```", page, re.S).groups())
+
+
+def check_example(language, execute):
+    program = example(language)
+    program.printed = execute(program.source)
+    assert program.is_true(), program.printed
 
 
 def python(program, **environment):
@@ -132,8 +142,8 @@ def check_python(tmp_path):
         db = perfsql.connect("perf.data", symfs="symfs")
         print(db.execute("{TOP}").fetchone()[0], pandas.read_sql("{TOP}", db).function[0], perfsql.loadable_path())
         """) == f"merge_segments merge_segments {tmp_path}/site/perfsql/perfsql.so\n"
-    assert "burn" in python(example("python"))
-    assert "burn" in (tmp_path / "cpu.svg").read_text()
+    check_example("python", python)
+    assert "merge_segments" in (tmp_path / "cpu.svg").read_text()
     assert (tmp_path / "site/perfsql/py.typed").exists()
     check_command(tmp_path / "site/bin/perfsql", env={**os.environ, **SITE})
     check_notices(tmp_path / "site/perfsql/licenses")
@@ -203,10 +213,9 @@ def test_a_failed_build_names_the_packages(source, command):
 
 def check_node(tmp_path):
     environment = {**os.environ, "NODE_PATH": ROOT / "build/node/node_modules"}
-    top = f"""db.exec("SELECT perf_detach(); SELECT perf_attach('perf.data', 'p', 'symfs=symfs')");
-              console.log(db.prepare("{TOP}").pluck().get());"""
-    output = run("node", "-e", example("js") + top, env=environment)
-    assert re.fullmatch(r"{ ts: \d+n, stack_hash: -?\d+n }\n{ ip: '\w+' }\nmerge_segments\n", output)
+    check_example("js", lambda program: run("node", "-e", program, env=environment))
+    top = f'console.log(db.prepare("{TOP}").pluck().get());'
+    assert run("node", "-e", example("js").source + top, env=environment).endswith("\nmerge_segments\n")
     module = "import {getLoadablePath} from 'perfsql'; console.log(getLoadablePath())"
     extension = Path(run("node", "--input-type=module", "-e", module).strip())
     assert extension.is_relative_to(tmp_path / "node_modules/perfsql")
@@ -215,7 +224,7 @@ def check_node(tmp_path):
     check_notices(extension.with_name("licenses"))
 
     extension.write_bytes(extension.read_bytes().replace(b"libdw.so.1\0", b"libxy.so.1\0"))
-    assert "libxy.so.1: cannot open" in failure("node", "-e", example("js"), env=environment)
+    assert "libxy.so.1: cannot open" in failure("node", "-e", example("js").source, env=environment)
 
 
 def test_the_npm_tarball(source, tmp_path):

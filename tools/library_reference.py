@@ -15,12 +15,39 @@ OTHER_RECORDINGS = {"linux.perf.counters": "two-groups-counters.data"}
 SHOWN_ROWS = 5
 INTRODUCTION = f"""# The library
 
-These are the modules that a [PerfettoSQL](perfettosql.md) script can name in `INCLUDE PERFETTO MODULE`. The prelude
-needs no `INCLUDE`. A macro is called with `!` after its name. To run an example, give it to `perfetto_exec` after its
-module's `INCLUDE`, and read `perfetto_result`. Unless a module names another, the profile is
-`tests/recordings/{USUAL_RECORDING}`.
+This page describes the modules that a [PerfettoSQL](perfettosql.md) script can load with `INCLUDE PERFETTO MODULE`.
+A module defines tables, views, functions and macros. You call a macro with `!` after its name. A name that begins with
+an underscore is a building block for other entries, but you may use it too.
 
-`make library-reference` writes this page from the comments in `sql/`, so make any change there.
+## Running the examples
+
+The examples read `tests/recordings/{USUAL_RECORDING}`, unless their module names another file. It is a recording of
+the CPU time and the context switches of a small server, whose threads are `client`, `worker`, `storage` and
+`compactor`. To run an example, put its module's `INCLUDE` before it, and give both to the command in the repository's
+root. This runs the example of `sched_percentage_of_time_in_state`:
+
+```console
+$ perfsql tests/recordings/{USUAL_RECORDING} --symfs tests/recordings/symfs \\
+    --kallsyms tests/recordings/kallsyms.txt "
+    INCLUDE PERFETTO MODULE sched.time_in_state;
+    SELECT name, running, runnable, sleeping FROM sched_percentage_of_time_in_state
+    JOIN thread USING (utid) WHERE name IN ('compactor', 'storage') ORDER BY name"
+name       running  runnable  sleeping
+---------  -------  --------  --------
+compactor  31       0         68
+storage    23       2         73
+```
+
+If an example has a `$`, save it with its `INCLUDE` in a file and run that with `perfsql -f`, so that your shell does
+not expand the `$`. In the SQL shell or in a program, [pass it to `perfetto_exec`](perfettosql.md#running-a-script).
+
+The outputs below show at most {SHOWN_ROWS} rows. Times are in nanoseconds, `ts` is a start and `dur` is a length. The
+`sched` and `linux.cpu.utilization` modules need a recording of context switches. [Scheduling](scheduling.md) shows how
+to make one, and explains the thread states such as R, S and D.
+
+`make library-reference` generates this page from the comments in `sql/`, so make any change there.
+
+## Modules
 """
 
 
@@ -72,6 +99,8 @@ def connect(extension: Path, recording: str) -> sqlite3.Connection:
 def section(extension: Path, module: str) -> Iterator[str]:
     """Each module has a connection of its own, so that its examples need no other."""
     yield f"## {module}\n\n{summary_of(module)}"
+    if module != "prelude":
+        yield f"```perfettosql\nINCLUDE PERFETTO MODULE {module};\n```"
     if module in OTHER_RECORDINGS:
         yield f"The examples read `tests/recordings/{OTHER_RECORDINGS[module]}`."
     with contextlib.closing(connect(extension, OTHER_RECORDINGS.get(module, USUAL_RECORDING))) as db:

@@ -1,4 +1,5 @@
--- Stacks as a forest with a node for each callsite and each function inlined there.
+-- Call trees that are built from the stacks of samples. A tree has a node for each callsite, and one more for each
+-- function that is inlined there. Stacks that begin in different functions give separate trees.
 --
 -- A node's id is 1024 times its callsite's, plus the number of inlined functions between it and the innermost one.
 -- Every macro walks up from its input by id, so its cost does not depend on the size of the profile.
@@ -6,7 +7,7 @@
 -- OFFSET 0 keeps SQLite from merging a macro into its caller's join, where it would walk the stacks or copy the tree
 -- for every outer row.
 
--- The callsites on the stacks of the given rows, each once, as a column `id`.
+-- Finds every callsite on the stacks of the given rows. It returns each callsite once, in the column id.
 --
 -- Example:
 --   SELECT count(*) AS callsites FROM _callstacks_reached!(perf_sample);
@@ -23,8 +24,9 @@ RETURNS TableOrSubquery AS (
   SELECT id FROM _perfsql_reached WHERE id IS NOT NULL
 );
 
--- Each node on the stacks of the given rows, once: id, parent_id, callsite_id, name, mapping_name, source_file,
--- line_number, inlined and is_leaf_function_in_callsite_frame.
+-- Builds the call tree of the given rows' stacks, without any counts. It returns a row for each node, with the columns
+-- id, parent_id, callsite_id, name, mapping_name, source_file, line_number, inlined and
+-- is_leaf_function_in_callsite_frame.
 --
 -- Example:
 --   SELECT id, parent_id, name FROM _callstacks_for_stack_profile_samples!(perf_sample) ORDER BY id LIMIT 3;
@@ -51,8 +53,9 @@ RETURNS TableOrSubquery AS (
   LIMIT -1 OFFSET 0
 );
 
--- The nodes on the stacks of the given rows, with an aggregate over the rows at each callsite's innermost node and 0
--- elsewhere: id, parent_id, name, mapping_name, source_file, line_number and the named column.
+-- Builds the call tree of the given rows' stacks, with an aggregate of your choice. The aggregate is computed over the
+-- rows of each callsite, and is shown at that callsite's innermost node. Other nodes get 0. The columns are id,
+-- parent_id, name, mapping_name, source_file, line_number and the column that you name.
 --
 -- Example:
 --   SELECT name, threads FROM _callstacks_with_self!(perf_sample, count(DISTINCT utid), threads)
@@ -68,8 +71,8 @@ RETURNS TableOrSubquery AS (
   LEFT JOIN _perfsql_self s USING (callsite_id)
 );
 
--- The nodes on the stacks of the given samples: id, parent_id, name, mapping_name, source_file, line_number and
--- self_count. A sample counts at its callsite's innermost node.
+-- Builds the call tree of the given samples, and counts each sample at the innermost node of its stack. The columns are
+-- id, parent_id, name, mapping_name, source_file, line_number and self_count.
 --
 -- Example:
 --   SELECT name, self_count FROM _callstacks_for_callsites!(
@@ -80,7 +83,8 @@ CREATE PERFETTO MACRO _callstacks_for_callsites(
 )
 RETURNS TableOrSubquery AS _callstacks_with_self!($samples, count(*), self_count);
 
--- Like _callstacks_for_callsites!, with self_value, the sum of `value`, in place of self_count.
+-- Builds the same tree as _callstacks_for_callsites!, but sums the input's column `value` instead of counting rows. The
+-- sum is in the column self_value.
 --
 -- Example:
 --   SELECT name, self_value FROM _callstacks_for_callsites_weighted!(
@@ -92,7 +96,8 @@ CREATE PERFETTO MACRO _callstacks_for_callsites_weighted(
 )
 RETURNS TableOrSubquery AS _callstacks_with_self!($samples, sum(value), self_value);
 
--- For each node of a forest, id and cumulative_count: the sum of self_count over the node and all below it.
+-- Adds up the counts in a tree. It returns each node's id and cumulative_count, which is the sum of self_count over the
+-- node and all its descendants.
 --
 -- Example:
 --   WITH node(id, parent_id, self_count) AS (VALUES (1, NULL, 1), (2, 1, 10), (3, 1, 100))

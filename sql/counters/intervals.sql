@@ -1,10 +1,11 @@
 -- Readings of counters as spans of time.
 
--- A span from each reading to the next one of its track: id, ts, dur, track_id, value, next_value and delta_value,
--- which is the value less the previous one. Ordered by track, then time. A track's last span reaches to trace_end().
+-- Turns each reading of a counter into a span that lasts until the next reading on its track. A track's last span lasts
+-- until trace_end(). The columns are id, ts, dur, track_id, value, next_value and delta_value, which is the value minus
+-- the previous value. Rows are ordered by track, and then by time.
 --
--- Of a run of equal values only the first two readings stay, and the last if another value follows. NULL stays NULL,
--- and equals only itself.
+-- If consecutive readings have equal values, only the first two are kept, and also the last if a different value
+-- follows. A NULL value stays NULL, and is equal only to another NULL.
 --
 -- Example:
 --   SELECT * FROM counter_leading_intervals!(counter) LIMIT 3;

@@ -1,9 +1,12 @@
--- Critical paths in a graph whose node ids rise with time, and whose weights are differences of ids.
+-- Critical paths, which are the chains of nodes for which a node waited. Node ids must rise with time, and an edge's
+-- weight must be the difference between the ids of its two nodes.
 
 INCLUDE PERFETTO MODULE graphs.search;
 
--- The distinct rows root_id, parent_id, id of a bounded search from each root, up to and including the node that
--- exceeds its capacity. Edges that start further than that from every root's id are not read.
+-- Finds the nodes on each root's critical path. It searches depth first from the root, and stops after the node at
+-- which the sum of the edges' weights exceeds the root's capacity. It returns distinct rows of root_id, parent_id and
+-- id. It reads only the edges that start between the lowest root id minus capacity and the highest root id plus
+-- capacity.
 --
 -- Example:
 --   WITH edge(source_node_id, dest_node_id, edge_weight) AS (VALUES (3, 2, 1), (2, 1, 1))
@@ -26,8 +29,9 @@ RETURNS TableOrSubquery AS (
     (SELECT edges FROM _perfsql_edges), (SELECT _graph_roots(id, capacity) FROM _perfsql_roots), TRUE)
 );
 
--- Who held up each root: root_id, id, ts and dur. Each node on a root's path owns the time up to the next one's start,
--- within the idle time before the root. The root owns its own time.
+-- Shows which node each root was waiting for at each moment of the idle time before the root. A node on the root's
+-- critical path accounts for the time from its own start to the next node's start. One more row covers the root's own
+-- time. The columns are root_id, id, ts and dur.
 --
 -- Example:
 --   WITH edge(source_node_id, dest_node_id, edge_weight) AS (VALUES (3, 2, 1), (2, 1, 1)),

@@ -2,7 +2,7 @@
 
 INCLUDE PERFETTO MODULE graphs.search;
 
--- The column id: each start and each of their ancestors, once.
+-- Finds the start nodes and all their ancestors. It returns each node once, in the column id.
 --
 -- Example:
 --   SELECT * FROM _tree_reachable_ancestors_or_self!(stack_profile_callsite, (SELECT 7 AS id));

@@ -1,16 +1,17 @@
--- Scans, which push values along the edges of a graph with a query of yours, the step. Each row of `init`, and each row
--- that the step gives, goes to the result, and is sent along every edge that leaves its id. The step reads a batch of
--- such messages from `$table`, where id is the destination, and gives id and the listed columns in the same order.
+-- Scans, which compute a value for each node from the nodes that lead to it. A scan begins with the rows of `init`. It
+-- adds each row to the result, and sends a copy along every edge that leaves the row's node. A query of yours, called
+-- the step, reads a batch of these copies from `$table`, where id is the node at which a copy arrived. The step must
+-- return id and the listed columns, in that order. Its rows are added to the result and sent on in the same way.
 
--- Scans in rounds: id and the listed columns. Each batch is all that the round before sent. A node gets a row for each
--- path to it, so on a cycle the step must filter.
+-- Runs a scan in which each batch holds everything that the previous batch sent. It returns id and the listed columns.
+-- A node gets a row for each path that leads to it, so a scan of a cycle ends only if the step filters rows out.
 --
 -- Example:
 --   SELECT * FROM _graph_scan!(
 --     (SELECT id AS source_node_id, parent_id AS dest_node_id FROM stack_profile_callsite),
 --     (SELECT 7 AS id, 0 AS distance), (distance), (SELECT id, distance + 1 FROM $table));
 CREATE PERFETTO MACRO _graph_scan(
-  -- Rows with source_node_id and dest_node_id. A NULL in either is no edge.
+  -- Rows with source_node_id and dest_node_id. A row in which either is NULL is skipped.
   edges TableOrSubquery,
   -- Rows with id and the listed columns.
   init TableOrSubquery,
@@ -21,9 +22,9 @@ CREATE PERFETTO MACRO _graph_scan(
 )
 RETURNS TableOrSubquery AS _graph_scan_with!($edges, $init, $columns, $step, 0);
 
--- Like _graph_scan!, but all of a node's messages come in one batch, so the step can group by id. The nodes farthest
--- from one without outgoing edges come first. A cycle that `init` reaches is an error. A node in `init` that also
--- receives messages appears twice.
+-- Runs a scan in which all the copies for a node arrive in the same batch, so that the step can group by id. The nodes
+-- with the longest path to a dead end come first. It is an error if `init` leads to a cycle. A node that is in `init`
+-- and also receives copies appears twice.
 --
 -- Example:
 --   SELECT * FROM _graph_aggregating_scan!(
@@ -40,7 +41,8 @@ CREATE PERFETTO MACRO _graph_aggregating_scan(
 )
 RETURNS TableOrSubquery AS _graph_scan_with!($edges, $init, $columns, $step, 1);
 
--- Either scan, as `is_aggregating` says.
+-- Does the work of the two macros above. It acts as _graph_aggregating_scan! if is_aggregating is 1, and as
+-- _graph_scan! if it is 0.
 --
 -- Example:
 --   SELECT * FROM _graph_scan_with!(

@@ -2,21 +2,23 @@
 --
 -- OFFSET 0 keeps SQLite from merging a macro into its caller's join, where it would copy the sets for every outer row.
 
--- The nodes that the starts reach, each once, in preorder: node_id and parent_node_id, which is NULL for a start.
--- Starts are taken last first.
+-- Finds the nodes that can be reached from the start nodes, by a depth-first search that begins with the last start
+-- node. It returns each node once, in the order found. The columns are node_id and parent_node_id, which is NULL for a
+-- node at which the search started.
 --
 -- Example:
 --   SELECT * FROM graph_reachable_dfs!(
 --     (SELECT id AS source_node_id, parent_id AS dest_node_id FROM stack_profile_callsite), (SELECT 7 AS node_id));
 CREATE PERFETTO MACRO graph_reachable_dfs(
-  -- Rows with source_node_id and dest_node_id. A NULL in either is no edge.
+  -- Rows with source_node_id and dest_node_id. A row in which either is NULL is skipped.
   edges TableOrSubquery,
   -- Rows with node_id.
   starts TableOrSubquery
 )
 RETURNS TableOrSubquery AS _graph_search!(graph_reachable_dfs, $edges, $starts);
 
--- Like graph_reachable_dfs!, but breadth first: all starts, in input order, then their neighbours, and so on.
+-- Works like graph_reachable_dfs!, but searches breadth first. It returns all the start nodes in their input order,
+-- then their neighbours, and so on.
 --
 -- Example:
 --   WITH edge(source_node_id, dest_node_id) AS (VALUES (1, 2), (1, 3), (2, 4))
@@ -24,7 +26,8 @@ RETURNS TableOrSubquery AS _graph_search!(graph_reachable_dfs, $edges, $starts);
 CREATE PERFETTO MACRO graph_reachable_bfs(edges TableOrSubquery, starts TableOrSubquery)
 RETURNS TableOrSubquery AS _graph_search!(graph_reachable_bfs, $edges, $starts);
 
--- Gathers edges and starts, and calls the named table function on them.
+-- Does the work of the two macros above. It collects the edges and the start nodes into sets, and passes them to the
+-- table function that `search` names.
 --
 -- Example:
 --   WITH edge(source_node_id, dest_node_id) AS (VALUES (1, 2), (1, 3), (2, 4))
@@ -37,8 +40,9 @@ RETURNS TableOrSubquery AS (
   LIMIT -1 OFFSET 0
 );
 
--- For each node, node_id and next_node_id: the next one by sort_key under the same parent, or NULL. Ordered by parent,
--- then sort_key.
+-- Finds each node's next sibling, which is the node with the same parent that follows it in the order of sort_key. The
+-- columns are node_id and next_node_id, which is NULL for the last sibling. Rows are ordered by parent, and then by
+-- sort_key.
 --
 -- Example:
 --   WITH node(node_id, node_parent_id, sort_key) AS (VALUES (1, NULL, 0), (2, 1, 20), (3, 1, 10))
@@ -53,8 +57,8 @@ RETURNS TableOrSubquery AS (
   ORDER BY node_parent_id, sort_key, node_id
 );
 
--- A depth-first search of its own from each root: root_node_id, node_id and parent_node_id. A search ends once the
--- weights of all the edges that it took add up to more than the root's target.
+-- Runs a separate depth-first search from each root. A search stops once the weights of all the edges that it has
+-- followed add up to more than the root's target. The columns are root_node_id, node_id and parent_node_id.
 --
 -- Example:
 --   WITH edge(source_node_id, dest_node_id, edge_weight) AS (VALUES (1, 2, 5), (2, 3, 5), (3, 4, 5))
@@ -64,7 +68,7 @@ CREATE PERFETTO MACRO graph_reachable_weight_bounded_dfs(
   edges TableOrSubquery,
   -- Rows with root_node_id and root_target_weight.
   roots TableOrSubquery,
-  -- Whether the node that crosses the target is in the result.
+  -- Whether to include the node at which the sum of the weights exceeds the target.
   is_floor Expr
 )
 RETURNS TableOrSubquery AS (

@@ -1,7 +1,7 @@
 -- Intervals from separate tables of starts and ends.
 
--- An interval from each start to the first end strictly after it: ts and dur, in time order. Starts may share an end,
--- and one with no later end is left out. So is a NULL ts.
+-- Makes an interval from each start to the first end that is later than it. It returns the columns ts and dur, in time
+-- order. Several starts may share an end. A start with no later end is left out, and so is any row whose ts is NULL.
 --
 -- Example:
 --   SELECT * FROM _interval_create!((SELECT ts FROM sched WHERE cpu = 0 AND utid != 0),

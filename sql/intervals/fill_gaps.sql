@@ -1,10 +1,11 @@
--- Intervals that cover the whole recording.
+-- Filling the gaps between intervals, so that they cover the whole recording.
 
--- The rows that have a positive dur, and in each group a row with NULL data for each stretch that they leave uncovered
--- from trace_start() to trace_end(): ts, dur, the group columns and the data columns. Ordered by ts, then group.
--- Nothing is clipped to the recording.
+-- Returns the rows that have a positive dur, and adds a row for each gap that a group's rows leave between
+-- trace_start() and trace_end(). The columns are ts, dur, the group columns and the data columns, which are NULL in a
+-- gap. Rows are ordered by ts, and then by group. Rows that reach outside the recording are not clipped.
 --
--- A row with a NULL ts and dur only declares its group. An empty table gives one row for the whole recording.
+-- An input row whose ts and dur are NULL only says that its group exists. An empty table gives one row that covers the
+-- whole recording.
 --
 -- Example:
 --   SELECT * FROM _intervals_fill_gaps!((cpu), (utid), (SELECT * FROM sched WHERE utid != 0)) LIMIT 4;

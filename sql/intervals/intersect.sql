@@ -1,9 +1,11 @@
--- Intersections of half-open intervals. A dur of 0 is an instant, and one of -1 never ends.
+-- Intersections of intervals. An interval includes its start but not its end. A dur of 0 means an instant, and a dur of
+-- -1 means that the interval never ends.
 --
 -- OFFSET 0 keeps SQLite from merging a macro into its caller's join, where it would copy the sets for every outer row.
 
--- A row for each combination of one row per table that overlap and have equal partition values: ts and dur of the
--- overlap, id_0, id_1 and so on, and the partition columns.
+-- Finds where the intervals of several tables overlap. It returns a row for each way to choose one interval from every
+-- table so that all of them overlap and have equal partition columns. ts and dur describe the overlap. id_0 is the id
+-- from the first table, id_1 is the id from the second, and so on. The partition columns follow.
 --
 -- Example:
 --   WITH span(id, ts, dur, cpu) AS (VALUES (1, 0, 10, 0), (2, 5, 10, 0), (3, 12, 8, 1))
@@ -11,7 +13,7 @@
 CREATE PERFETTO MACRO _interval_intersect(
   -- 2 to 16 tables with id, ts, dur and the partition columns.
   tables _TableNameList,
-  -- Up to 8 columns, or (). Their values meet if type and value are the same; NULL meets NULL.
+  -- Up to 8 columns, or (). Two values match if their type and value are the same. NULL matches NULL.
   partitions ColumnNameList
 )
 RETURNS TableOrSubquery AS (
@@ -24,7 +26,8 @@ RETURNS TableOrSubquery AS (
   LIMIT -1 OFFSET 0
 );
 
--- The rows of a table that meet one interval, clipped to it: id, ts and dur.
+-- Clips the rows of a table to the one interval that ts and dur give, and leaves out the rows that lie outside it. The
+-- columns are id, ts and dur.
 --
 -- Example:
 --   WITH span(id, ts, dur, cpu) AS (VALUES (1, 0, 10, 0), (2, 5, 10, 0), (3, 12, 8, 1))
@@ -43,9 +46,10 @@ RETURNS TableOrSubquery AS (
   LIMIT -1 OFFSET 0
 );
 
--- Cuts time at every start and end, and numbers the segments from 1: ts, dur, group_id, id and interval_ends_at_ts.
--- A segment has a row with the flag 0 for each interval that covers it, and one with 1 for each that ends at its ts.
--- The last segment's dur is 0, or -1 if an interval never ends.
+-- Cuts time into segments wherever one of the intervals starts or ends. ts and dur describe a segment, and group_id
+-- numbers the segments from 1. A segment has a row for each interval that covers it, with that interval's id and an
+-- interval_ends_at_ts of 0. It also has a row for each interval that ends where the segment begins, with an
+-- interval_ends_at_ts of 1. The last segment's dur is 0, or -1 if some interval never ends.
 --
 -- Example:
 --   WITH span(id, ts, dur, cpu) AS (VALUES (1, 0, 10, 0), (2, 5, 10, 0), (3, 12, 8, 1))
@@ -70,8 +74,8 @@ RETURNS TableOrSubquery AS (
   LIMIT -1 OFFSET 0
 );
 
--- _interval_intersect! of two tables whose id, start and length have other names: ts, dur, id_0, id_1 and the partition
--- columns.
+-- Works like _interval_intersect! for two tables whose columns are not named id, ts and dur. After each table, give the
+-- names of its three columns. The result has ts, dur, id_0, id_1 and the partition columns.
 --
 -- Example:
 --   SELECT * FROM _interval_intersect_with_col_names!(sched, id, ts, dur,

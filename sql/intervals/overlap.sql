@@ -4,8 +4,9 @@
 
 INCLUDE PERFETTO MODULE intervals.intersect;
 
--- For each distinct start or end in each group: ts, value, the number of intervals open after that moment, and
--- group_name. Ordered by ts, then group. A dur of -1 never ends.
+-- Counts how many intervals of each group are open over time. It returns a row for each moment at which an interval of
+-- the group starts or ends. The columns are ts, value and group_name, where value is the number of intervals that are
+-- open just after ts. Rows are ordered by ts, and then by group. An interval whose dur is -1 never ends.
 --
 -- Example:
 --   WITH span(id, ts, dur, cpu) AS (VALUES (1, 0, 10, 0), (2, 5, 10, 0), (3, 12, 8, 1))
@@ -30,7 +31,8 @@ RETURNS TableOrSubquery AS (
   ORDER BY ts, group_name
 );
 
--- The same over all intervals: ts and value.
+-- Counts how many intervals are open over time. It works like intervals_overlap_count_by_group! with all the intervals
+-- in one group, and returns the columns ts and value.
 --
 -- Example:
 --   SELECT * FROM intervals_overlap_count!((SELECT * FROM thread_state WHERE state = 'R'), ts, dur);
@@ -39,7 +41,8 @@ RETURNS TableOrSubquery AS (
   SELECT ts, value FROM intervals_overlap_count_by_group!($intervals, $ts_column, $dur_column, NULL)
 );
 
--- Merges the intervals that meet a condition, within each partition, across gaps of at most epsilon.
+-- Does the work of the two macros below. It takes the intervals that meet the condition, and merges those that are in
+-- the same partition and at most epsilon apart.
 --
 -- Example:
 --   WITH span(id, ts, dur, cpu) AS (VALUES (1, 0, 10, 0), (2, 5, 10, 0), (3, 12, 8, 1))
@@ -69,7 +72,8 @@ RETURNS TableOrSubquery AS (
   ORDER BY 1
 );
 
--- Merges intervals that overlap, touch or are at most epsilon apart: ts and dur, in time order. A dur of -1 never ends.
+-- Merges intervals that overlap, touch or are at most epsilon apart. It returns the columns ts and dur, in time order.
+-- An interval whose dur is -1 never ends.
 --
 -- Example:
 --   WITH span(id, ts, dur, cpu) AS (VALUES (1, 0, 10, 0), (2, 5, 10, 0), (3, 12, 8, 1))
@@ -81,8 +85,8 @@ CREATE PERFETTO MACRO interval_merge_overlapping(
 )
 RETURNS TableOrSubquery AS _interval_merge!($intervals, TRUE, (), $epsilon);
 
--- Merges intervals that overlap or touch, within each partition: ts, dur and the partition columns. A dur of -1 never
--- ends, and rows with a lower one are left out.
+-- Merges intervals that overlap or touch, if their partition columns are equal. It returns ts, dur and the partition
+-- columns. An interval whose dur is -1 never ends, and one whose dur is less than -1 is left out.
 --
 -- Example:
 --   WITH span(id, ts, dur, cpu) AS (VALUES (1, 0, 10, 0), (2, 5, 10, 0), (3, 12, 8, 1))
@@ -94,8 +98,10 @@ CREATE PERFETTO MACRO interval_merge_overlapping_partitioned(
 )
 RETURNS TableOrSubquery AS _interval_merge!($intervals, dur >= -1, $partitions, 0);
 
--- The input of _intervals_flatten!: each child beside its root, as root_id, root_ts, root_dur, id, parent_id, ts and
--- dur, and a row that ends in NULLs for each root that is no child's parent. Rows without a positive dur are left out.
+-- Prepares nested intervals for _intervals_flatten!. A root is an outermost interval, and its children are the
+-- intervals that are nested in it at any depth. The result has a row for each child, with the columns root_id, root_ts,
+-- root_dur, id, parent_id, ts and dur. A root that is no child's parent gets one row, in which the last four columns
+-- are NULL. Intervals without a positive dur are left out.
 --
 -- Example:
 --   WITH root(id, ts, dur) AS (VALUES (1, 0, 10)), child(root_id, id, parent_id, ts, dur) AS (VALUES (1, 2, 1, 3, 4))
@@ -117,9 +123,12 @@ RETURNS TableOrSubquery AS (
   LIMIT -1 OFFSET 0
 );
 
--- Which node is innermost at each moment of each root: root_id, id, ts and dur. A child's start labels what follows
--- with its id, and its end with its parent's. At one moment a start beats an end, the smallest id wins among starts,
--- and the longest child among ends. Rows without a positive dur are ignored, and none is made.
+-- Finds the innermost interval at each moment of each root. The columns are root_id, id, ts and dur. The time after a
+-- child's start belongs to that child, and the time after its end belongs to its parent.
+--
+-- If several children start or end at the same moment, the starting child with the smallest id decides who owns the
+-- time that follows. If none starts, the longest of the ending children decides. Input rows without a positive dur are
+-- ignored, and every row of the result has a positive dur.
 --
 -- Example:
 --   WITH root(id, ts, dur) AS (VALUES (1, 0, 10)), child(root_id, id, parent_id, ts, dur) AS (VALUES (1, 2, 1, 3, 4))
@@ -155,9 +164,10 @@ RETURNS TableOrSubquery AS (
   LIMIT -1 OFFSET 0
 );
 
--- The input of _intervals_flatten! where children do not name their root. A row for each root and child that overlap
--- and have equal keys: ts and dur of the overlap, the child's id, its parent_id or else the root's id, root_id,
--- root_ts, root_dur and the key. Rows without a positive dur are left out.
+-- Prepares nested intervals for _intervals_flatten! when the children have no root_id. It returns a row for each root
+-- and child that overlap and have equal keys. In that row, ts and dur describe the overlap, and id is the child's id.
+-- parent_id is the child's parent, or the root if the child has none. The other columns are root_id, root_ts, root_dur
+-- and the key. Intervals without a positive dur are left out.
 --
 -- Example:
 --   SELECT * FROM _intervals_merge_root_and_children_by_intersection!(sched,
@@ -187,8 +197,9 @@ RETURNS TableOrSubquery AS (
   LIMIT -1 OFFSET 0
 );
 
--- One row with has_overlaps: 1 if some interval ends after the next one starts, else 0. It serves as a table or as a
--- value. Rows with a dur of -1 are ignored.
+-- Tells whether any intervals of a table overlap. It returns one row with the column has_overlaps, which is 1 if an
+-- interval ends after the next one starts, and 0 otherwise. You can use the call as a table or as a value. Intervals
+-- whose dur is -1 are ignored.
 --
 -- Example:
 --   SELECT cpu, _intervals_overlap_in_table!((SELECT * FROM sched WHERE cpu = c.cpu)) AS has_overlaps

@@ -2,14 +2,15 @@
 
 INCLUDE PERFETTO MODULE sched.runnable;
 
--- A row for each finished Running state that has a wait for a CPU before it, in order of thread_state_id.
+-- Shows how long a thread waited for a CPU before each time that it ran. It has a row for each finished Running state
+-- that follows such a wait, ordered by thread_state_id.
 --
 -- Example:
 --   SELECT utid, latency_dur FROM sched_latency_for_running_interval ORDER BY latency_dur DESC LIMIT 3;
 CREATE PERFETTO TABLE sched_latency_for_running_interval(
   -- The Running state.
   thread_state_id JOINID(thread_state.id),
-  -- The same stay on a CPU in sched.
+  -- The row of sched that matches the Running state.
   sched_id JOINID(sched.id),
   utid JOINID(thread.id),
   -- The thread's latest finished R or R+ state before it.

@@ -1,6 +1,7 @@
 -- The waits for a CPU that came before each time that a thread ran.
 
--- A row for each finished Running state, in order of id, with the thread's latest finished waits before it.
+-- Links each time that a thread ran to its latest wait for a CPU. It has a row for each finished Running state, ordered
+-- by id. Only finished waits count.
 --
 -- Example:
 --   SELECT * FROM sched_previous_runnable_on_thread WHERE prev_wakeup_runnable_id NOT NULL LIMIT 3;
@@ -8,7 +9,7 @@ CREATE PERFETTO TABLE sched_previous_runnable_on_thread(
   id JOINID(thread_state.id),
   -- The latest R or R+ state, or NULL.
   prev_runnable_id JOINID(thread_state.id),
-  -- The latest such state that a thread's wake-up began, not an interrupt's; or NULL.
+  -- The latest R or R+ state that began with a wake-up by a thread rather than by an interrupt, or NULL.
   prev_wakeup_runnable_id JOINID(thread_state.id)
 ) AS
 SELECT id, prev_runnable_id, prev_wakeup_runnable_id FROM (

@@ -1,6 +1,6 @@
 -- Names for the kernel's letters in thread_state.state and sched.end_state.
 
--- A state's name, such as Sleeping for S. Any text that is not a known letter comes back as it is.
+-- Returns the name of a state, such as Sleeping for S. Text that is not a known state is returned unchanged.
 --
 -- Example:
 --   SELECT DISTINCT state, sched_state_to_human_readable_string(state) AS name FROM thread_state ORDER BY 1 LIMIT 3;
@@ -24,7 +24,7 @@ SELECT CASE $short_name
   ELSE $short_name
 END;
 
--- A state's name, followed by (IO) if io_wait is 1 and by (non-IO) if it is 0.
+-- Returns the name of a state, followed by (IO) if io_wait is 1, or by (non-IO) if io_wait is 0.
 --
 -- Example:
 --   SELECT sched_state_io_to_human_readable_string('D', 1) AS name;

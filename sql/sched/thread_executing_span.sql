@@ -1,22 +1,24 @@
--- Executing spans: the stretches in which a thread works between two waits, and who ended each wait.
+-- Executing spans, and which span woke which. An executing span is a stretch of time in which a thread works between
+-- two waits.
 
--- A span begins where a running thread wakes this one from an S, D or I state, or at a first state of R. It lasts until
--- the sleep before the next span. States without an end are ignored.
+-- Has a row for each executing span. A span begins when another thread wakes this thread from the state S, D or I. A
+-- thread's first state also begins a span if that state is R. A span lasts until the sleep that comes before the
+-- thread's next span. States whose dur is -1 are ignored.
 --
 -- Example:
 --   SELECT id, utid, waker_id, idle_state, dur FROM _wakeup_graph WHERE waker_id NOT NULL LIMIT 3;
 CREATE PERFETTO TABLE _wakeup_graph(
   utid JOINID(thread.id),
-  -- Its first state.
+  -- The id of the span's first state, which also identifies the span.
   id JOINID(thread_state.id),
-  -- The span that woke it; NULL for an interrupt.
+  -- The span that woke this one, or NULL if an interrupt did.
   waker_id LONG,
   ts TIMESTAMP,
-  -- The state of the sleep before it, or IRQ if an interrupt ended that.
+  -- The state in which the thread slept before the span, or IRQ if an interrupt ended the sleep.
   idle_state STRING,
   idle_reason STRING,
   idle_dur DURATION,
-  -- Whether it was not waiting for another thread's work in user space.
+  -- 0 if the thread slept in the state S and another thread's span woke it, and 1 otherwise.
   is_idle_reason_self BOOL,
   prev_id LONG,
   next_id LONG,
@@ -59,7 +61,8 @@ FROM _perfsql_spans
 WINDOW history AS (PARTITION BY utid ORDER BY id)
 ORDER BY id;
 
--- The moment from which each span explains its thread's time: the start of its sleep, or for a first span, any.
+-- Holds the time from which a thread's moments are assigned to each of its spans. The column `since` is the start of
+-- the sleep before the span. For a thread's first span it is -1, so that this span covers all earlier time.
 --
 -- Example:
 --   SELECT * FROM _executing_span_start WHERE since > 0 LIMIT 3;
@@ -68,15 +71,17 @@ SELECT id, utid, iif(prev_id IS NULL, -1, ts - idle_dur) AS since FROM _wakeup_g
 
 CREATE PERFETTO INDEX _executing_span_start_by_thread ON _executing_span_start(utid, since);
 
--- The id of the span that explains a thread at a moment; NULL if the thread has none.
+-- Returns the id of the span that a thread was in, or was waiting to begin, at the time ts. The result is NULL if the
+-- thread has no spans.
 --
 -- Example:
 --   SELECT _executing_span_at!(t.utid, trace_end()) AS id FROM thread t WHERE t.name = 'compactor';
 CREATE PERFETTO MACRO _executing_span_at(utid Expr, ts Expr)
 RETURNS Expr AS (SELECT s.id FROM _executing_span_start s WHERE s.utid = $utid AND s.since <= $ts ORDER BY s.since DESC LIMIT 1);
 
--- The pieces of perf_critical_path, joined within each span: from ts for dur, the span root_id of root_utid depended on
--- the span id of utid.
+-- Gives a thread's critical path in terms of executing spans. Each row says that, from ts for dur, the span root_id of
+-- the thread root_utid depended on the span id of the thread utid. The rows are those of perf_critical_path, merged
+-- where consecutive ones have the same spans.
 --
 -- Example:
 --   SELECT p.utid, sum(p.dur) AS dur FROM thread t,
@@ -95,8 +100,9 @@ _perfsql_runs AS (
 SELECT $root_utid AS root_utid, root_id, id, min(ts) AS ts, sum(dur) AS dur, utid
 FROM _perfsql_runs GROUP BY root_id, id, utid, offset ORDER BY 4;
 
--- The rows of _thread_executing_span_critical_path for each of many windows: root_utid, utid, root_id, id, ts and dur,
--- and then the window's start and length as interval_ts and interval_dur.
+-- Runs _thread_executing_span_critical_path for each row of a table of windows. It returns that function's columns
+-- root_utid, utid, root_id, id, ts and dur. The columns interval_ts and interval_dur hold the window's start and
+-- length.
 --
 -- Example:
 --   SELECT utid, sum(dur) AS dur FROM _critical_path_by_intervals!(
@@ -106,7 +112,7 @@ FROM _perfsql_runs GROUP BY root_id, id, utid, offset ORDER BY 4;
 CREATE PERFETTO MACRO _critical_path_by_intervals(
   -- Rows with utid, ts and dur.
   windows TableOrSubquery,
-  -- Write _wakeup_graph. The path always follows the profile's own wake-ups, so no other table has an effect.
+  -- Pass _wakeup_graph. The argument is ignored, because the path always follows the profile's own wake-ups.
   wakeup_graph TableOrSubquery
 )
 RETURNS TableOrSubquery AS (

@@ -1,10 +1,10 @@
--- How many threads ran or waited at each moment. Each table has a row wherever a counted span starts or ends, in order
--- of ts, and its count holds until the next row. A span whose dur is -1 never ends, unless a later row shows that
--- the recording only missed its end. It then counts until that row.
+-- How many threads ran or waited at each moment. Each table has a row for every moment at which a state that it counts
+-- starts or ends, in time order. The count holds until the next row. A state whose dur is -1 never ends, unless a later
+-- row shows that the recording missed its end. In that case the state counts until that later row.
 
 INCLUDE PERFETTO MODULE intervals.overlap;
 
--- The ts and value of the step function that counts the threads in one state.
+-- Counts the threads that are in the given state over time. The columns are ts and value.
 --
 -- Example:
 --   SELECT max(value) AS most FROM _sched_thread_count!('R+');
@@ -15,14 +15,15 @@ RETURNS TableOrSubquery AS intervals_overlap_count!((
     -1)) AS dur
   FROM _profile!(thread_state) s WHERE s.state = $state), ts, dur);
 
--- The number of threads in the state R. Preempted ones, in R+, do not count.
+-- Holds the number of threads that are waiting for a CPU in the state R. Preempted threads, whose state is R+, are not
+-- counted.
 --
 -- Example:
 --   SELECT * FROM sched_runnable_thread_count ORDER BY runnable_thread_count DESC, ts LIMIT 3;
 CREATE PERFETTO TABLE sched_runnable_thread_count(ts TIMESTAMP, runnable_thread_count LONG) AS
 SELECT ts, value AS runnable_thread_count FROM _sched_thread_count!('R') ORDER BY ts;
 
--- The number of threads in the state D.
+-- Holds the number of threads that are in uninterruptible sleep, which is the state D.
 --
 -- Example:
 --   SELECT count(*) AS moments FROM sched_uninterruptible_sleep_thread_count
@@ -30,7 +31,7 @@ SELECT ts, value AS runnable_thread_count FROM _sched_thread_count!('R') ORDER B
 CREATE PERFETTO TABLE sched_uninterruptible_sleep_thread_count(ts TIMESTAMP, uninterruptible_sleep_thread_count LONG) AS
 SELECT ts, value AS uninterruptible_sleep_thread_count FROM _sched_thread_count!('D') ORDER BY ts;
 
--- The number of CPUs that run a thread other than the idle task.
+-- Holds the number of CPUs that are running a thread other than the idle task.
 --
 -- Example:
 --   SELECT * FROM sched_active_cpu_count LIMIT 3;

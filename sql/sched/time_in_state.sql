@@ -1,6 +1,6 @@
--- How long threads and CPUs spent in each state. A state without an end adds no time.
+-- How long threads and CPUs spent in each state. A state whose dur is -1 adds no time.
 
--- A row for each thread and each state that it had, ordered by both.
+-- Holds the time that each thread spent in each of its states, ordered by thread and then by state.
 --
 -- Example:
 --   SELECT state, time_in_state, percentage_in_state FROM sched_time_in_state_for_thread
@@ -20,7 +20,8 @@ FROM (SELECT utid, state, sum(max(dur, 0)) AS dur FROM _profile!(thread_state) G
 WINDOW whole AS (PARTITION BY utid)
 ORDER BY utid, state;
 
--- The percentages of sched_time_in_state_for_thread, with one row for each thread. A state that it never had is NULL.
+-- Holds the percentage of its time that each thread spent in each state, with one row for each thread. A column is NULL
+-- if the thread was never in that state.
 --
 -- Example:
 --   SELECT name, running, runnable, sleeping FROM sched_percentage_of_time_in_state
@@ -28,13 +29,13 @@ ORDER BY utid, state;
 CREATE PERFETTO TABLE sched_percentage_of_time_in_state(
   utid JOINID(thread.id),
   running LONG,
-  -- R.
+  -- The state R.
   runnable LONG,
-  -- R+.
+  -- The state R+.
   runnable_preempted LONG,
-  -- S.
+  -- The state S.
   sleeping LONG,
-  -- D.
+  -- The state D.
   uninterruptible_sleep LONG,
   -- The sum for T, t, X, Z, x, I, K, W, P and N.
   other LONG
@@ -49,14 +50,16 @@ SELECT utid,
 FROM sched_time_in_state_for_thread
 GROUP BY utid ORDER BY utid;
 
--- Where a window ends. A dur of -1 gives the end of time, and a lower one NULL.
+-- Returns the end of a window of time. If dur is -1, the result is the latest possible time. If dur is less than -1,
+-- the result is NULL.
 --
 -- Example:
 --   SELECT _sched_window_end!(100, 20) AS end_ts;
 CREATE PERFETTO MACRO _sched_window_end(ts Expr, dur Expr)
 RETURNS Expr AS (CASE WHEN $dur >= 0 THEN $ts + $dur WHEN $dur = -1 THEN 0x7fffffffffffffff END);
 
--- A thread's time within a window, by state and by CPU, longest first. A window whose dur is -1 never ends.
+-- Sums a thread's time by state and by CPU, within the window that starts at ts and lasts for dur. The longest time
+-- comes first. A window whose dur is -1 never ends.
 --
 -- Example:
 --   SELECT state, cpu, blocked_function, s.dur FROM thread t,
@@ -74,7 +77,8 @@ WHERE s.utid = $utid AND +s.dur > 0 AND s.ts + s.dur > $ts AND s.ts < _sched_win
     (SELECT b.ts FROM _profile!(thread_state) b WHERE b.utid = $utid AND b.ts <= $ts ORDER BY b.ts DESC LIMIT 1), $ts)
 GROUP BY 1, 2, 3, 4 ORDER BY 5 DESC, 1, 2, 3, 4;
 
--- A thread's time within a window, by state, longest first. A window whose dur is -1 never ends.
+-- Sums a thread's time by state, within the window that starts at ts and lasts for dur. The longest time comes first. A
+-- window whose dur is -1 never ends.
 --
 -- Example:
 --   SELECT state, blocked_function, s.dur FROM thread t,
@@ -86,7 +90,8 @@ SELECT state, io_wait, blocked_function, sum(dur) AS dur
 FROM sched_time_in_state_and_cpu_for_thread_in_interval($ts, $dur, $utid)
 GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1, 2, 3;
 
--- A CPU's finished stays within a window, the idle task's too, summed by how they ended and in that order. A window
+-- Sums a CPU's time within the window that starts at ts and lasts for dur. The time is grouped and ordered by
+-- end_state, which is the state in which the running thread left the CPU. The idle task's time is included. A window
 -- whose dur is -1 never ends.
 --
 -- Example:

@@ -1,6 +1,7 @@
--- Stays on a CPU, with the names that most queries join to them.
+-- The table sched with the names of threads and processes.
 
--- Every row of sched beside its thread and process, the idle task's too. A thread without a process has NULL there.
+-- Has every row of sched, including those of the idle task, together with its thread and process. The process's columns
+-- are NULL if the thread has no known process.
 --
 -- Example:
 --   SELECT thread_name, process_name, dur, end_state FROM sched_with_thread_process ORDER BY dur DESC LIMIT 3;

@@ -2,8 +2,9 @@
 
 INCLUDE PERFETTO MODULE callstacks.stack_profile;
 
--- The samples that have a stack and whose event measures work on a CPU, in time order. Those events are cpu-clock,
--- task-clock, cycles, bus-cycles, ref-cycles, instructions, raw events and those of a PMU's own.
+-- Lists, in time order, the samples that have a stack and whose event measures work on a CPU. Those events are
+-- cpu-clock, task-clock, cycles, bus-cycles, ref-cycles, instructions, raw events and events that are specific to a
+-- PMU.
 --
 -- Example:
 --   SELECT thread_name, count(*) AS samples FROM cpu_profiling_samples GROUP BY 1 ORDER BY 2 DESC LIMIT 3;
@@ -28,8 +29,9 @@ WHERE s.callsite_id IS NOT NULL AND +s.event_id IN (
 )
 ORDER BY s.id;
 
--- The forest of _callstacks_for_callsites! over cpu_profiling_samples, ordered by id. As in Perfetto, events are mixed
--- and each sample counts as 1; perf_report weighs them and keeps them apart.
+-- Holds the call tree of cpu_profiling_samples, ordered by id. self_count is the number of samples whose stack ends at
+-- the node, and cumulative_count also includes the node's descendants. As in Perfetto, the tree mixes events and counts
+-- each sample as 1. Use perf_report to keep events apart and to weigh each sample by its period.
 --
 -- Example:
 --   SELECT name, self_count, cumulative_count FROM cpu_profiling_summary_tree ORDER BY self_count DESC LIMIT 3;

@@ -2,8 +2,8 @@
 
 INCLUDE PERFETTO MODULE counters.intervals;
 
--- The readings of the tracepoint power:cpu_frequency as spans, as counter_leading_intervals! makes them. Without that
--- tracepoint there are no rows.
+-- Lists the spans of time in which a CPU kept one frequency. counter_leading_intervals! makes them from the tracepoint
+-- power:cpu_frequency, so the table is empty unless you recorded that tracepoint.
 --
 -- Example:
 --   SELECT count(*) AS spans, max(freq) AS top_khz FROM cpu_frequency_counters;

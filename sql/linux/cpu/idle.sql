@@ -2,8 +2,8 @@
 
 INCLUDE PERFETTO MODULE counters.intervals;
 
--- The readings of the tracepoint power:cpu_idle as spans, as counter_leading_intervals! makes them. Without that
--- tracepoint there are no rows.
+-- Lists the spans of time in which a CPU stayed in one idle state, or stayed awake. counter_leading_intervals! makes
+-- them from the tracepoint power:cpu_idle, so the table is empty unless you recorded that tracepoint.
 --
 -- Example:
 --   SELECT count(*) AS sleeps, sum(dur) AS dur FROM cpu_idle_counters WHERE idle != -1;

@@ -1,6 +1,7 @@
--- Counter values at samples. For what happened in each slice between two samples, read perf_sample_counters.
+-- The values that counters had when each sample was taken. To see how much the counters rose between two samples, the
+-- table perf_sample_counters is simpler.
 
--- A row for each sample and each counter value that it has. The values are running totals.
+-- Has a row for each counter value of each sample. The values are running totals.
 --
 -- Example:
 --   SELECT sample_id, track_id, counter_value FROM linux_perf_sample_with_counters ORDER BY counter_id LIMIT 3;
@@ -22,11 +23,13 @@ SELECT s.id AS sample_id, s.ts, s.utid, s.cpu, s.cpu_mode, s.callsite_id, s.unwi
 FROM _profile!(perf_sample) s JOIN _profile!(counter) c ON c.sample_id = s.id
 WHERE +c.track_id IN (SELECT id FROM _profile!(perf_counter_track));
 
--- The counter's increase since the previous row that the query's WHERE kept of the same counter instance. NULL for the
--- first such row, and where the value went backwards in between. It is a window function, so it cannot stand in WHERE
--- or within an aggregate.
+-- Returns how much a counter rose since the previous row of your query that read the same counter. An event has a
+-- separate counter for each CPU or thread. The result is NULL for a counter's first row, and if the counter went
+-- backwards between the two rows. The macro expands to a window function, so you cannot use it in WHERE or inside an
+-- aggregate.
 --
--- Filtered to one thread, it bills that thread for all that ran on the CPU between its samples.
+-- Only the rows that pass your WHERE clause count. If you keep only one thread's samples, that thread is charged for
+-- everything that ran on the CPU between them.
 --
 -- Example:
 --   SELECT id, linux_perf_counter_delta_for_sample!(id, 'page-faults') AS faults FROM perf_sample ORDER BY id LIMIT 3;

@@ -5,12 +5,12 @@
 
 INCLUDE PERFETTO MODULE intervals.intersect;
 
--- The samples that have a function anywhere on their stack, each once, in time order.
+-- Finds the samples that have the given function anywhere on their stack. It returns each sample once, in time order.
 --
 -- Example:
 --   SELECT event, count(*) AS samples FROM linux_perf_samples_under('worker_main') GROUP BY event;
 CREATE PERFETTO FUNCTION linux_perf_samples_under(
-  -- As in perf_report.function.
+  -- The function's name, as perf_report shows it.
   function_name STRING
 )
 RETURNS TABLE(
@@ -27,8 +27,9 @@ FROM _profile!(perf_sample) s CROSS JOIN _profile!(perf_event) e ON e.id = s.eve
 WHERE s.callsite_id IN (SELECT DISTINCT callsite_id FROM _profile!(perf_frame) WHERE function = $function_name)
 ORDER BY s.id;
 
--- The samples that a thread took within each of its spans, such as the requests in a log: span_id, and the columns of
--- linux_perf_samples_under. A span holds its start but not its end. A sample in several spans has a row for each.
+-- Finds the samples that fall within given spans of a thread's time, such as the requests in a log. It returns span_id
+-- and the columns of linux_perf_samples_under. A span includes its start but not its end. A sample that falls within
+-- several spans has a row for each of them.
 --
 -- Example:
 --   SELECT event, count(*) AS samples FROM linux_perf_samples_in!((SELECT * FROM sched WHERE utid != 0))
@@ -51,7 +52,8 @@ RETURNS TableOrSubquery AS (
   LIMIT -1 OFFSET 0
 );
 
--- The spans that can hold a moment of a thread: id, ts, dur and utid.
+-- Prepares the spans for the other macros of this module, by leaving out those that have no start, no length or no
+-- thread. The columns are id, ts, dur and utid.
 --
 -- Example:
 --   SELECT * FROM _linux_perf_thread_spans!(sched) LIMIT 3;
@@ -61,7 +63,8 @@ RETURNS TableOrSubquery AS (
   WHERE s.ts IS NOT NULL AND s.dur != 0 AND s.utid IS NOT NULL
 );
 
--- The sleeps, in the states S and D, whose stack and length are known. One that outlasts the recording ends with it.
+-- Lists the times that a thread slept in the state S or D, if the sleep's stack and length are known. A sleep that
+-- outlasts the recording is cut off at the recording's end.
 --
 -- Example:
 --   SELECT state, count(*) AS sleeps, sum(dur) / 1e6 AS ms FROM linux_perf_sleeps GROUP BY state;
@@ -77,7 +80,8 @@ CREATE PERFETTO VIEW linux_perf_sleeps(
 SELECT id, ts, ts_end - ts AS dur, utid, state, sample_id FROM _profile!(thread_state)
 WHERE state IN ('S', 'D') AND sample_id IS NOT NULL AND ts_end > ts;
 
--- A selection in which the stack of each of linux_perf_sleeps weighs its length in nanoseconds.
+-- Returns a selection that shows where threads slept. It holds the stack of each row of linux_perf_sleeps, weighted by
+-- the length of the sleep in nanoseconds. Pass it to a table such as perf_report.
 --
 -- Example:
 --   SELECT function, total_period / 1e6 AS ms FROM perf_report(linux_perf_off_cpu_selection())
@@ -86,15 +90,15 @@ CREATE PERFETTO FUNCTION linux_perf_off_cpu_selection()
 RETURNS BYTES AS
 SELECT perf_selection(sample_id, dur) FROM linux_perf_sleeps;
 
--- A selection in which each of linux_perf_sleeps weighs the nanoseconds that it shares with its thread's spans. Time in
--- several spans counts for each.
+-- Works like linux_perf_off_cpu_selection, but counts only the part of each sleep that falls within the given spans of
+-- its thread. Time that falls within several spans counts once for each of them.
 --
 -- Example:
 --   SELECT function, total_period / 1e6 AS ms FROM perf_report(linux_perf_off_cpu_selection_in!((
 --     SELECT id, trace_start() AS ts, 100000000 AS dur, utid FROM thread WHERE name = 'worker')))
 --   WHERE module = 'pipeline' ORDER BY ms DESC LIMIT 3;
 CREATE PERFETTO MACRO linux_perf_off_cpu_selection_in(
-  -- As for linux_perf_samples_in!.
+  -- Rows with id, ts, dur and utid, as linux_perf_samples_in! takes them.
   spans TableOrSubquery
 )
 RETURNS Expr AS (
@@ -105,14 +109,14 @@ RETURNS Expr AS (
   SELECT perf_selection(id_1, dur) FROM _interval_intersect!((_perfsql_waiting, _perfsql_sleeps), (utid))
 );
 
--- For each function in which the second event has samples, the self periods of two events and their ratio, such as
--- cache misses for each instruction. The heaviest denominator comes first. There are no rows unless both events have
--- samples.
+-- Divides one event by another in each function, for example to get cache misses per instruction. It returns a row for
+-- each function in which the second event has samples, with the self periods of both events and their ratio. The
+-- largest denominator comes first. There are no rows unless both events have samples.
 --
 -- Example:
 --   SELECT function, numerator, ratio FROM linux_perf_ratio_by_function('sched:sched_switch', 'cpu-clock') LIMIT 3;
 CREATE PERFETTO FUNCTION linux_perf_ratio_by_function(
-  -- As in perf_event.event.
+  -- Events are named as in the column perf_event.event.
   numerator_event STRING,
   denominator_event STRING
 )
@@ -126,9 +130,10 @@ SELECT *, 1.0 * numerator / denominator AS ratio FROM (
 WHERE denominator > 0 AND EXISTS (SELECT 1 FROM _profile!(perf_event) WHERE event = $numerator_event AND samples > 0)
 ORDER BY denominator DESC, function, module;
 
--- Instructions per cycle in each function that has samples of both, with the most cycles first. Each event of cycles is
--- paired with each event of instructions that has its PMU, group and cgroup, and each pair has rows of its own. It is
--- empty without such a pair; for events of other names, use linux_perf_ratio_by_function.
+-- Holds the instructions per cycle of each function that has samples of both events, with the most cycles first. If
+-- there are several such events, a cycles event is paired with each instructions event that has the same PMU, group and
+-- cgroup, and each pair has its own rows. The table is empty if there is no such pair. For events that it does not
+-- recognise, use linux_perf_ratio_by_function.
 --
 -- Example:
 --   SELECT count(*) AS functions, min(ipc) AS lowest FROM linux_perf_ipc_by_function;

@@ -2,7 +2,8 @@
 
 INCLUDE PERFETTO MODULE callstacks.stack_profile;
 
--- The callsites that the given samples reach: id, parentId, name and self_count, which is 0 for a mere ancestor.
+-- Builds the call tree of the given samples. The columns are id, parentId, name and self_count, which is the number of
+-- samples whose stack ends at that callsite.
 --
 -- Example:
 --   SELECT * FROM _perf_callsites_for_samples!((SELECT callsite_id FROM perf_script WHERE event = 'cpu-clock'))
@@ -24,8 +25,9 @@ RETURNS TableOrSubquery AS (
   LIMIT -1 OFFSET 0
 );
 
--- The forest of _callstacks_for_callsites! over all samples, ordered by id. As in Perfetto, events are mixed and each
--- sample counts as 1; perf_report weighs them and keeps them apart.
+-- Holds the call tree of all the samples, ordered by id. self_count is the number of samples whose stack ends at the
+-- node, and cumulative_count also includes the node's descendants. As in Perfetto, the tree mixes events and counts
+-- each sample as 1. Use perf_report to keep events apart and to weigh each sample by its period.
 --
 -- Example:
 --   SELECT name, self_count, cumulative_count FROM linux_perf_samples_summary_tree ORDER BY 3 DESC, id LIMIT 3;

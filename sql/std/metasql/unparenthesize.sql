@@ -1,6 +1,6 @@
 -- A tool for macros that take lists.
 
--- The elements of a list, without the parentheses around them.
+-- Expands to the elements of a list, without the parentheses around them.
 --
 -- Example:
 --   SELECT metasql_unparenthesize_exprlist!((1 AS a, 2 AS b));

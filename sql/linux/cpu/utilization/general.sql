@@ -1,9 +1,9 @@
--- What the modules for the system, for processes and for threads share.
+-- Helpers for the other three modules of linux.cpu.utilization.
 
 INCLUDE PERFETTO MODULE intervals.intersect;
 INCLUDE PERFETTO MODULE linux.cpu.frequency;
 
--- The finished rows of sched outside the idle task.
+-- Lists the rows of sched in which a CPU was busy. It leaves out the idle task, and rows whose dur is -1.
 --
 -- Example:
 --   SELECT cpu, sum(dur) AS dur FROM _cpu_busy_stay GROUP BY cpu;
@@ -11,14 +11,15 @@ CREATE PERFETTO VIEW _cpu_busy_stay(id JOINID(sched.id), ts TIMESTAMP, dur DURAT
 SELECT id, ts, dur, cpu, utid FROM _profile!(sched)
 WHERE dur != -1 AND utid NOT IN (SELECT utid FROM _profile!(thread) WHERE is_idle = 1);
 
--- One more than the highest CPU number in sched.
+-- Holds the number of CPUs, which is taken to be one more than the highest CPU number in sched.
 --
 -- Example:
 --   SELECT * FROM _cpu_count;
 CREATE PERFETTO TABLE _cpu_count(cpus LONG) AS SELECT max(cpu) + 1 AS cpus FROM _profile!(sched);
 
--- Cuts stays at each multiple of interval, and gives ts, utilization and unnormalized_utilization for each period that
--- they touch, in time order. An interval that is not positive gives no rows.
+-- Computes the CPU usage in each period of `interval` nanoseconds from the given rows of sched. A row that crosses the
+-- end of a period is split there. The columns are ts, utilization and unnormalized_utilization, in time order. An
+-- interval that is not positive gives no rows.
 --
 -- Example:
 --   SELECT * FROM _cpu_utilization_per_period!(200000000, (SELECT * FROM _cpu_busy_stay WHERE cpu = 0));
@@ -40,7 +41,8 @@ RETURNS TableOrSubquery AS (
   ORDER BY ts
 );
 
--- The time that each thread ran on each CPU, and the cycles in the part of it whose frequency is known.
+-- Holds the time that each thread ran on each CPU, and an estimate of its cycles. The estimate covers only the time in
+-- which the CPU's frequency is known.
 --
 -- Example:
 --   SELECT utid, cpu, runtime, millicycles FROM _cpu_cycles_per_thread_and_cpu ORDER BY runtime DESC LIMIT 3;
@@ -58,7 +60,7 @@ FROM (
 )
 GROUP BY utid, cpu;
 
--- The six columns of a table of cycles, as aggregates over _cpu_cycles_per_thread_and_cpu.
+-- Expands to the six columns of cpu_cycles, written as aggregates over _cpu_cycles_per_thread_and_cpu.
 --
 -- Example:
 --   SELECT _cpu_cycles_columns!() FROM _cpu_cycles_per_thread_and_cpu WHERE cpu = 0;

@@ -1,16 +1,16 @@
--- How busy each process kept the CPUs. Only finished stays outside the idle task count.
+-- How busy each process kept the CPUs. The idle task does not count, and neither does a row of sched whose dur is -1.
 
 INCLUDE PERFETTO MODULE linux.cpu.utilization.general;
 
--- A process's load in each period in which it ran, in time order. Periods begin at multiples of interval, which must be
--- positive to give any rows.
+-- Divides time into periods of `interval` nanoseconds, and returns a process's CPU usage for each period in which it
+-- ran, in time order. Each period begins at a multiple of the interval. An interval that is not positive gives no rows.
 --
 -- Example:
 --   SELECT u.* FROM process o, cpu_process_utilization_per_period(200000000, o.upid) u WHERE o.name = 'pipeline';
 CREATE PERFETTO FUNCTION cpu_process_utilization_per_period(interval LONG, upid JOINID(process.id))
 RETURNS TABLE(
   ts TIMESTAMP,
-  -- From 0 to 1: the next column divided by one more than the highest CPU number in sched.
+  -- The share of all CPUs, from 0 to 1. The number of CPUs is one more than the highest CPU number in sched.
   utilization DOUBLE,
   -- The average number of CPUs that it kept busy.
   unnormalized_utilization DOUBLE
@@ -18,7 +18,7 @@ RETURNS TABLE(
 SELECT * FROM _cpu_utilization_per_period!($interval, (
   SELECT s.ts, s.dur FROM _profile!(thread) t CROSS JOIN _cpu_busy_stay s ON s.utid = t.utid WHERE t.upid = $upid));
 
--- The rows of cpu_process_utilization_per_period for periods of one second.
+-- Works like cpu_process_utilization_per_period, with periods of one second.
 --
 -- Example:
 --   SELECT u.* FROM process o, cpu_process_utilization_per_second(o.upid) u WHERE o.name = 'pipeline';
@@ -26,7 +26,8 @@ CREATE PERFETTO FUNCTION cpu_process_utilization_per_second(upid JOINID(process.
 RETURNS TABLE(ts TIMESTAMP, utilization DOUBLE, unnormalized_utilization DOUBLE) AS
 SELECT ts, utilization, unnormalized_utilization FROM cpu_process_utilization_per_period(1000000000, $upid);
 
--- For each process that ran, the columns of cpu_cycles in linux.cpu.utilization.system.
+-- Estimates the cycles of each process that ran. The table cpu_cycles in linux.cpu.utilization.system explains the
+-- columns.
 --
 -- Example:
 --   SELECT name, runtime, megacycles FROM cpu_cycles_per_process JOIN process USING (upid) ORDER BY runtime DESC LIMIT 3;

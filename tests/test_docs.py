@@ -8,7 +8,7 @@ import sqlite3
 
 import pytest
 
-from support import RECORDINGS, ROOT, manual
+from support import ROOT, manual
 from support.manual import MANUAL, PAGES
 
 
@@ -22,7 +22,7 @@ def undocumented(names):
 def test_examples(page, tmp_path):
     manual.make_root(tmp_path)
     for example in [*manual.run_console(page, tmp_path), *manual.run_sql(page, tmp_path)]:
-        assert example.shown is None or example.is_true(), f"{example.source}prints:\n{example.printed}"
+        assert example.is_true(), f"{example.source}prints:\n{example.printed}"
 
 
 def test_every_table_and_column_is_named(pipeline):
@@ -40,7 +40,8 @@ def test_every_function_is_named(db):
 
 def test_the_queries_for_perf_commands_run(pipeline, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    pipeline.attach(RECORDINGS / "switch-events.data", "before")
+    for name, schema in ("before", "old"), ("after", "new"):
+        pipeline.attach(ROOT / f"examples/recorded/{name}.db", schema, readonly=1)
     queries = re.findall(r"\| `(SELECT .*)` \|", (ROOT / "docs/cookbook.md").read_text())
     assert [query for query in queries if not pipeline.rows(query)] == ["SELECT * FROM perf_branch"]
 
@@ -50,3 +51,8 @@ def test_links_lead_somewhere():
         for path, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text()):
             headings = re.findall(r"^#+ (.*)", (page.parent / path if path else page).read_text(), re.M)
             assert not anchor or anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-").lower() for text in headings]
+
+
+def test_the_readme_leads_to_every_page():
+    linked = re.findall(r"\]\(docs/([\w-]+\.md)", (ROOT / "README.md").read_text())
+    assert [page.name for page in MANUAL if page.name not in linked] == []

@@ -12,7 +12,7 @@ from support.meter import excess
 
 SHAPES = {"wide": [(40, 1), (400, 1)], "deep": [(12, 40), (12, 400)]}
 ATTACH = "SELECT perf_attach('perf.data', 'perf', 'symfs=symfs&kallsyms=kallsyms.txt')"
-EXAMPLE = re.compile(r"<!-- example:(.*?)-->|^```sql\n(.*?)^```|\| `(SELECT [^\n]*)` \|", re.M | re.S)
+EXAMPLE = re.compile(r"^```sql\n(.*?)^```|\| `(SELECT [^\n]*)` \|", re.M | re.S)
 PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```sql" in page.read_text()]
 IMPORT_REQUESTS = ("INSERT INTO request(id, tid, start_ns, end_ns) "
                    "SELECT row_number() OVER (), tid, ts, ts + 2000 FROM perf_script WHERE event = 'branches';")

@@ -1,9 +1,10 @@
 """Finds the examples of README.md and docs/, and runs them as a reader would, in a copy of the repository's root.
 
-- A page's ```sql blocks run in order in one sqlite3 shell. The ```text block right after one is its output.
 - A page's ```console blocks run in order in one bash, on a terminal 100 columns wide, with `perfsql` on the PATH. A
   line that starts with "$ " is a command, which goes on while it ends in a backslash or has an open quote. The lines
   below it are what it prints. It must succeed, unless the next command is `echo $?`.
+- Then its ```sql blocks run in order in one sqlite3 shell. One that prints must be followed by a ```text block with
+  its output.
 - In any output, a line of three dots stands for any number of lines.
 - Other blocks, such as ```sh, are not run.
 """
@@ -21,8 +22,7 @@ from .programs import TIMEOUT
 
 MANUAL = sorted(ROOT.glob("docs/*.md"))
 PAGES = [ROOT / "README.md", *MANUAL]
-SQL_BLOCK = re.compile(r"<!-- example:(?P<hidden>.*?)-->"
-                       r"|^```sql\n(?P<sql>.*?)^```\n(?:\s*^```text\n(?P<output>.*?)^```)?", re.M | re.S)
+SQL_BLOCK = re.compile(r"^```sql\n(?P<sql>.*?)^```\n(?:\s*^```text\n(?P<output>.*?)^```)?", re.M | re.S)
 CONSOLE_BLOCK = re.compile(r"^```console\n(.*?)^```", re.M | re.S)
 SEPARATOR = "=== next example ==="
 TERMINAL_SIZE = (50, 100)
@@ -31,7 +31,7 @@ TERMINAL_SIZE = (50, 100)
 @dataclass
 class Example:
     source: str
-    shown: str | None
+    shown: str
     printed: str = ""
 
     def is_true(self):
@@ -45,8 +45,7 @@ class Example:
 
 def make_root(folder):
     """Links what the examples read, so that whatever they write stays in `folder`."""
-    links = {"bin": ROOT / "bin", "examples": ROOT / "examples", "build/perfsql.so": EXTENSION, "perf.data": RECORDINGS / "sched-pipeline.data",
-             **{path.name: path for path in RECORDINGS.iterdir()},
+    links = {"bin": ROOT / "bin", "examples": ROOT / "examples", "build/perfsql.so": EXTENSION,
              **{path.relative_to(ROOT): path for path in RECORDINGS.iterdir()}}
     for name, target in links.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -54,8 +53,7 @@ def make_root(folder):
 
 
 def run_sql(page, root):
-    examples = [Example(block["sql"] or block["hidden"], block["output"])
-                for block in SQL_BLOCK.finditer(page.read_text())]
+    examples = [Example(block["sql"], block["output"] or "") for block in SQL_BLOCK.finditer(page.read_text())]
     script = "".join(f".mode column\n.headers on\n{example.source.strip()}\n;\n.print {SEPARATOR}\n"
                      for example in examples)
     for example, printed in zip(examples, shell(input=script.encode(), cwd=root).split(SEPARATOR)[:-1], strict=True):

@@ -41,12 +41,15 @@ static const struct {
      2},
     {{COUNTERS, "_linux_perf_counter_run", "function",
       "_linux_perf_counter_run(sample_id LONG, name STRING) RETURNS LONG",
-      "Equal for the values of one counter instance between which it never went backwards.\n\nExample:\n"
+      "Identifies the run that the sample's value of a counter belongs to. A run is a series of values of one "
+      "counter,\n"
+      "on one CPU or thread, that never go down.\n\nExample:\n"
       "  SELECT id, _linux_perf_counter_run(id, 'page-faults') AS value FROM perf_sample ORDER BY id LIMIT 3;"},
      2},
     {{COUNTERS, "_linux_perf_counter_rise", "function",
       "_linux_perf_counter_rise(sample_id LONG, name STRING) RETURNS LONG",
-      "The counter's exact increase since the start of that run.\n\nExample:\n"
+      "Gives the counter's exact increase from the start of its run to the sample. _linux_perf_counter_run says what\n"
+      "a run is.\n\nExample:\n"
       "  SELECT id, _linux_perf_counter_rise(id, 'page-faults') AS value FROM perf_sample ORDER BY id LIMIT 3;"},
      2},
 };

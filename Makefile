@@ -199,7 +199,7 @@ lint: $(BUILD)/linters/node_modules
 	shellcheck .ci/run bin/perfsql tools/*.sh cli/help/completion.bash
 	NODE_PATH=$< $</.bin/eslint .
 	$</.bin/tsc --noEmit --checkJs --strict --target es2022 --module node16 --typeRoots $</@types \
-	  ext/export/flamegraph.js bindings/node/index.js bindings/node/index.d.ts
+	  ext/export/flamegraph/flamegraph.js bindings/node/index.js bindings/node/index.d.ts
 
 library-reference: $(BUILD)/perfsql.so
 	$(PYTHON) tools/library_reference.py $<

@@ -15,8 +15,8 @@ extern const SqlFunction tree_functions[];         /* graph/tree_totals.c */
 extern const SqlFunction partition_functions[];    /* graph/tree_partition.c */
 extern const SqlFunction scan_functions[];         /* graph/scan_functions.c */
 extern const SqlFunction interval_functions[];     /* interval/interval_set.c */
-extern const SqlFunction flamegraph_functions[];   /* export/flamegraph.c */
-extern const SqlFunction pprof_functions[];        /* export/pprof.c */
+extern const SqlFunction flamegraph_functions[];   /* export/flamegraph/flamegraph.c */
+extern const SqlFunction pprof_functions[];        /* export/pprof/from_stacks.c */
 extern const SqlFunction export_functions[];       /* export/export.c */
 extern const SqlFunction chrome_trace_functions[]; /* export/chrome_trace.c */
 extern const SqlFunction save_functions[];         /* save/save.c */

@@ -33,7 +33,7 @@ COMMAND_MAY_INCLUDE = {
 }
 ENTRY_POINT = ["ext/init.c", "ext/features.h"]
 WITHOUT_PROFILES = ["ext/graph", "ext/interval"]
-GLUE = [f"ext/core/{name}.h" for name in ("connection", "function", "packed")]
+GLUE = [f"ext/core/{name}.h" for name in ("connection", "function", "packed", "sql_text")]
 
 
 def within(path, *places):

@@ -9,13 +9,14 @@ static bool holds_profile(sqlite3 *db, const char *schema, bool may_be_plain) {
   return schema_profile(db, schema) || (may_be_plain && schema_is_saved(db, schema));
 }
 
-bool has_profile(sqlite3 *db) {
+static int count_profiles(sqlite3 *db) {
+  int count = 0;
   const char *name;
-  for (int i = 0; (name = sqlite3_db_name(db, i)); i++) {
-    if (holds_profile(db, name, true)) return true;
-  }
-  return false;
+  for (int i = 0; (name = sqlite3_db_name(db, i)); i++) count += holds_profile(db, name, true);
+  return count;
 }
+
+bool has_profile(sqlite3 *db) { return count_profiles(db) > 0; }
 
 static int find_schema(bool may_be_plain, const char **schema, Job *job) {
   if (*schema) {
@@ -38,13 +39,6 @@ static int find_schema(bool may_be_plain, const char **schema, Job *job) {
 }
 
 int find_profile_schema(const char **schema, Job *job) { return find_schema(true, schema, job); }
-
-static int count_profiles(sqlite3 *db) {
-  int count = 0;
-  const char *name;
-  for (int i = 0; (name = sqlite3_db_name(db, i)); i++) count += holds_profile(db, name, true);
-  return count;
-}
 
 int find_profile_with(const char *table, const char *reader, const char **schema, Job *job) {
   if (!*schema && count_profiles(job->db) > 1)

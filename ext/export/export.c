@@ -19,6 +19,12 @@ int export_check_size(uint64_t size, Job *job) {
                   limit);
 }
 
+const SourceLine *export_source_line(const StackWalk *step) {
+  const SourceLine *source = stack_walk_source(step);
+  while (source && step->line == NO_ID && source->inlined) source++;
+  return source;
+}
+
 static int find_writer(Call *call, FormatWriter **write) {
   const char *name;
   TRY(call_text(call, 0, "format", NULL, &name));

@@ -13,3 +13,7 @@ FormatWriter firefox_write, pprof_write;
 /* An error if a result of this size is more than the connection lets one value hold. A writer whose output grows with
  * the samples calls it as it goes, so that it fails before it has used the memory. */
 int export_check_size(uint64_t size, Job *job);
+
+/* Gives the source line to show for a step of a stack, or NULL. When inlined functions are not steps of their own,
+ * their code counts at the line that called them. */
+const SourceLine *export_source_line(const StackWalk *step);

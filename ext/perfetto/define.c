@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "ext/core/function.h"
+#include "ext/core/sql_text.h"
+#include "ext/perfetto/built_in_macros.h"
 #include "ext/perfetto/expand.h"
 #include "ext/perfetto/library.h"
 #include "ext/perfetto/objects.h"
@@ -25,12 +27,13 @@ typedef struct {
 static int find_macro_owner(Definer *definer) {
   const char *name = definer->definition.name;
   OwnedDefinition *in_prelude;
-  if (macro_is_built_in(name) && name_is_released(name, strlen(name)))
+  bool is_built_in = built_in_macro(name, strlen(name));
+  if (is_built_in && name_is_released(name, strlen(name)))
     return job_fail(definer->job, "%s! is built in; choose another name", name);
   TRY(registry_get(entry_of(&definer->definition), "module", &definer->owner, definer->job));
   if (definer->owner) return SQLITE_OK;
   TRY(prelude_macro(name, &in_prelude, definer->job));
-  if (!in_prelude && !macro_is_built_in(name)) return SQLITE_OK;
+  if (!in_prelude && !is_built_in) return SQLITE_OK;
   owned_definition_free(in_prelude);
   definer->owner = sqlite3_mprintf(PRELUDE);
   return definer->owner ? SQLITE_OK : SQLITE_NOMEM;
@@ -130,8 +133,7 @@ static int check_name(const Definer *definer) {
 
 static bool is_identifier(const char *name) {
   for (const char *at = name; *at; at++) {
-    bool is_letter = *at == '_' || (uint8_t)*at >= 0x80 || ((*at | 0x20) >= 'a' && (*at | 0x20) <= 'z');
-    if (!is_letter && (at == name || *at < '0' || *at > '9')) return false;
+    if (!sql_starts_word(*at) && (at == name || !sql_is_digit(*at))) return false;
   }
   return *name;
 }

@@ -1,5 +1,7 @@
 #include "ext/perfetto/definition.h"
 
+#include "ext/core/sql_text.h"
+
 enum { MAX_FIELDS = 2000 };
 
 typedef struct {
@@ -48,12 +50,8 @@ static int expect(Parser *parser, const char *text) {
 }
 
 const char *token_name(const Token *token, Arena *names) {
-  if (token->kind != TOKEN_QUOTED_NAME) return arena_copy(names, token->text, token->size);
-  char *name = arena_copy(names, token->text + 1, token->size - 2), *out = name;
-  if (!name) return NULL;
-  for (const char *in = name; *in; in += 1 + (*in == token->text[0] && *in != '[')) *out++ = *in;
-  *out = '\0';
-  return name;
+  return token->kind == TOKEN_QUOTED_NAME ? sql_unquote(token->text, token->size, names)
+                                          : arena_copy(names, token->text, token->size);
 }
 
 static int parse_name(Parser *parser, const char **name) {

@@ -29,5 +29,5 @@ int expansion_prepare(Expansion *expansion, sqlite3_stmt **prepared);
 
 void expansion_free(Expansion *expansion);
 
-/* Whether the name is that of a macro written in C. */
-bool macro_is_built_in(const char *name);
+/* Expands tokens that a macro produced, one level deeper, and appends the outcome to `tokens`. */
+int expansion_rescan(Expansion *expansion, Span span);

@@ -1,52 +1,18 @@
 #include "ext/perfetto/tokenizer.h"
 
+#include "ext/core/sql_text.h"
 #include "ext/perfetto/look_alike.h"
 
-static bool is_digit(char c) { return c >= '0' && c <= '9'; }
-static bool starts_word(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (uint8_t)c >= 0x80;
-}
-
-static const char *skip_word(const char *at) {
-  while (starts_word(*at) || is_digit(*at) || *at == '$') at++;
-  return at;
-}
-
-static const char *skip_space(const char *at) {
-  for (;;) {
-    at += strspn(at, " \t\n\f\r");
-    if (text_starts_with(at, "\xef\xbb\xbf")) { /* a byte order mark; joined files have them in the middle too */
-      at += 3;
-    } else if (text_starts_with(at, "--")) {
-      at += strcspn(at, "\n");
-    } else if (text_starts_with(at, "/*")) {
-      const char *end = strstr(at + 2, "*/");
-      at = end ? end + 2 : at + strlen(at);
-    } else {
-      return at;
-    }
-  }
-}
-
-/* NULL if the quote is never closed. */
-static const char *skip_quoted(const char *at) {
-  char quote = *at == '[' ? ']' : *at;
-  do {
-    at = strchr(at + 1, quote);
-  } while (at && *++at == quote && quote != ']');
-  return at;
-}
-
 static const char *skip_token(const char *at, TokenKind *kind) {
-  if (strchr("'\"`[", *at)) {
+  if (sql_is_quote(*at)) {
     *kind = *at == '\'' ? TOKEN_STRING : TOKEN_QUOTED_NAME;
-    return skip_quoted(at);
+    return sql_skip_quoted(at);
   }
-  *kind = starts_word(*at)      ? TOKEN_WORD
-          : is_digit(*at)       ? TOKEN_NUMBER
+  *kind = sql_starts_word(*at)  ? TOKEN_WORD
+          : sql_is_digit(*at)   ? TOKEN_NUMBER
           : strchr("$:@?", *at) ? TOKEN_VARIABLE
                                 : TOKEN_SYMBOL;
-  return *kind == TOKEN_SYMBOL ? at + 1 : skip_word(at + 1);
+  return *kind == TOKEN_SYMBOL ? at + 1 : sql_skip_word(at + 1);
 }
 
 bool token_is(const Token *token, const char *text) {
@@ -69,7 +35,7 @@ static bool is_open_trigger(const Tokens *tokens) {
 
 int statement_read(const Source *source, const char **position, Tokens *tokens, Job *job) {
   tokens->count = 0;
-  for (const char *start; *(start = skip_space(*position));) {
+  for (const char *start; *(start = sql_skip_blanks(*position));) {
     Token token = {.space = (uint32_t)(start - *position), .text = start, .source = source};
     const char *end = skip_token(start, &token.kind);
     if (!end) return token_fail(&token, job, "the quote %c is never closed; add the closing one", *start);
@@ -131,7 +97,7 @@ static void append_place(sqlite3_str *message, const Source *source, const char 
 static void append_look_alike(sqlite3_str *message, const Token *culprit) {
   LookAlike found = {0};
   const char *at = culprit->source->text;
-  for (const char *end; *(at = skip_space(at)); at = end) {
+  for (const char *end; *(at = sql_skip_blanks(at)); at = end) {
     TokenKind kind;
     if (!(end = skip_token(at, &kind)) || (*at == ';' && at >= culprit->text)) break;
     if (*at == ';') found = (LookAlike){0};
@@ -160,6 +126,6 @@ int token_locate(const Token *token, Job *job, int rc) {
 }
 
 bool text_has_statement(const char *text) {
-  while (*(text = skip_space(text)) == ';') text++;
+  while (*(text = sql_skip_blanks(text)) == ';') text++;
   return *text;
 }

@@ -1,5 +1,7 @@
 #include "ext/export/firefox/code.h"
 
+#include "ext/export/export.h"
+
 static bool find_row(const KeyedTable *keyed, Key key, uint32_t *row) {
   return (*row = map_get(&keyed->rows, key)) != NO_ID;
 }
@@ -90,20 +92,12 @@ static Category category_of(const Model *model, const StackWalk *outermost) {
   return binary_is_jit(binary) ? CATEGORY_JIT : binary->kind == BINARY_NONE ? CATEGORY_OTHER : CATEGORY_USER;
 }
 
-/* Where inlined functions are no frames of their own, their code counts at the line that called them. */
-static const SourceLine *source_of(const Lines *lines, const StackWalk *walk) {
-  if (walk->line != NO_ID) return &lines->list.items[walk->line];
-  const SourceLine *source = frame_source(lines, walk->frame);
-  while (source && source->inlined) source++;
-  return source;
-}
-
 static int descend_through_frame(Code *code, uint32_t frame, uint32_t *stack) {
   const Profile *profile = code->profile;
   StackWalk innermost = stack_walk_at(&profile->stacks, frame), walk = stack_walk_outermost(innermost);
   Category category = category_of(&profile->model, &walk);
   for (uint32_t depth = 0;; depth++) {
-    TRY(descend(code, (Step){walk.function, source_of(&profile->lines, &walk), depth, category}, stack));
+    TRY(descend(code, (Step){walk.function, export_source_line(&walk), depth, category}, stack));
     if (walk.line == innermost.line) return SQLITE_OK;
     stack_walk_inwards(&walk);
   }

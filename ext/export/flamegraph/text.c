@@ -1,4 +1,4 @@
-#include "ext/export/flamegraph_text.h"
+#include "ext/export/flamegraph/text.h"
 
 #include "vtab/engine/table.h"
 

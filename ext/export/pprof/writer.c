@@ -1,4 +1,4 @@
-#include "ext/export/pprof_writer.h"
+#include "ext/export/pprof/writer.h"
 
 #define ZLIB_CONST
 #include <math.h>

@@ -1,5 +1,5 @@
 /* The bottom-up tree can be far larger than the top-down one, so only the frames that are drawn are ever split. */
-#include "ext/export/flamegraph_layout.h"
+#include "ext/export/flamegraph/layout.h"
 
 /* About a tenth of a pixel. */
 #define NARROWEST_FRAME (1.0 / 11800)

@@ -1,7 +1,7 @@
 /* The pprof format of perf_export. A location is a frame, and has the functions that reports see there, so that pprof's
  * figures are theirs. */
 #include "ext/export/export.h"
-#include "ext/export/pprof_writer.h"
+#include "ext/export/pprof/writer.h"
 #include "vtab/analysis/tally.h"
 #include "vtab/base/file.h"
 
@@ -40,20 +40,13 @@ static int add_sample_types(Exporter *exporter) {
   return pprof_set_default_type(&exporter->writer, first_sampled);
 }
 
-/* Where inlined functions are not steps of their own, their code counts at the line that called them. */
-static const SourceLine *source_of(const StackWalk *step) {
-  const SourceLine *source = stack_walk_source(step);
-  while (source && step->line == NO_ID && source->inlined) source++;
-  return source;
-}
-
 static int add_location(Exporter *exporter, uint32_t frame) {
   exporter->lines.count = 0;
   StackWalk step = stack_walk_at(exporter->stacks, frame);
   bool is_unresolved = !stack_walk_function(&step)->name && !stack_walk_is_inlined(&step);
   for (bool has_step = !is_unresolved; has_step; has_step = stack_walk_next(&step)) {
     const Function *function = stack_walk_function(&step);
-    const SourceLine *source = source_of(&step);
+    const SourceLine *source = export_source_line(&step);
     TRY(array_push(&exporter->lines,
                    (PprofLine){function_name(function), function->symbol, source ? source->file : NULL,
                                source && source->line != NO_ID ? source->line : 0}));

@@ -1,8 +1,8 @@
 /* perf_flamegraph and perf_flamegraph_diff. The picture is complete without its script, which fits it to the window and
  * adds zoom, search and the other direction. */
 #include "ext/core/function.h"
-#include "ext/export/flamegraph_layout.h"
-#include "ext/export/flamegraph_text.h"
+#include "ext/export/flamegraph/layout.h"
+#include "ext/export/flamegraph/text.h"
 #include "vtab/analysis/stacks.h"
 #include "vtab/base/option_text.h"
 

@@ -1,6 +1,6 @@
 /* perf_pprof: folded stacks as a pprof profile, in which each name is one location. */
 #include "ext/core/function.h"
-#include "ext/export/pprof_writer.h"
+#include "ext/export/pprof/writer.h"
 #include "ext/export/stack_tree.h"
 
 enum { ONLY_MAPPING = 1 };

@@ -4,11 +4,13 @@
 
 #include "cli/common/connection.h"
 #include "cli/common/fail.h"
-#include "cli/common/process.h"
+#include "cli/common/profile_options.h"
 #include "cli/common/spelling.h"
 #include "cli/common/text.h"
+#include "cli/common/words.h"
 #include "cli/help/help.h"
 #include "cli/record/record.h"
+#include "cli/report/request.h"
 #include "cli/report/subcommands.h"
 #include "cli/shell/arguments.h"
 #include "cli/shell/shell.h"
@@ -38,14 +40,10 @@ static bool is_subcommand(const char *word) {
   return (subcommand_exists(word) || text_equals(word, "record") || text_equals(word, "help")) && !is_profile(word);
 }
 
+/* Options may come before the subcommand, so every part of the command is asked. */
 static bool takes_value(const char *option) {
-  static const char *const names[] = {"i",      "o",     "n",      "p",          "e",          "F",       "input",
-                                      "output", "event", "comm",   "pid",        "tid",        "time",    "under",
-                                      "where",  "by",    "format", "flamegraph", "fail-above", "min-pct", "depth",
-                                      "title",  "limit", "symfs",  "kallsyms",   "source",     "threads"};
-  for (size_t i = 0; i < COUNT_OF(names); i++)
-    if (text_equals(option + strspn(option, "-"), names[i])) return true;
-  return shell_option_takes_value(option);
+  return request_option_takes_value(option) || profile_option_takes_value(option) ||
+         record_option_takes_value(option) || shell_option_takes_value(option);
 }
 
 /* The place of the first word that is neither an option nor its value, or argc. */

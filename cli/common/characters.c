@@ -38,7 +38,7 @@ void text_append_visible(sqlite3_str *out, const char *text, const char *kept) {
   }
 }
 
-// Names are UTF-8 whatever the user's locale is, so they are measured in a locale of their own.
+/* Names are UTF-8 whatever the user's locale is, so they are measured in a locale of their own. */
 static int character_width(Character character) {
   static locale_t unicode;
   if (character.code < 0x80) return 1;

@@ -1,19 +1,7 @@
 /* Running other programs. A list of words ends with NULL, and its first is looked up in PATH. */
 #pragma once
 
-#include <stddef.h>
 #include <sys/types.h>
-
-typedef struct {
-  char **items; /* borrowed words, and NULL after them */
-  size_t count, capacity;
-} Words;
-
-void words_add(Words *words, const char *word);
-void words_add_all(Words *words, char *const *others, size_t count);
-
-#define WORDS_ADD(words, ...) \
-  words_add_all(words, (char *[]){__VA_ARGS__}, sizeof((char *[]){__VA_ARGS__}) / sizeof(char *))
 
 /* Forks. The child does not outlive this process. */
 pid_t process_fork(void);

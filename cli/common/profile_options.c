@@ -23,10 +23,17 @@ void profile_options_add(sqlite3_str *options, const char *name, const char *val
   for (; *value; value++) sqlite3_str_appendf(options, strchr("%&", *value) ? "%%%02X" : "%c", *value);
 }
 
+bool profile_option_takes_value(const char *word) {
+  for (size_t i = 0; i < COUNT_OF(known); i++) {
+    if (text_equals(option_name(word), known[i].name)) return known[i].needs_value;
+  }
+  return false;
+}
+
 bool profile_options_take(sqlite3_str *options, int argc, char **argv, int *at) {
   const char *word = argv[*at];
   if (word[0] != '-') return false;
-  const char *name = word + (word[1] == '-' ? 2 : 1);
+  const char *name = option_name(word);
   for (size_t i = 0; i < COUNT_OF(known); i++) {
     if (!text_starts_with(name, known[i].name)) continue;
     const char *rest = name + strlen(known[i].name), *value = "1";

@@ -11,3 +11,5 @@ void profile_options_add(sqlite3_str *options, const char *name, const char *val
 
 /* If argv[*at] is such an option, adds it, leaves *at on its last word and returns true. */
 bool profile_options_take(sqlite3_str *options, int argc, char **argv, int *at);
+/* Whether the word is such an option, and its value is the next word. */
+bool profile_option_takes_value(const char *word);

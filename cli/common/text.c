@@ -1,8 +1,10 @@
 #include "cli/common/text.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "cli/common/characters.h"
 #include "cli/common/fail.h"
 
 char *text_format(const char *format, ...) {
@@ -18,6 +20,14 @@ char *text_finish(sqlite3_str *text) {
   if (sqlite3_str_errcode(text)) fail("%s", sqlite3_errstr(sqlite3_str_errcode(text)));
   char *finished = sqlite3_str_finish(text);
   return finished ? finished : text_format("");
+}
+
+void text_print_visible(const char *text, const char *kept) {
+  sqlite3_str *visible = sqlite3_str_new(NULL);
+  text_append_visible(visible, text, kept);
+  char *finished = text_finish(visible);
+  fputs(finished, stdout);
+  sqlite3_free(finished);
 }
 
 bool text_equals(const char *text, const char *other) { return strcmp(text, other) == 0; }

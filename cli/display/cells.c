@@ -1,16 +1,16 @@
 #include "cli/display/cells.h"
-#include "cli/common/text.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/common/characters.h"
+#include "cli/common/text.h"
 #include "cli/display/output.h"
 
 enum { TAB_WIDTH = 4 };
 
-// A column's kind follows from the last word of its name, or from all of it.
+/* A column's kind follows from the last word of its name, or from all of it. */
 static const struct {
   const char *ending;
   Kind kind;
@@ -27,14 +27,14 @@ static const struct {
 
 static Kind kind_of(const char *name) {
   const char *underscore = strrchr(name, '_');
-  for (size_t i = 0; i < sizeof KINDS / sizeof *KINDS; i++) {
+  for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
     const char *ending = KINDS[i].ending;
     if (strcmp(name, ending) == 0 || (underscore && strcmp(underscore + 1, ending) == 0)) return KINDS[i].kind;
   }
   return KIND_PLAIN;
 }
 
-// Shows three digits. Each unit starts where the one below would round to 1000.
+/* Shows three digits. Each unit starts where the one below would round to 1000. */
 static void append_duration(sqlite3_str *out, double nanoseconds) {
   static const char *const units[] = {"ns", "us", "ms", "s"};
   double amount = nanoseconds;
@@ -74,7 +74,7 @@ static void append_number(sqlite3_str *out, Kind kind, sqlite3_stmt *statement, 
   }
 }
 
-// Source code keeps its shape, with spaces for tabs. Prose becomes one line, which the table wraps.
+/* Source code keeps its shape, with spaces for tabs. Prose becomes one line, which the table wraps. */
 static void append_text(sqlite3_str *out, Kind kind, const char *text) {
   const char *blanks = kind == KIND_CODE || kind == KIND_PROSE ? "\t\r\n" : "";
   while (*text) {
@@ -115,7 +115,7 @@ static Cell read_cell(const Result *result, sqlite3_stmt *statement, int index) 
   int type = sqlite3_column_type(statement, index);
   Cell cell = {.is_number = type == SQLITE_INTEGER || type == SQLITE_FLOAT};
   if (type == SQLITE_NULL) return cell;
-  // A duration shows its own unit, which is seldom ns.
+  /* A duration shows its own unit, which is seldom ns. */
   if (strcmp(column->name, "unit") == 0 && row_has(result, statement, "unit", "ns")) return cell;
   sqlite3_str *text = sqlite3_str_new(NULL);
   if (cell.is_number) {

@@ -1,4 +1,4 @@
-// Reads a result into cells of text, each written as its column's name asks.
+/* Reads a result into cells of text, each written as its column's name asks. */
 #pragma once
 
 #include <sqlite3.h>
@@ -10,8 +10,8 @@ typedef enum {
   KIND_PERCENT,
   KIND_DURATION,
   KIND_TIMESTAMP,
-  KIND_PERIOD,  // A duration if the row's event is a clock.
-  KIND_VALUE,   // A duration if the row's unit is ns.
+  KIND_PERIOD, /* A duration if the row's event is a clock. */
+  KIND_VALUE,  /* A duration if the row's unit is ns. */
   KIND_ADDRESS,
   KIND_FUNCTION,
   KIND_MODULE,
@@ -27,7 +27,7 @@ typedef struct {
 } Column;
 
 typedef struct {
-  char *text;  // NULL for SQL's NULL. It has no control characters.
+  char *text; /* NULL for SQL's NULL. It has no control characters. */
   double number;
   bool is_number;
 } Cell;
@@ -39,11 +39,11 @@ typedef struct {
   int row_count;
 } Result;
 
-// Returns false if the statement failed. Free the result in either case.
+/* Returns false if the statement failed. Free the result in either case. */
 bool result_read(Result *result, sqlite3_stmt *statement);
 void result_free(Result *result);
 
-// Returns the index of the column with this name, or -1.
+/* Returns the index of the column with this name, or -1. */
 int result_column(const Result *result, const char *name);
 
 static inline Cell *result_row(const Result *result, int row) {

@@ -1,6 +1,5 @@
 #include "cli/display/display.h"
 
-#include "cli/common/characters.h"
 #include "cli/display/formats.h"
 #include "cli/display/output.h"
 
@@ -10,11 +9,4 @@ int display_rows(sqlite3_stmt *statement, DisplayFormat format) {
   int rows = printers[format](statement);
   display_flush();
   return rows;
-}
-
-void display_visible(FILE *stream, const char *text) {
-  sqlite3_str *visible = sqlite3_str_new(NULL);
-  text_append_visible(visible, text, "\n");
-  (void)fputs(output_text(visible), stream);
-  output_free(visible);
 }

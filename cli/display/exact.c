@@ -1,4 +1,4 @@
-// CSV and JSON, which keep every value as it is, and print each row as it comes.
+/* CSV and JSON, which keep every value as it is, and print each row as it comes. */
 #include <float.h>
 #include <limits.h>
 #include <math.h>
@@ -10,7 +10,7 @@
 #include "cli/display/formats.h"
 #include "cli/display/output.h"
 
-// Uses the fewest digits that read back as the same number.
+/* Uses the fewest digits that read back as the same number. */
 static void append_real(sqlite3_str *out, double value) {
   if (isinf(value)) {
     sqlite3_str_appendall(out, value < 0 ? "-1e999" : "1e999");
@@ -63,7 +63,7 @@ static void append_value(sqlite3_str *out, sqlite3_stmt *statement, int column, 
   }
 }
 
-// CSV has no escapes, so on a terminal safety comes before exactness.
+/* CSV has no escapes, so on a terminal safety comes before exactness. */
 static void write_csv_line(sqlite3_str *line, bool on_terminal) {
   sqlite3_str_appendall(line, "\n");
   if (on_terminal) {
@@ -99,7 +99,7 @@ int csv_print(sqlite3_stmt *statement) {
   return status == SQLITE_DONE ? rows : -1;
 }
 
-// After an error the array stays open, so that no reader takes a part of the result for all of it.
+/* After an error the array stays open, so that no reader takes a part of the result for all of it. */
 int json_print(sqlite3_stmt *statement) {
   sqlite3_str *line = sqlite3_str_new(NULL);
   int rows = 0;

@@ -1,4 +1,4 @@
-// Each of these works as display_rows does.
+/* Each of these works as display_rows does. */
 #pragma once
 
 #include <sqlite3.h>

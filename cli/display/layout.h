@@ -1,4 +1,4 @@
-// Divides a result into groups of rows, and decides where each column of a group goes and how wide it is.
+/* Divides a result into groups of rows, and decides where each column of a group goes and how wide it is. */
 #pragma once
 
 #include "cli/display/cells.h"
@@ -12,24 +12,24 @@ typedef struct {
   Place place;
   int width;
   bool is_number;
-  int name_size;  // How much of the name is shown above numbers.
+  int name_size; /* How much of the name is shown above numbers. */
 } Slot;
 
 typedef struct {
   const Result *result;
-  Slot *slots;  // One for each column.
+  Slot *slots; /* One for each column. */
   int first_row, end_row;
-  bool is_listing;  // Its rows are instructions or lines of source.
-  int bar_column;   // The first percentage, or -1.
+  bool is_listing; /* Its rows are instructions or lines of source. */
+  int bar_column;  /* The first percentage, or -1. */
   int bar_width;
-  int hottest_row;  // The row with the longest bar, or -1.
+  int hottest_row; /* The row with the longest bar, or -1. */
   double longest_bar;
-  int deepest_indent;  // A tree that is cut indents no further than this.
-  int prose_indent;    // Wrapped text follows the other columns, or lies below them if this is PROSE_INDENT.
+  int deepest_indent; /* A tree that is cut indents no further than this. */
+  int prose_indent;   /* Wrapped text follows the other columns, or lies below them if this is PROSE_INDENT. */
 } Layout;
 
-// Free `slots` afterwards.
+/* Free `slots` afterwards. */
 Layout layout_start(const Result *result);
 
-// Moves to the next group and fits it to the screen, which may shorten its cells. Returns false after the last one.
+/* Moves to the next group and fits it to the screen, which may shorten its cells. Returns false after the last one. */
 bool layout_next_group(Layout *layout, const Screen *screen);

@@ -1,11 +1,11 @@
-// Standard output and memory, either of which ends the command with status 2 when it fails.
+/* Standard output and memory, either of which ends the command with status 2 when it fails. */
 #pragma once
 
 #include <sqlite3.h>
 #include <stdbool.h>
 
 typedef struct {
-  int width;  // Zero off a terminal, where nothing is cut.
+  int width; /* Zero off a terminal, where nothing is cut. */
   bool colour;
   bool unicode;
   const char *cut_mark;
@@ -13,13 +13,13 @@ typedef struct {
 
 Screen output_screen(void);
 
-// Returns the result of an allocation that succeeded.
+/* Returns the result of an allocation that succeeded. */
 void *output_allocated(void *memory);
 
-// Returns the text so far, which is never NULL.
+/* Returns the text so far, which is never NULL. */
 const char *output_text(sqlite3_str *text);
 
-// Prints the text and empties it.
+/* Prints the text and empties it. */
 void output_write(sqlite3_str *text);
 
 void output_free(sqlite3_str *text);

@@ -1,4 +1,4 @@
-// Draws a result as aligned columns.
+/* Draws a result as aligned columns. */
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -18,8 +18,8 @@ typedef struct {
   Screen screen;
   Layout layout;
   sqlite3_str *line;
-  sqlite3_str *piece;  // The text that is put on the line next.
-  int spaces;          // They are owed until more text follows, so that no line ends in spaces.
+  sqlite3_str *piece; /* The text that is put on the line next. */
+  int spaces;         /* They are owed until more text follows, so that no line ends in spaces. */
 } Table;
 
 static void put_piece(Table *table, int width, bool to_the_right, const char *style) {
@@ -45,7 +45,7 @@ static void end_line(Table *table) {
   table->spaces = 0;
 }
 
-// Code and modules are known by their start, and names by both ends. A node too deep to indent shows its depth.
+/* Code and modules are known by their start, and names by both ends. A node too deep to indent shows its depth. */
 static void append_fitted(Table *table, const char *text, Kind kind, int width) {
   if (kind == KIND_TREE) {
     int indent = (int)strspn(text, " ");
@@ -113,7 +113,7 @@ static void print_column_names(Table *table) {
   end_line(table);
 }
 
-// Goes on from where the line has got to.
+/* Goes on from where the line has got to. */
 static void print_wrapped(Table *table, const char *text) {
   int indent = table->layout.prose_indent;
   int width = MAX(MIN(table->screen.width - indent, WIDEST_PROSE), 2);
@@ -149,7 +149,7 @@ static void print_row(Table *table, int row) {
     const Slot *slot = &layout->slots[i];
     if (slot->place != PLACE_ROW) continue;
     const char *style = is_marked ? BOLD_RED : style_of(column, &cells[i]);
-    // Most of a listing has no samples, and its zeros would hide the rest.
+    /* Most of a listing has no samples, and its zeros would hide the rest. */
     bool is_idle = layout->is_listing && cells[i].is_number && cells[i].number == 0 && column->kind != KIND_ADDRESS;
     if (cells[i].text && !is_idle) append_fitted(table, cells[i].text, column->kind, slot->width);
     put_piece(table, slot->width, slot->is_number, style);

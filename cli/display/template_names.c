@@ -5,7 +5,7 @@
 
 #include "cli/common/characters.h"
 
-// A bracket that follows no name starts a Rust path, such as <T as Trait>::f, or belongs to an operator.
+/* A bracket that follows no name starts a Rust path, such as <T as Trait>::f, or belongs to an operator. */
 static bool opens_arguments(const char *name, const char *bracket) {
   static const char keyword[] = "operator";
   const int size = sizeof keyword - 1;

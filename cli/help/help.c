@@ -1,5 +1,5 @@
-// Prints parts of topics.txt, from which the man page and the completions come too. There, a line "== NAME" starts a
-// topic, and a line "@NAME" stands for the options that are listed once under "== @NAME".
+/* Prints parts of topics.txt, from which the man page and the completions come too. There, a line "== NAME" starts a
+ * topic, and a line "@NAME" stands for the options that are listed once under "== @NAME". */
 #include "cli/help/help.h"
 
 #include <stdio.h>
@@ -11,7 +11,7 @@
 
 extern const char cli_help_topics_txt[];
 
-// Returns the topic's first line, or NULL.
+/* Returns the topic's first line, or NULL. */
 static const char *find_topic(const char *name, int size) {
   char *title = text_format("== %.*s\n", size, name);
   const char *found = strstr(cli_help_topics_txt, title);

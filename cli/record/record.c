@@ -6,9 +6,10 @@
 #include <sys/stat.h>
 
 #include "cli/common/fail.h"
+#include "cli/common/process.h"
 #include "cli/common/text.h"
 #include "cli/help/help.h"
-#include "cli/record/events.h"
+#include "cli/record/flags.h"
 
 #define DEFAULT_OUTPUT "perf.data"
 #define NEED_NO_QUOTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%"
@@ -34,72 +35,92 @@ static char *take_value(const char *letter, const char *name, int argc, char **a
   return letter && text_starts_with(word, letter) ? word + strlen(letter) : NULL;
 }
 
-/* perf's other options that take a value, which must not be mistaken for the program. */
+typedef enum { ROLE_OTHER, ROLE_TARGET, ROLE_PERIOD, ROLE_EVENT, ROLE_FREQUENCY, ROLE_CALL_GRAPH, ROLE_OUTPUT } Role;
+
+/* The options of perf record that take a value. They are all listed so that a value is not mistaken for the program. */
 static const struct {
   char *letter, *name;
-  bool is_target;
-} valued_options[] = {{"-p", "--pid", true},
-                      {"-t", "--tid", true},
-                      {"-u", "--uid", true},
-                      {"-C", "--cpu", true},
-                      {"-D", "--delay"},
-                      {"-G", "--cgroup"},
-                      {"-j", "--branch-filter"},
-                      {"-k", "--clockid"},
-                      {"-m", "--mmap-pages"},
-                      {"-r", "--realtime"},
-                      {NULL, "--affinity"},
-                      {NULL, "--control"},
-                      {NULL, "--filter"},
-                      {NULL, "--max-size"},
-                      {NULL, "--mmap-flush"},
-                      {NULL, "--num-thread-synthesize"},
-                      {NULL, "--proc-map-timeout"},
-                      {NULL, "--synth"},
-                      {NULL, "--vmlinux"}};
+  Role role;
+} valued_options[] = {
+    {"-c", "--count", ROLE_PERIOD},
+    {"-e", "--event", ROLE_EVENT},
+    {"-F", "--freq", ROLE_FREQUENCY},
+    {"-o", "--output", ROLE_OUTPUT},
+    {NULL, "--call-graph", ROLE_CALL_GRAPH},
+    {"-p", "--pid", ROLE_TARGET},
+    {"-t", "--tid", ROLE_TARGET},
+    {"-u", "--uid", ROLE_TARGET},
+    {"-C", "--cpu", ROLE_TARGET},
+    {"-D", "--delay"},
+    {"-G", "--cgroup"},
+    {"-j", "--branch-filter"},
+    {"-k", "--clockid"},
+    {"-m", "--mmap-pages"},
+    {"-r", "--realtime"},
+    {NULL, "--affinity"},
+    {NULL, "--control"},
+    {NULL, "--filter"},
+    {NULL, "--max-size"},
+    {NULL, "--mmap-flush"},
+    {NULL, "--num-thread-synthesize"},
+    {NULL, "--proc-map-timeout"},
+    {NULL, "--synth"},
+    {NULL, "--vmlinux"},
+};
 
-static void pass_to_perf(Request *request, int argc, char **argv, int *at) {
-  char *word = argv[*at];
-  if (text_starts_with(word, "--switch-output") || text_equals(word, "--timestamp-filename"))
-    fail("record writes one file, so it has no option %s; run perf record itself, whose files work as well", word);
+bool record_option_takes_value(const char *word) {
+  for (size_t i = 0; i < COUNT_OF(valued_options); i++) {
+    const char *letter = valued_options[i].letter;
+    if ((letter && text_equals(word, letter)) || text_equals(word, valued_options[i].name)) return true;
+  }
+  return false;
+}
+
+static void use_value(Request *request, Role role, char *option, char *value) {
+  if (role == ROLE_FREQUENCY) {
+    request->wishes.frequency = value;
+  } else if (role == ROLE_CALL_GRAPH) {
+    request->wishes.call_graph = value;
+  } else if (role == ROLE_OUTPUT) {
+    request->output = value;
+  } else {
+    WORDS_ADD(&request->flags, option, value);
+  }
+  request->has_target |= role == ROLE_TARGET;
+  request->has_period |= role == ROLE_PERIOD;
+  request->wishes.own_events |= role == ROLE_EVENT;
+}
+
+/* Returns false if argv[*at] is not one of valued_options. */
+static bool take_valued_option(Request *request, int argc, char **argv, int *at) {
   for (size_t i = 0; i < COUNT_OF(valued_options); i++) {
     char *letter = valued_options[i].letter, *name = valued_options[i].name;
     char *value = take_value(letter, name, argc, argv, at);
     if (!value) continue;
-    WORDS_ADD(&request->flags, letter ? letter : name, value);
-    request->has_target |= valued_options[i].is_target;
-    return;
+    use_value(request, valued_options[i].role, letter ? letter : name, value);
+    return true;
   }
-  words_add(&request->flags, word);
+  return false;
 }
 
 static void take_option(Request *request, int argc, char **argv, int *at) {
-  char *word = argv[*at], *value;
+  if (take_valued_option(request, argc, argv, at)) return;
+  char *word = argv[*at];
+  if (text_starts_with(word, "--switch-output") || text_equals(word, "--timestamp-filename"))
+    fail("record writes one file, so it has no option %s; run perf record itself, whose files work as well", word);
   if (text_equals(word, "--off-cpu")) {
     request->wishes.off_cpu = true;
   } else if (text_equals(word, "--syscalls")) {
     request->wishes.syscalls = true;
   } else if (text_equals(word, "--dwarf")) {
     request->wishes.call_graph = "dwarf";
-  } else if ((value = take_value(NULL, "--call-graph", argc, argv, at))) {
-    request->wishes.call_graph = value;
   } else if (text_equals(word, "-h") || text_equals(word, "--help")) {
     request->wants_help = true;
   } else if (text_equals(word, "-a") || text_equals(word, "--all-cpus")) {
     words_add(&request->flags, "-a");
     request->has_target = true;
-  } else if ((value = take_value("-c", "--count", argc, argv, at))) {
-    WORDS_ADD(&request->flags, "-c", value);
-    request->has_period = true;
-  } else if ((value = take_value("-e", "--event", argc, argv, at))) {
-    WORDS_ADD(&request->flags, "-e", value);
-    request->wishes.own_events = true;
-  } else if ((value = take_value("-F", "--freq", argc, argv, at))) {
-    request->wishes.frequency = value;
-  } else if ((value = take_value("-o", "--output", argc, argv, at))) {
-    request->output = value;
   } else if (!text_equals(word, "-g")) { /* Stacks are always recorded. */
-    pass_to_perf(request, argc, argv, at);
+    words_add(&request->flags, word);
   }
 }
 
@@ -113,7 +134,7 @@ static Request parse(int argc, char **argv) {
 }
 
 /* The word as it would be typed in a shell. */
-static char *quoted(const char *word) {
+static char *shell_quoted(const char *word) {
   if (*word && !word[strspn(word, NEED_NO_QUOTES)]) return text_format("%s", word);
   sqlite3_str *text = sqlite3_str_new(NULL);
   for (; *word; word++) sqlite3_str_appendf(text, *word == '\'' ? "'\\''" : "%c", *word);
@@ -123,13 +144,13 @@ static char *quoted(const char *word) {
 static void show(const Words *command) {
   sqlite3_str *line = sqlite3_str_new(NULL);
   for (size_t i = 0; i < command->count; i++)
-    sqlite3_str_appendf(line, "%s%z", i ? " " : "", quoted(command->items[i]));
+    sqlite3_str_appendf(line, "%s%z", i ? " " : "", shell_quoted(command->items[i]));
   fprintf(stderr, "%s\n", text_finish(line));
 }
 
 static void suggest_next(const Request *request) {
   const char *input =
-      text_equals(request->output, DEFAULT_OUTPUT) ? "" : text_format(" -i %z", quoted(request->output));
+      text_equals(request->output, DEFAULT_OUTPUT) ? "" : text_format(" -i %z", shell_quoted(request->output));
   fprintf(stderr, "Next, try:\n  perfsql report%s\n  perfsql flamegraph%s -o cpu.svg\n", input, input);
   if (request->wishes.off_cpu)
     fprintf(stderr, "  perfsql threads%s\n  perfsql flamegraph%s --off-cpu -o off-cpu.svg\n", input, input);
@@ -153,7 +174,7 @@ int record_run(int argc, char **argv) {
 
   Words command = {0};
   WORDS_ADD(&command, "perf", "record");
-  events_add_flags(&command, &request.wishes);
+  flags_add(&command, &request.wishes);
   words_add_all(&command, request.flags.items, request.flags.count);
   WORDS_ADD(&command, "-o", (char *)request.output);
   if (request.program.count) words_add(&command, "--");

@@ -9,6 +9,7 @@
 #include "cli/report/output_file.h"
 #include "cli/report/profiles.h"
 #include "cli/report/query.h"
+#include "cli/report/row_limit.h"
 #include "cli/report/runners.h"
 
 DECLARE_QUERY(diff);
@@ -165,7 +166,7 @@ static void show_changes(const Request *request, const Comparison *comparison, c
   const Blank blanks[] = {{"heading", events_heading(request, "event")},
                           {"diff", comparison->table},
                           {"events", comparison->condition},
-                          {"limit", request_limit(request)},
+                          {"within_limit", row_limit_condition(request)},
                           {"old_dur", shows_time ? " AS old_dur" : ""},
                           {"new_dur", shows_time ? " AS new_dur" : ""},
                           {"delta_dur", shows_time ? " AS delta_dur" : ""},

@@ -126,9 +126,7 @@ const char *events_flamegraph_options(const Request *request, const Events *even
                                                "WHERE event = %Q",
                                                profile_prefix(request, 0), events->first));
   if (unit) unit[strcspn(unit, "&%")] = '\0';
-  return quoted(text_format("unit=%s%s",
-                            events->count_time ? "ns"
-                            : unit && *unit    ? unit
-                                               : "samples",
-                            request->values[OPTION_REVERSE] ? "&reverse=1" : ""));
+  if (!unit || !*unit) unit = "samples";
+  return quoted(
+      text_format("unit=%s%s", events->count_time ? "ns" : unit, request->values[OPTION_REVERSE] ? "&reverse=1" : ""));
 }

@@ -8,6 +8,7 @@
 #include "cli/report/filters.h"
 #include "cli/report/profiles.h"
 #include "cli/report/query.h"
+#include "cli/report/row_limit.h"
 #include "cli/report/runners.h"
 
 DECLARE_QUERY(listing);
@@ -67,7 +68,7 @@ int run_report(Request *request) {
             {"columns", columns}, {"side", side},
             {"report", table_call(keys ? "perf_report_by" : "perf_report", keys ? quoted(keys) : NULL, selection)},
             {"events", events.condition}, {"user_frames", hides_kernel ? "module <> '[kernel.kallsyms]'" : NULL},
-            {"limit", request_limit(request)}, {"order", is_by_time ? "ts, place" : "place"}),
+            {"within_limit", row_limit_condition(request)}, {"order", is_by_time ? "ts, place" : "place"}),
       hides_kernel ? "no sleep outside the kernel passes the filters" : filter_why_empty(request));
   return EXIT_SUCCESS;
 }
@@ -164,8 +165,8 @@ int run_annotate(Request *request) {
 int run_source(Request *request) {
   static const Listing listing = {
       "perf_source",
-      "self_samples, total_samples, self_period, total_period,\n       function, module, symbol, source_file, line, "
-      "text",
+      "self_samples, total_samples, self_period, total_period,\n"
+      "       function, module, symbol, source_file, line, text",
       "source_file, line",
       "text",
       "the source text needs a program that was compiled with -g, and its files (--source=DIR)",

@@ -15,6 +15,10 @@
 #include "cli/common/text.h"
 #include "cli/report/query.h"
 
+static bool names_standard_output(const char *path) {
+  return text_equals(path, "-") || text_equals(path, "/dev/stdout");
+}
+
 static bool is_same_file(const char *path, const char *other_path) {
   struct stat file, other;
   return stat(path, &file) == 0 && stat(other_path, &other) == 0 && file.st_dev == other.st_dev &&
@@ -42,7 +46,7 @@ static bool is_input(const char *path, const char *input) {
 }
 
 void output_file_check(const Request *request, const char *path, bool is_binary) {
-  if (text_equals(path, "-") || text_equals(path, "/dev/stdout")) {
+  if (names_standard_output(path)) {
     if (is_binary && isatty(STDOUT_FILENO) && !request->values[OPTION_SQL])
       fail("this format is binary, and standard output is a terminal; name a file with -o FILE");
     return;
@@ -98,7 +102,7 @@ static bool write_file(const char *path, const void *bytes, size_t size) {
 }
 
 void output_file_write(const Request *request, const char *path, const char *sql) {
-  bool is_standard_output = text_equals(path, "-") || text_equals(path, "/dev/stdout");
+  bool is_standard_output = names_standard_output(path);
   sqlite3_stmt *statement = query_prepare(request, sql);
   if (request->values[OPTION_SQL]) {
     query_print(is_standard_output ? sql : text_format("SELECT writefile(%Q, (\n%s\n))", path, sql));
@@ -107,7 +111,7 @@ void output_file_write(const Request *request, const char *path, const char *sql
     if (!bytes) fail("there is nothing to write to '%s'", path);
     size_t size = (size_t)sqlite3_column_bytes(statement, 0);
     if (is_standard_output && isatty(STDOUT_FILENO)) {
-      display_visible(stdout, (const char *)sqlite3_column_text(statement, 0));
+      text_print_visible((const char *)sqlite3_column_text(statement, 0), "\n");
     } else if (is_standard_output ? fwrite(bytes, 1, size, stdout) != size : !write_file(path, bytes, size)) {
       fail("cannot write '%s': %s", path, strerror(errno));
     }

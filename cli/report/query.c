@@ -6,6 +6,7 @@
 
 #include "cli/common/fail.h"
 #include "cli/common/text.h"
+#include "cli/report/row_limit.h"
 
 static const char *find_blank(const Blank *blanks, const char *name, size_t length) {
   for (; blanks->name; blanks++) {
@@ -98,7 +99,7 @@ char *query_text(const Request *request, const char *sql) {
 void query_print(const char *sql) {
   /* The names of events and functions in it come from the recording. */
   if (isatty(STDOUT_FILENO)) {
-    display_visible(stdout, text_format("%s;\n", sql));
+    text_print_visible(text_format("%s;\n", sql), "\n");
   } else {
     printf("%s;\n", sql);
   }
@@ -112,7 +113,7 @@ void query_show(const Request *request, const char *sql, const char *why_empty) 
     int rows = display_rows(statement, request->format);
     if (rows < 0) fail_query(request);
     if (rows == 0) warn("%s", why_empty);
-    request_mention_limit(request, rows);
+    row_limit_mention();
   }
   sqlite3_finalize(statement);
 }

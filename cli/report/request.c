@@ -1,14 +1,12 @@
 #include "cli/report/request.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "cli/common/fail.h"
 #include "cli/common/profile_options.h"
 #include "cli/common/text.h"
 
 #define DIGITS "0123456789"
-#define DEFAULT_LIMIT 20
 
 static const struct {
   const char *name, *short_name;
@@ -46,12 +44,18 @@ static const char *spelling(Option option) {
   return option == OPTION_LIMIT ? "-n" : text_format("--%s", options[option].name);
 }
 
-static Option find_option(const Request *request, const char *name, const char *word) {
+/* Gives OPTION_COUNT if no option has this name. */
+static Option find_option(const char *name) {
   for (Option option = 0; option < OPTION_COUNT; option++) {
     const char *short_name = options[option].short_name;
     if (text_equals(name, options[option].name) || (short_name && text_equals(name, short_name))) return option;
   }
-  fail("%s has no option %s; see perfsql help %s", request->subcommand->name, word, request->subcommand->name);
+  return OPTION_COUNT;
+}
+
+bool request_option_takes_value(const char *word) {
+  Option option = find_option(option_name(word));
+  return option != OPTION_COUNT && options[option].needs_value;
 }
 
 static void set_option(Request *request, Option option, const char *value) {
@@ -65,10 +69,10 @@ static void set_option(Request *request, Option option, const char *value) {
   request->values[option] = value;
 }
 
-/* As in the sqlite3 shell, one dash does as well as two. Leaves *at on the option's last word. */
+/* Leaves *at on the option's last word. */
 static void take_option(Request *request, int argc, char **argv, int *at) {
   const char *word = argv[*at];
-  char *name = text_format("%s", word + (word[1] == '-' ? 2 : 1));
+  char *name = text_format("%s", option_name(word));
   char *equals = strchr(name, '=');
   const char *value = equals ? equals + 1 : NULL;
   if (equals) *equals = '\0';
@@ -76,8 +80,9 @@ static void take_option(Request *request, int argc, char **argv, int *at) {
     value = word + strcspn(word, DIGITS);
     name[1] = '\0';
   }
-  Option option = find_option(request, name, word);
+  Option option = find_option(name);
   const char *subcommand = request->subcommand->name;
+  if (option == OPTION_COUNT) fail("%s has no option %s; see perfsql help %s", subcommand, word, subcommand);
   if (!((request->subcommand->options | OPTION(SQL) | OPTION(HELP)) & (1U << option)))
     fail("%s does not apply to %s; see perfsql help %s", spelling(option), subcommand, subcommand);
   if (!options[option].needs_value) {
@@ -145,19 +150,6 @@ const char *request_percentage(const Request *request, Option option) {
   if (!length || (value[length] && !text_equals(value + length, "%")))
     fail("%s needs a percentage, such as 5 or 0.5, not '%s'", spelling(option), value);
   return text_format("%.*s", (int)length, value);
-}
-
-const char *request_limit(const Request *request) {
-  const char *limit = request_count(request, OPTION_LIMIT);
-  if (!limit) return request->format == DISPLAY_TABLE ? text_format("%d", DEFAULT_LIMIT) : NULL;
-  return limit[strspn(limit, "0")] ? limit : NULL;
-}
-
-void request_mention_limit(const Request *request, int rows) {
-  bool has_default_limit = (request->subcommand->options & OPTION(LIMIT)) && !request->values[OPTION_LIMIT] &&
-                           request->format == DISPLAY_TABLE;
-  if (has_default_limit && rows >= DEFAULT_LIMIT && isatty(STDERR_FILENO))
-    warn("a table stops at %d rows; -n 0 shows them all", DEFAULT_LIMIT);
 }
 
 char **list_items(const char *list) {

@@ -66,6 +66,9 @@ struct Request {
   const char *closing_note; /* It is printed after the result, so that it does not precede an error. */
 };
 
+/* Whether the word is an option of some subcommand, and its value is the next word. */
+bool request_option_takes_value(const char *word);
+
 void request_parse(Request *request, const Subcommand *subcommand, int argc, char **argv);
 
 bool request_has_any(const Request *request, unsigned set);
@@ -76,12 +79,6 @@ void request_refuse(const Request *request, unsigned set, const char *reason);
 /* These give an option's value as an SQL number, or NULL if it was not given. */
 const char *request_count(const Request *request, Option option);
 const char *request_percentage(const Request *request, Option option);
-
-/* The rows to show for each event, or NULL for all. */
-const char *request_limit(const Request *request);
-
-/* Tells a terminal how to see more, if the default limit may have cut a result of this many rows. */
-void request_mention_limit(const Request *request, int rows);
 
 /* Splits a list at its commas. The result ends with NULL. */
 char **list_items(const char *list);

@@ -51,7 +51,7 @@ int subcommand_run(const char *name, int argc, char **argv) {
   if (request.values[OPTION_HELP]) return help_run(1, (char *[]){text_format("%s", name), NULL});
   /* A mistyped value is reported before a long load. */
   time_range_parse(request.values[OPTION_TIME]);
-  request_limit(&request);
+  request_count(&request, OPTION_LIMIT);
 
   int status = request.subcommand->run(&request);
   display_flush();

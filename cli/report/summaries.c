@@ -7,6 +7,7 @@
 #include "cli/report/filters.h"
 #include "cli/report/profiles.h"
 #include "cli/report/query.h"
+#include "cli/report/row_limit.h"
 #include "cli/report/runners.h"
 
 DECLARE_QUERY(cache_lines);
@@ -36,9 +37,9 @@ int run_threads(Request *request) {
   }
   const char *sql = has_states ? QUERY(thread_states, {"states", state_times(request)}, {"report", report},
                                        {"events", events.condition}, {"threads", filter_threads(request)},
-                                       {"limit", request_limit(request)})
+                                       {"within_limit", row_limit_condition(request)})
                                : QUERY(threads, {"heading", events_heading(request, "event")}, {"report", report},
-                                       {"events", events.condition}, {"limit", request_limit(request)},
+                                       {"events", events.condition}, {"within_limit", row_limit_condition(request)},
                                        {"samples", events_show_samples(request, &events) ? "self_samples" : "NULL"},
                                        {"period", events_show_time(request, &events) ? "dur" : "period"});
   query_show(request, sql, filter_why_empty(request));
@@ -49,8 +50,10 @@ int run_syscalls(Request *request) {
   profiles_open(request);
   if (!query_has_rows(request, "SELECT 1 FROM perf_syscall"))
     fail("'%s' has no system calls; record them with perfsql record --syscalls -- PROGRAM", request->paths[0]);
-  query_show(request, QUERY(syscalls, {"conditions", filter_conditions(request, 0)}, {"limit", request_limit(request)}),
-             filter_why_empty(request));
+  query_show(
+      request,
+      QUERY(syscalls, {"conditions", filter_conditions(request, 0)}, {"within_limit", row_limit_condition(request)}),
+      filter_why_empty(request));
   return EXIT_SUCCESS;
 }
 
@@ -65,12 +68,12 @@ int run_memory(Request *request) {
   Events events = events_choose(request, EVERY_EVENT);
   if (request->values[OPTION_CACHE_LINES]) {
     const char *table = table_call("perf_cache_line", filter_selection(request, 0, events.condition), NULL);
-    query_show(request, QUERY(cache_lines, {"cache_lines", table}, {"limit", request_limit(request)}),
+    query_show(request, QUERY(cache_lines, {"cache_lines", table}, {"within_limit", row_limit_condition(request)}),
                "no chosen sample is a load or a store; record those with perf c2c record");
   } else {
     query_show(request,
                QUERY(memory, {"events", events_condition(&events)}, {"conditions", filter_conditions(request, 0)},
-                     {"limit", request_limit(request)}),
+                     {"within_limit", row_limit_condition(request)}),
                filter_why_empty(request));
   }
   return EXIT_SUCCESS;

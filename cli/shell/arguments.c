@@ -15,12 +15,9 @@ static const char *const with_value[] = {"f", "separator", "nullvalue", "newline
 static const char *const formats[] = {"ascii",    "box",   "column", "csv",  "html",      "json",    "line", "list",
                                       "markdown", "quote", "table",  "tabs", "separator", "newline", NULL};
 
-/* Like the sqlite3 shell, the command takes an option with one dash or two. */
-static const char *name_of(const char *option) { return option + (option[1] == '-' ? 2 : 1); }
-
 static bool is_among(const char *word, const char *const *names) {
   if (word[0] != '-') return false;
-  while (*names && !text_equals(name_of(word), *names)) names++;
+  while (*names && !text_equals(option_name(word), *names)) names++;
   return *names;
 }
 
@@ -52,7 +49,7 @@ static void take_operand(ShellArguments *arguments, const char *word) {
 }
 
 static void take_option(ShellArguments *arguments, int argc, char **argv, int *at) {
-  const char *word = argv[*at], *name = name_of(word), *equals = strchr(name, '=');
+  const char *word = argv[*at], *name = option_name(word), *equals = strchr(name, '=');
   if (text_equals(name, "h") || text_equals(name, "help")) {
     arguments->wants_help = true;
   } else if (text_equals(name, "version")) {

@@ -4,7 +4,7 @@
 #include <sqlite3.h>
 #include <stdbool.h>
 
-#include "cli/common/process.h"
+#include "cli/common/words.h"
 
 typedef struct {
   Words files, statements;

@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/common/characters.h"
 #include "cli/common/connection.h"
 #include "cli/common/fail.h"
 #include "cli/common/input.h"
+#include "cli/common/process.h"
 #include "cli/common/profile_options.h"
 #include "cli/common/text.h"
 #include "cli/help/help.h"
@@ -117,11 +117,7 @@ static void copy_visibly(int descriptor) {
   size_t capacity = 0;
   for (ssize_t size; (size = getline(&line, &capacity, input)) > 0;) {
     if (text_ends_with(line, "\r\n")) memcpy(line + size - 2, "\n", sizeof "\n"); /* as -csv may end its rows */
-    sqlite3_str *visible = sqlite3_str_new(NULL);
-    text_append_visible(visible, line, "\t\n");
-    char *text = text_finish(visible);
-    fputs(text, stdout);
-    sqlite3_free(text);
+    text_print_visible(line, "\t\n");
   }
   free(line);
   fclose(input);

@@ -152,6 +152,7 @@ def test_only_a_profile_wins_over_a_subcommand(tmp_path):
 def test_options_may_precede_the_subcommand():
     before = perfsql("-i", "new.data", "-n", "1", "-csv", "report")
     assert before == perfsql("report", "-i", "new.data", "-n", "1", "-csv") and "cpu-clock" in before[1]
+    assert "needs a program" in perfsql("-m", "8M", "--call-graph", "fp", "record")[2]
 
 
 @pytest.mark.parametrize("words, advice", [

@@ -423,6 +423,18 @@ def test_terminal_learns_how_to_see_more_rows():
     assert "-n 0" not in on_screen(*ranking, "-n", "30") + on_screen("report") + perfsql(*ranking).stderr
 
 
+@pytest.mark.parametrize("parse, faults, is_cut", [(20, 0, False), (21, 0, True), (20, 20, False), (1, 21, True)])
+def test_terminal_hears_of_more_rows_only_if_there_are_some(tmp_path, program, parse, faults, is_cut):
+    write_profile(tmp_path / "perf.data", program, parse=parse, render=0, faults=faults)
+    assert ("-n 0" in on_screen("report", "--by", "ts/1ms")) == is_cut
+
+
+def test_syscalls_keep_their_order_under_a_limit():
+    ranking = rows("syscalls", *SYSCALLS)
+    assert rows("syscalls", *SYSCALLS, "-n", "3") == ranking[:3]
+    assert [row["total_dur"] for row in ranking[:3]] == sorted(row["total_dur"] or 0 for row in ranking)[:-4:-1]
+
+
 @pytest.mark.parametrize("arguments", [
     ["report", "--by", "com"], ["./" + "long" * 12 + ".data", "SELECT 1"], ["text.data", "SELECT 1"],
     ["gone.data", "SELECT 1 WHERE 0"], ["report", "--where", "0", "-i", "gone.data"]])

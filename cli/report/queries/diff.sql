@@ -7,5 +7,5 @@ FROM (
   FROM ${diff}
   WHERE ${events} AND old_samples + new_samples > 0
 )
-WHERE place <= ${limit}
+WHERE ${within_limit}
 ORDER BY old_event_id, place

@@ -10,5 +10,5 @@ FROM (
   )
   WHERE module <> '[kernel.kallsyms]'
 )
-WHERE place <= ${limit}
+WHERE ${within_limit}
 ORDER BY old_event_id, place

@@ -12,5 +12,5 @@ FROM (
     GROUP BY event_id, op, level, data, function
   )
 )
-WHERE place <= ${limit}
+WHERE ${within_limit}
 ORDER BY event_id, place

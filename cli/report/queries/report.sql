@@ -6,5 +6,5 @@ FROM (
     AND ${events}
     AND ${user_frames}
 )
-WHERE place <= ${limit}
+WHERE ${within_limit}
 ORDER BY event_id, ${order}

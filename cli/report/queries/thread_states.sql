@@ -22,5 +22,5 @@ FROM (
   WHERE (self_samples > 0 OR running_dur NOT NULL)
     AND (self_samples > 0 OR ${threads})
 )
-WHERE place <= ${limit}
+WHERE ${within_limit}
 ORDER BY event_id, place

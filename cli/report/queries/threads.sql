@@ -4,5 +4,5 @@ FROM (
   FROM ${report}
   WHERE ${events}
 ) LEFT JOIN (SELECT utid, name FROM thread) USING (utid)
-WHERE place <= ${limit}
+WHERE ${within_limit}
 ORDER BY event_id, place

@@ -1,4 +1,4 @@
-#include "cli/record/events.h"
+#include "cli/record/flags.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "cli/common/fail.h"
+#include "cli/common/process.h"
 #include "cli/common/text.h"
 
 #define SCHEDULER_EVENTS "sched:sched_switch,sched:sched_waking,sched:sched_wakeup_new"
@@ -98,7 +99,7 @@ static bool can_lock_memory(void) {
   return !syscall(SYS_capget, &header, sets) && (sets[0].effective & CAP_TO_MASK(CAP_IPC_LOCK));
 }
 
-void events_add_flags(Words *command, const Wishes *wishes) {
+void flags_add(Words *command, const Wishes *wishes) {
   bool sees_kernel = can_count("cpu-clock:k");
   if (!sees_kernel) require_recording();
   if (wishes->call_graph) {

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "cli/common/process.h"
+#include "cli/common/words.h"
 
 #define PERF_REMEDY "install it: the package is linux-perf on Debian, linux-tools-generic on Ubuntu, and perf elsewhere"
 
@@ -15,4 +15,4 @@ typedef struct {
 } Wishes;
 
 /* Fails, with the remedy, if perf is missing or may not record. */
-void events_add_flags(Words *command, const Wishes *wishes);
+void flags_add(Words *command, const Wishes *wishes);

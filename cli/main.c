@@ -22,7 +22,8 @@ static Words all_subcommands(void) {
   return names;
 }
 
-/* A pipe cannot be tried without using it up, so it is taken on trust. */
+/* Tells whether a file of this name is a profile, which then wins over a subcommand. Reading a pipe would use it up, so
+ * a pipe is assumed to be one. */
 static bool is_profile(const char *name) {
   struct stat status;
   if (stat(name, &status)) return false;
@@ -46,7 +47,7 @@ static bool takes_value(const char *option) {
          record_option_takes_value(option) || shell_option_takes_value(option);
 }
 
-/* The place of the first word that is neither an option nor its value, or argc. */
+/* Gives the index of the first word that is neither an option nor an option's value, or argc if there is none. */
 static int first_operand(int argc, char **argv) {
   int at = 1;
   while (at < argc && argv[at][0] == '-' && argv[at][1] && !text_equals(argv[at], "--"))
@@ -62,7 +63,8 @@ static int run_subcommand(int argc, char **argv, int at) {
   return text_equals(name, "record") ? record_run(argc - 2, argv + 2) : subcommand_run(name, argc - 2, argv + 2);
 }
 
-/* A word that names no file would fail in any case, so say what was probably meant. */
+/* Fails with advice if the word is a misspelt subcommand, or if a subcommand follows a file. Either would fail later
+ * with a less helpful message. */
 static void catch_slips(int argc, char **argv, int at) {
   struct stat status;
   if (stat(argv[at], &status)) {

@@ -9,7 +9,8 @@
 
 sqlite3 *connection_open(void) {
   const char *path = extension_path();
-  /* SQLite would try again with ".so" added, and report only that second failure. */
+  /* dlopen is tried first for its message. After a failure SQLite tries again with ".so" added, and reports only that
+   * second failure. */
   if (!dlopen(path, RTLD_NOW)) fail("cannot load %s: %s", path, dlerror());
   sqlite3 *db;
   char *error = NULL;

@@ -8,7 +8,7 @@
 #include "cli/common/fail.h"
 #include "cli/common/text.h"
 
-/* Where an installation, a build folder and a package keep it, seen from the command. */
+/* These are the extension's places in an installation, a build folder and a package, relative to the command. */
 static const char *const places[] = {"../lib/perfsql.so", "../perfsql.so", "perfsql.so"};
 
 static char *find(void) {

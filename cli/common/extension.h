@@ -1,4 +1,5 @@
+/* Finds the extension that the command loads. */
 #pragma once
 
-/* The path of perfsql.so: PERFSQL_EXTENSION, or the one that was built or installed with this command. */
+/* Gives the path in PERFSQL_EXTENSION, or else that of the perfsql.so that was built or installed with this command. */
 const char *extension_path(void);

@@ -9,7 +9,7 @@
 #include "cli/common/characters.h"
 #include "cli/common/wrap.h"
 
-/* The extension's messages have it already. */
+/* The extension's messages already begin with this, and do not get it twice. */
 #define PREFIX "perfsql: "
 
 static void complain(char *message) {

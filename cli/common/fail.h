@@ -1,4 +1,4 @@
-/* How the command complains. Formats are SQLite's, so %Q and %w work and %zu does not. */
+/* Prints warnings and errors. The formats are SQLite's, so %Q and %w work and %zu does not. */
 #pragma once
 
 #define EXIT_ERROR 2

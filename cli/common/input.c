@@ -25,19 +25,20 @@ static ssize_t peek_pipe(char *bytes) {
   return size;
 }
 
-/* Copies the next bytes without taking them or waiting for them. */
+/* Copies the next bytes of standard input without consuming them or waiting for them. */
 static ssize_t peek(mode_t kind, char *bytes) {
   if (S_ISFIFO(kind)) return peek_pipe(bytes);
   if (S_ISSOCK(kind)) return recv(STDIN_FILENO, bytes, PEEK_SIZE, MSG_PEEK | MSG_DONTWAIT);
   return S_ISREG(kind) ? pread(STDIN_FILENO, bytes, PEEK_SIZE, lseek(STDIN_FILENO, 0, SEEK_CUR)) : -1;
 }
 
-/* The second is how a machine of the other byte order begins a recording. */
+/* A machine of the other byte order writes the magic number backwards. */
 static bool begins_recording(const char *bytes, ssize_t size) {
   return size >= MAGIC_SIZE && (!memcmp(bytes, "PERFILE2", MAGIC_SIZE) || !memcmp(bytes, "2ELIFREP", MAGIC_SIZE));
 }
 
-/* Only the extension knows the formats, so it is shown a copy. A cut copy may fail, but not as a file of no format. */
+/* Only the extension knows the other formats, so it is given a copy of the first bytes. Loading such a fragment may
+ * fail, but only an unknown format fails with the message that is tested here. */
 static bool extension_recognizes(const char *bytes, size_t size) {
   int copy = memfd_create("start", MFD_CLOEXEC);
   if (copy < 0 || write(copy, bytes, size) != (ssize_t)size) fail("cannot look at standard input; give -i FILE");
@@ -50,7 +51,8 @@ static bool extension_recognizes(const char *bytes, size_t size) {
   return is_known;
 }
 
-/* A loop's list of words and numbers would pass for folded stacks, so a shared input has to be more than that. */
+/* The input of a "while read" loop may hold words and numbers, which look like folded stacks. Text that is shared with
+ * the parent process must therefore also have a ';' or a ':'. */
 static bool begins_other_profile(const char *bytes, ssize_t size) {
   if (size <= 0) return false;
   bool is_text = !memchr(bytes, '\0', (size_t)size);
@@ -63,7 +65,8 @@ static bool has_bytes_or_ended(int timeout_ms) {
   return poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, timeout_ms) != 0;
 }
 
-/* ssh and CI leave an idle pipe open forever, so only a writer that is meant for us is worth the wait. */
+/* Waits for input only while perf, or the previous command of a pipeline, holds the other end. Other pipes may stay
+ * open and idle forever, as those of ssh and CI do. */
 static PipeWriter await_writer(void) {
   PipeWriter seen = WRITER_UNRELATED, writer;
   for (int timeout_ms = 0; !has_bytes_or_ended(timeout_ms) && (writer = pipe_writer()); timeout_ms = RECHECK_MS)

@@ -1,8 +1,8 @@
-/* Which profile to read when the command line names none. */
+/* Decides which profile to read when the command line names none. */
 #pragma once
 
-/* /dev/stdin if a profile arrives there, and otherwise perf.data. It takes no byte from standard input. */
+/* Gives /dev/stdin if a profile arrives there, and otherwise perf.data. It consumes nothing from standard input. */
 const char *input_default(void);
 
-/* The same where standard input may hold SQL or data instead, so that only a recording counts. */
+/* Like input_default, for when standard input may hold SQL or data. Only a perf recording then counts as a profile. */
 const char *input_default_beside_text(void);

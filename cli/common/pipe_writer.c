@@ -15,11 +15,12 @@
 
 enum { PATH_SIZE = 64, TEXT_SIZE = 4096 };
 
+/* Matches a command line on which perf writes to standard output: "perf ... -o -" or "perf script". */
 #define PERF_TO_OUTPUT "(^|[ /])perf[-_.0-9]* (.* )?((-[a-zA-Z]*o ?|--output[= ])-|script)( |$)"
 
 typedef enum { END_NONE, END_READ, END_WRITE, END_HIDDEN } PipeEnd;
 
-/* Reads the start of a process's file, with spaces for the NUL bytes that separate arguments. */
+/* Reads the start of /proc/PID/NAME. The NUL bytes that separate arguments become spaces. */
 static void read_text(int pid, const char *name, char *text) {
   char path[PATH_SIZE];
   snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
@@ -31,7 +32,8 @@ static void read_text(int pid, const char *name, char *text) {
   if (file >= 0) close(file);
 }
 
-/* The link is compared, since stat could block on another process's network file. */
+/* Compares the texts of the two links, since stat could block on a file that another process has open over a
+ * network. */
 static bool is_our_pipe(int folder, const char *descriptor) {
   char ours[PATH_SIZE] = "", theirs[PATH_SIZE] = "";
   return readlinkat(folder, descriptor, theirs, sizeof theirs - 1) > 0 &&
@@ -62,7 +64,8 @@ static int parent_of(int pid) {
   return line ? (int)strtol(line + strlen("\nPPid:"), NULL, 10) : -1;
 }
 
-/* The input of a shell counts, but not the end that it holds for a moment while it builds a pipeline. */
+/* Only the parent's standard input counts. While a shell builds a pipeline, it briefly holds the pipe under another
+ * descriptor. */
 bool pipe_is_inherited(void) {
   char path[PATH_SIZE];
   snprintf(path, sizeof path, "/proc/%d/fd/0", getppid());

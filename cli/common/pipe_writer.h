@@ -1,4 +1,4 @@
-/* Who is at the other end of the pipe on standard input, as far as /proc tells. */
+/* Finds out from /proc which process is at the other end of the pipe on standard input. */
 #pragma once
 
 #include <stdbool.h>

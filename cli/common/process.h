@@ -1,4 +1,4 @@
-/* Running other programs. A list of words ends with NULL, and its first is looked up in PATH. */
+/* Runs other programs. A list of words ends with NULL, and its first word is looked up in PATH. */
 #pragma once
 
 #include <sys/types.h>
@@ -6,11 +6,11 @@
 /* Forks. The child does not outlive this process. */
 pid_t process_fork(void);
 
-/* Becomes the program, or fails with the remedy if it is not installed. */
+/* Replaces this process with the program. If that is not installed, fails with the remedy. */
 _Noreturn void process_become(char *const *words, const char *remedy);
 
-/* Leaves Ctrl-C to the child from now on, and passes it any request to end. */
+/* From now on this process ignores Ctrl-C, which the child gets too, and forwards SIGTERM to the child. */
 void process_defer_signals(pid_t child);
 
-/* The child's exit status, or 128 and the signal that ended it, as a shell gives it. */
+/* Gives the child's exit status, or as a shell does, 128 plus the number of the signal that ended it. */
 int process_wait(pid_t child);

@@ -1,4 +1,5 @@
-/* The options that say how to read a profile, such as --symfs=DIR, as perf_attach's third argument. */
+/* Collects the options that say how to read a profile, such as --symfs=DIR, into the text that perf_attach takes as its
+ * third argument. */
 #pragma once
 
 #include <sqlite3.h>

@@ -6,7 +6,8 @@
 
 enum { LONGEST = 24 };
 
-/* How many letters must be added, dropped, changed or swapped with their neighbour. */
+/* Counts the letters that must be added, dropped, changed or swapped with a neighbour to turn the word into the
+ * name. */
 static size_t distance(const char *word, const char *name) {
   size_t rows = strlen(word), columns = strnlen(name, LONGEST), cost[LONGEST + 1][LONGEST + 1] = {0};
   for (size_t i = 0; i <= rows; i++) {

@@ -1,6 +1,7 @@
+/* Guesses which subcommand a mistyped word was meant to be. */
 #pragma once
 
 #include "cli/common/words.h"
 
-/* The name that the word is most likely a slip for, or NULL. Only a short word of letters can be one. */
+/* Gives the name that is closest to the word, or NULL if none is close. Only short words of letters are considered. */
 const char *spelling_closest(const char *word, const Words *names);

@@ -1,4 +1,5 @@
-/* Text that is never NULL: running out of memory ends the command. sqlite3_free frees it. */
+/* Builds and compares text. A result is never NULL, since running out of memory ends the command. Free it with
+ * sqlite3_free. */
 #pragma once
 
 #include <sqlite3.h>
@@ -10,7 +11,7 @@
 /* The format is SQLite's, with %q, %Q and %w. */
 char *text_format(const char *format, ...);
 
-/* Ends what sqlite3_str_new(NULL) began. */
+/* Like sqlite3_str_finish, but empty text gives "" instead of NULL. */
 char *text_finish(sqlite3_str *text);
 
 /* Prints on standard output what text_append_visible makes of the text, so that it cannot command a terminal. */

@@ -1,6 +1,7 @@
--- The rows of perf_health that bear on a hundredth of the samples or more. The format's arguments are whether to be
--- brief, and the schema twice. Beside a result there is room for only three, and for the first clause of their advice.
--- Names come from the recording, so each control character in turn, C0, DEL and C1, is replaced by its \xNN.
+-- Gives the rows of perf_health that affect at least a hundredth of the samples, as warnings. This file is a printf
+-- format, whose arguments are whether to be brief and then the schema twice. The brief form, which is printed beside a
+-- result, has at most three warnings and only the first clause of their advice. Names come from the recording, so the
+-- recursion replaces each control character (C0, DEL and C1) by its \xNN.
 WITH RECURSIVE
   style(is_brief) AS (SELECT %d),
   weighty AS (

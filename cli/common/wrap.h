@@ -1,7 +1,8 @@
-/* Breaks messages at spaces, since a terminal would break them in the middle of a word. */
+/* Breaks messages at spaces, since a terminal would break them in the middle of a word. Messages that the sqlite3 shell
+ * prints never pass through this code, so cli/shell/wrapped.sql breaks those. */
 #pragma once
 
-/* The width of the terminal on the descriptor, or 0 if it is none or does not say. */
+/* Gives the terminal's width, or 0 if the descriptor is not a terminal or does not know its width. */
 int wrap_width(int descriptor);
 
 /* Prints the text and a newline on standard error. A word that is wider than the terminal stays whole. */

@@ -34,7 +34,7 @@ static Kind kind_of(const char *name) {
   return KIND_PLAIN;
 }
 
-/* Shows three digits. Each unit starts where the one below would round to 1000. */
+/* Shows three significant digits. The next unit takes over where a value would round to 1000. */
 static void append_duration(sqlite3_str *out, double nanoseconds) {
   static const char *const units[] = {"ns", "us", "ms", "s"};
   double amount = nanoseconds;
@@ -115,7 +115,7 @@ static Cell read_cell(const Result *result, sqlite3_stmt *statement, int index) 
   int type = sqlite3_column_type(statement, index);
   Cell cell = {.is_number = type == SQLITE_INTEGER || type == SQLITE_FLOAT};
   if (type == SQLITE_NULL) return cell;
-  /* A duration shows its own unit, which is seldom ns. */
+  /* A value in ns is shown as a duration with a unit of its own, such as ms, so the column `unit` stays empty. */
   if (strcmp(column->name, "unit") == 0 && row_has(result, statement, "unit", "ns")) return cell;
   sqlite3_str *text = sqlite3_str_new(NULL);
   if (cell.is_number) {

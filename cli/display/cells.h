@@ -1,4 +1,4 @@
-/* Reads a result into cells of text, each written as its column's name asks. */
+/* Reads a result into cells of text. A column's name decides its Kind, and so how its values are written. */
 #pragma once
 
 #include <sqlite3.h>

@@ -5,8 +5,9 @@
 
 typedef enum { DISPLAY_TABLE, DISPLAY_CSV, DISPLAY_JSON } DisplayFormat;
 
-/* Runs the statement to its end, and returns the number of rows, or -1 if it failed; sqlite3_errmsg then says why.
- * A table presents each column by its name, as cells.c lists, and prints nothing if there are no rows. */
+/* Prints all of the statement's rows and returns their number. If the statement fails it returns -1, and sqlite3_errmsg
+ * says why. A table formats each column according to its name (see cells.c), and prints nothing if there are no
+ * rows. */
 int display_rows(sqlite3_stmt *statement, DisplayFormat format);
 
 /* Flushes standard output, and checks that all of it was written. */

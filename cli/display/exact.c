@@ -1,4 +1,4 @@
-/* CSV and JSON, which keep every value as it is, and print each row as it comes. */
+/* Prints CSV and JSON. Unlike a table, these keep every value exact and print each row as it comes. */
 #include <float.h>
 #include <limits.h>
 #include <math.h>
@@ -63,7 +63,7 @@ static void append_value(sqlite3_str *out, sqlite3_stmt *statement, int column, 
   }
 }
 
-/* CSV has no escapes, so on a terminal safety comes before exactness. */
+/* CSV has no way to escape a control character. On a terminal they are escaped anyway, since they could command it. */
 static void write_csv_line(sqlite3_str *line, bool on_terminal) {
   sqlite3_str_appendall(line, "\n");
   if (on_terminal) {

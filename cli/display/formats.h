@@ -1,4 +1,4 @@
-/* Each of these works as display_rows does. */
+/* The printers behind display_rows, one for each format. Each returns what display_rows does. */
 #pragma once
 
 #include <sqlite3.h>

@@ -38,7 +38,7 @@ Layout layout_start(const Result *result) {
   return layout;
 }
 
-/* A row that stands for those left out has NULLs, and stays in its group. */
+/* A row of "...", which stands for rows that were left out, has NULLs in its heading columns and stays in its group. */
 static bool continues_group(const Layout *layout, int row) {
   const Cell *first = result_row(layout->result, layout->first_row);
   const Cell *cells = result_row(layout->result, row);
@@ -49,7 +49,8 @@ static bool continues_group(const Layout *layout, int row) {
   return true;
 }
 
-/* A brief name lacks its last word where the numbers' unit says as much: old_period becomes old. */
+/* With `has_brief_name`, a column of numbers that show their unit loses its name's last word: old_period becomes
+ * old. */
 static Slot measure(const Layout *layout, int index, bool has_brief_name) {
   const Column *column = &layout->result->columns[index];
   Slot slot = {.place = PLACE_NOWHERE, .name_size = (int)strlen(column->name)};
@@ -96,7 +97,8 @@ static bool is_main_text(const Layout *layout, int column) {
   return kind == KIND_TREE || kind == KIND_CODE || (kind == KIND_FUNCTION && !layout->is_listing);
 }
 
-/* Takes a cell from the text that is widest for its importance. Numbers are never cut. */
+/* Narrows the widest column of text by one cell. The main text may be MAIN_TEXT_SHARE times as wide as the others, and
+ * numbers are never cut. */
 static bool narrow_widest(Layout *layout) {
   Slot *widest = NULL;
   int most = 0;
@@ -121,7 +123,8 @@ static void wrap_prose(Layout *layout, int width) {
   layout->prose_indent = width - row_end >= READABLE_PROSE ? row_end : PROSE_INDENT;
 }
 
-/* Starts from the whole table, and saves room in ever more costly ways. A width of zero takes anything. */
+/* Starts with every column at full width. While the table is too wide, it wraps prose, then shortens the bar, and then
+ * cuts text. A width of zero means no limit. */
 static void fit(Layout *layout, int width, bool has_brief_names) {
   for (int i = 0; i < layout->result->column_count; i++) {
     if (layout->slots[i].place != PLACE_HEADING) layout->slots[i] = measure(layout, i, has_brief_names);

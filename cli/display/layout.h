@@ -1,4 +1,5 @@
-/* Divides a result into groups of rows, and decides where each column of a group goes and how wide it is. */
+/* Divides a result into groups of rows, such as one for each event, and decides where each column of a group goes and
+ * how wide it is. */
 #pragma once
 
 #include "cli/display/cells.h"
@@ -6,6 +7,8 @@
 
 enum { COLUMN_GAP = 2, MARKER_WIDTH = 2, PROSE_INDENT = 4 };
 
+/* A column is left out if it has only NULLs. Otherwise it is shown once above its group, in each row, or as wrapped
+ * prose. */
 typedef enum { PLACE_NOWHERE, PLACE_HEADING, PLACE_ROW, PLACE_WRAPPED } Place;
 
 typedef struct {
@@ -28,7 +31,7 @@ typedef struct {
   int prose_indent;   /* Wrapped text follows the other columns, or lies below them if this is PROSE_INDENT. */
 } Layout;
 
-/* Free `slots` afterwards. */
+/* The caller frees the layout's `slots`. */
 Layout layout_start(const Result *result);
 
 /* Moves to the next group and fits it to the screen, which may shorten its cells. Returns false after the last one. */

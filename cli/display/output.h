@@ -1,4 +1,4 @@
-/* Standard output and memory, either of which ends the command with status 2 when it fails. */
+/* Describes the screen, and writes to it. A failed write or allocation ends the command with status 2. */
 #pragma once
 
 #include <sqlite3.h>
@@ -13,7 +13,7 @@ typedef struct {
 
 Screen output_screen(void);
 
-/* Returns the result of an allocation that succeeded. */
+/* Returns its argument, or ends the command if that is NULL. */
 void *output_allocated(void *memory);
 
 /* Returns the text so far, which is never NULL. */

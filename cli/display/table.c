@@ -19,7 +19,7 @@ typedef struct {
   Layout layout;
   sqlite3_str *line;
   sqlite3_str *piece; /* The text that is put on the line next. */
-  int spaces;         /* They are owed until more text follows, so that no line ends in spaces. */
+  int spaces;         /* These are written only when more text follows, so that no line ends in spaces. */
 } Table;
 
 static void put_piece(Table *table, int width, bool to_the_right, const char *style) {
@@ -45,7 +45,8 @@ static void end_line(Table *table) {
   table->spaces = 0;
 }
 
-/* Code and modules are known by their start, and names by both ends. A node too deep to indent shows its depth. */
+/* Code and modules are cut at their end, and other text in its middle, since a function's name is recognised by both
+ * ends. A tree's node that is too deep to indent shows its depth as a number. */
 static void append_fitted(Table *table, const char *text, Kind kind, int width) {
   if (kind == KIND_TREE) {
     int indent = (int)strspn(text, " ");
@@ -113,7 +114,7 @@ static void print_column_names(Table *table) {
   end_line(table);
 }
 
-/* Goes on from where the line has got to. */
+/* Starts beside the row's other columns if the layout left room there, and otherwise on the next line. */
 static void print_wrapped(Table *table, const char *text) {
   int indent = table->layout.prose_indent;
   int width = MAX(MIN(table->screen.width - indent, WIDEST_PROSE), 2);

@@ -1,3 +1,4 @@
+/* Shortens the names of C++ and Rust functions. */
 #pragma once
 
 /* Replaces template arguments by the mark, in place and from the left, until the name fits the width:

@@ -1,3 +1,4 @@
+/* perfsql help. */
 #pragma once
 
 /* Prints the help on the topic argv[0], or the overview if there is none, and returns the exit status. */

@@ -15,7 +15,8 @@
 
 #define SCHEDULER_EVENTS "sched:sched_switch,sched:sched_waking,sched:sched_wakeup_new"
 #define SYSCALL_EVENTS "raw_syscalls:sys_enter,raw_syscalls:sys_exit"
-/* A copy of the stack for each call would be more than perf can write, and an exit has the stack of its entry. */
+/* These are for --dwarf. perf could not write a copy of the stack for every system call, so an entry gets its stack
+ * from frame pointers. An exit gets none, since its stack is that of its entry. */
 #define LIGHT_SYSCALL_EVENTS "raw_syscalls:sys_enter/call-graph=fp/,raw_syscalls:sys_exit/call-graph=no/"
 #define EVERY_SWITCH "context-switches/period=1,name=context-switches/"
 
@@ -51,8 +52,9 @@ static void require_recording(void) {
       paranoia());
 }
 
-/* Alone, perf picks cycles or a timer by itself. Beside waits, time is the unit that compares, and every VM has it.
- * perf's -F would thin out the tracepoints too, so the frequency goes on the timer alone. */
+/* Given no event, perf picks cycles or a timer by itself, but beside tracepoints one must be named. cpu-clock is used
+ * because its unit is time, like that of waits, and every VM has it. perf's -F would thin out the tracepoints too, so
+ * the frequency is set on this event alone. */
 static void add_timer(Words *command, const Wishes *wishes) {
   if (wishes->own_events && wishes->frequency)
     fail("-F would also thin out the events of --off-cpu and --syscalls; write -e EVENT/freq=N/ instead");
@@ -61,7 +63,8 @@ static void add_timer(Words *command, const Wishes *wishes) {
             wishes->frequency ? text_format("cpu-clock/freq=%s,name=cpu-clock/", wishes->frequency) : "cpu-clock");
 }
 
-/* Takes the best that is allowed: wakers and stacks, only stacks, or only the times. */
+/* Records as much about waits as this user may: their stacks and who woke whom, or else only their stacks, or else only
+ * their times. */
 static void add_off_cpu(Words *command) {
   words_add(command, "--switch-events");
   if (can_count(SCHEDULER_EVENTS)) {
@@ -92,7 +95,7 @@ static void add_syscalls(Words *command, const Wishes *wishes) {
   WORDS_ADD(command, "-e", copies_stacks(wishes) ? LIGHT_SYSCALL_EVENTS : SYSCALL_EVENTS);
 }
 
-/* Root in a container often may not. */
+/* Larger buffers need CAP_IPC_LOCK, which even root often lacks in a container. */
 static bool can_lock_memory(void) {
   struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
   struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
@@ -118,6 +121,6 @@ void flags_add(Words *command, const Wishes *wishes) {
   }
   if (wishes->off_cpu) add_off_cpu(command);
   if (wishes->syscalls) add_syscalls(command, wishes);
-  /* These come in bursts that overflow the default buffer. */
+  /* Tracepoints and copies of the stack come in bursts that overflow the default buffer. */
   if ((traces || copies_stacks(wishes)) && can_lock_memory()) WORDS_ADD(command, "-m", "8M");
 }

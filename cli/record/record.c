@@ -23,8 +23,8 @@ typedef struct {
   bool has_target, has_period, wants_help;
 } Request;
 
-/* The value of -x VALUE, -xVALUE, --name VALUE or --name=VALUE, or NULL if argv[*at] is another option.
- * The letter may be NULL. */
+/* Gives the value of -x VALUE, -xVALUE, --name VALUE or --name=VALUE, and leaves *at on the last word. Gives NULL if
+ * argv[*at] is another option. `letter` may be NULL. */
 static char *take_value(const char *letter, const char *name, int argc, char **argv, int *at) {
   char *word = argv[*at];
   if ((letter && text_equals(word, letter)) || text_equals(word, name)) {
@@ -133,7 +133,7 @@ static Request parse(int argc, char **argv) {
   return request;
 }
 
-/* The word as it would be typed in a shell. */
+/* Gives the word as it would be typed in a shell. */
 static char *shell_quoted(const char *word) {
   if (*word && !word[strspn(word, NEED_NO_QUOTES)]) return text_format("%s", word);
   sqlite3_str *text = sqlite3_str_new(NULL);
@@ -157,7 +157,7 @@ static void suggest_next(const Request *request) {
   if (request->wishes.syscalls) fprintf(stderr, "  perfsql syscalls%s\n", input);
 }
 
-/* perf exits with the program's status, so the file must tell whether it recorded. */
+/* perf exits with the status of the recorded program, so only the file shows whether the recording succeeded. */
 static bool was_written(const char *path, const struct stat *before) {
   struct stat now;
   return !stat(path, &now) && now.st_size > 0 &&

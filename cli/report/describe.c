@@ -16,7 +16,8 @@ int run_describe(Request *request) {
   /* A table may be named as the list shows it, with its arguments. */
   const char *operand = request->operands[0];
   const char *table = operand ? text_format("%.*s", (int)strcspn(operand, "("), operand) : NULL;
-  /* Only one table's columns depend on the recording. For the others, ATTACH reads no file. */
+  /* Only the columns of perf_sample_counters depend on the recording. The other tables can be described without one,
+   * since ATTACH reads no file. */
   if (request->values[OPTION_INPUT] || (table && sqlite3_stricmp(table, "perf_sample_counters") == 0)) {
     profiles_open(request);
   } else {

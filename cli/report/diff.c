@@ -20,24 +20,25 @@ DECLARE_QUERY(diff_sleeps);
 DECLARE_QUERY(summed_samples);
 
 #define EXIT_GREW 1
-/* With fewer, not even a function that has them all is three standard errors from nothing. */
+/* With fewer samples, even a function that has all of them is not three standard errors away from zero. */
 #define FEWEST_SAMPLES 10
 #define UNKNOWN_COUNT 0
 
 enum { OLD, NEW };
+/* These are the columns of diff_events.sql. */
 enum { LABEL, OLD_ID, NEW_ID, OLD_SAMPLES, NEW_SAMPLES, OLD_PERIOD, NEW_PERIOD, IS_CHOSEN };
 
 typedef struct {
   const char *table;     /* perf_diff with its arguments */
   const char *condition; /* It keeps the chosen events that both sides have. */
-  const char *drawn;     /* the event of a flame graph, which is the best of them */
+  const char *drawn;     /* the event that a flame graph shows: Events.first, if both sides have it */
   int drawn_ids[2];
   char *notes;      /* lines that give the totals, and reasons to doubt the comparison */
-  bool is_unsure;   /* whether a side has too few samples of the best event */
+  bool is_unsure;   /* whether a side has too few samples of Events.first */
   bool lacks_noise; /* whether a file does not say how many samples it sums */
 } Comparison;
 
-/* Gives NULL if both sides have samples of the row's event. */
+/* Says why the row's event cannot be compared, or gives NULL if both sides have samples of it. */
 static const char *why_incomparable(const Request *request, sqlite3_stmt *row, const char *label) {
   if (sqlite3_column_type(row, NEW_ID) == SQLITE_NULL) {
     if (!query_has_rows(request, text_format("SELECT 1 FROM new.perf_event WHERE event = %Q", label)))
@@ -67,7 +68,8 @@ static void add_note(Comparison *comparison, const char *note) {
   comparison->notes = text_format("%z%s%s", comparison->notes, comparison->notes ? "\n" : "", note);
 }
 
-/* In folded stacks and pprof files, a row is a sum of many samples. Gives UNKNOWN_COUNT if the file does not say. */
+/* Gives the number of samples behind a side of the row. In folded stacks and pprof files one row sums many samples, and
+ * the result is UNKNOWN_COUNT if the file does not say how many. */
 static sqlite3_int64 sample_count(const Request *request, sqlite3_stmt *row, int side) {
   const char *samples =
       filter_samples(request, side, text_format("event_id = %d", sqlite3_column_int(row, OLD_ID + side)));
@@ -132,7 +134,7 @@ static Comparison compare(const Request *request, const Events *events) {
     const char *label = text_format("%s", sqlite3_column_text(rows, LABEL));
     const char *problem = why_incomparable(request, rows, label);
     if (problem) {
-      /* A gate must not pass on the strength of some lesser event. */
+      /* --fail-above must not pass because of other events, if the main or the named event could not be compared. */
       if (request->values[OPTION_FAIL_ABOVE] && (request->values[OPTION_EVENT] || text_equals(label, events->first))) {
         blame_filters(request, text_format("event = %Q", label));
         fail("%s; record both alike, or choose another event with --event", problem);

@@ -12,9 +12,11 @@
 DECLARE_QUERY(events);
 DECLARE_QUERY(sleep_event);
 
+/* These are the columns of events.sql. */
 enum { LABEL, COUNTS_TIME, HAS_SAMPLES, IS_AUXILIARY, IS_NAMED };
 
-/* An event's label comes first. Its other names count only where no label matches. */
+/* Gives the labels of the events that have this name, as an SQL list, or NULL. An exact label wins. Otherwise any of an
+ * event's names matches, in any case. */
 static char *find_event(const Request *request, const char *name) {
   const char *prefix = profile_prefix(request, 0);
   const char *matches[] = {"%Q = event", "%Q COLLATE NOCASE IN (event, name, column_name)"};
@@ -26,7 +28,8 @@ static char *find_event(const Request *request, const char *name) {
   return NULL;
 }
 
-/* Gives the labels that --event names, as an SQL list. A name such as cpu/event=1,umask=2/ has commas of its own. */
+/* Gives the labels that --event names, as an SQL list. The whole value is tried before it is split, since a name such
+ * as cpu/event=1,umask=2/ has commas of its own. */
 static char *named_events(const Request *request, const char *names) {
   char *list = find_event(request, names);
   if (list) return list;

@@ -18,7 +18,7 @@ DECLARE_QUERY(sleeps_pprof);
 DECLARE_QUERY(trace_samples);
 DECLARE_QUERY(trace_spans);
 
-/* A file of no samples would only puzzle whoever opens it. */
+/* Like filter_samples, but fails if there are none, since an empty file would only puzzle whoever opens it. */
 static const char *some_samples(const Request *request, const char *events) {
   const char *samples = filter_samples(request, 0, events);
   if (!query_has_rows(request, text_format("SELECT 1 FROM %s", samples))) fail("%s", filter_why_empty(request));
@@ -65,7 +65,8 @@ static const char *folded_query(Request *request) {
                {"weight", filter_weight(request, 0)});
 }
 
-/* A trace shows thread states and system calls. It shows samples without those, or for a filter of samples. */
+/* A trace shows thread states and system calls. It shows samples instead if the profile has neither, or if a filter
+ * applies only to samples. */
 static const char *trace_query(Request *request) {
   request_refuse(request, OPTION(OFF_CPU), "does not apply to --format trace, which shows sleeps on its timeline");
   if (!request_has_any(request, OPTION(EVENT) | OPTION(UNDER) | OPTION(WHERE)) &&

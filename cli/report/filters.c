@@ -66,7 +66,8 @@ bool filter_uses_sleeps(const Request *request, int profile) {
 const char *filter_conditions(const Request *request, int profile) {
   const char *conditions = filter_threads(request), *from = filter_from(request, profile),
              *to = filter_to(request, profile);
-  /* Sleeps are cut to the range instead, since one that began earlier may reach into it. */
+  /* Sleeps are clipped to --time instead of filtered by it, since a sleep that began earlier may reach into the
+   * range. */
   if (!filter_uses_sleeps(request, profile)) {
     request_refuse(request, request->values[OPTION_OFF_CPU] ? OPTION(TIME) : 0,
                    "does not apply to the event offcpu-time, whose sums have no time; use perfsql record --off-cpu");

@@ -20,7 +20,8 @@ DECLARE_QUERY(whole_tree);
 
 #define LONGEST_WHOLE_LISTING 60
 
-/* Gives the columns that show the keys of --by. perf_report_by itself says which keys there are. */
+/* Gives the columns that show the keys of --by. The first query reads no samples, and only lets perf_report_by reject
+ * an unknown key. */
 static char *key_columns(const Request *request, const char *keys, bool *is_by_time) {
   query_has_rows(request, text_format("SELECT 1 FROM perf_report_by(%Q, (SELECT perf_selection(NULL)))", keys));
   char *columns = NULL;
@@ -107,9 +108,9 @@ int run_callees(Request *request) { return show_tree(request, "perf_callees"); }
 typedef struct {
   const char *table;
   const char *exact_columns; /* for CSV and JSON */
-  const char *place, *code;  /* the columns for people, of which `code` shows where rows are left out */
+  const char *place, *code;  /* a table's columns; `code` shows "..." for rows that are left out */
   const char *without_code;
-  const char *skid; /* why the mark may be late */
+  const char *skid; /* the note that a cost may be shown too late in the code */
 } Listing;
 
 static int show_listing(Request *request, const Listing *listing) {

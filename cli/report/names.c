@@ -19,7 +19,8 @@ void require_thread(const Request *request, const char *column, const char *sql_
   char *candidates = NULL;
   for (int i = 0; i < request->profiles; i++) {
     const char *prefix = profile_prefix(request, i);
-    /* The last names of threads are quick to search. Only samples have their earlier ones. */
+    /* The tables thread and process are quick to search, but have only a thread's final name. Its earlier names are
+     * only in the samples. */
     candidates = text_format("%z%sSELECT %z UNION ALL SELECT %s FROM %sperf_script", candidates, i ? " UNION ALL " : "",
                              text_format(own_names, prefix), column, prefix);
   }

@@ -94,7 +94,8 @@ static bool replace_file(const char *path, mode_t mode, const void *bytes, size_
 
 static bool write_file(const char *path, const void *bytes, size_t size) {
   struct stat file;
-  (void)signal(SIGXFSZ, SIG_IGN); /* A limit on the size of files is then an error that leaves no draft behind. */
+  (void)signal(SIGXFSZ,
+               SIG_IGN); /* With the signal ignored, a limit on file size is an error, so the draft is removed. */
   if (stat(path, &file) != 0) return replace_file(path, mode_of_new_files(), bytes, size);
   if (!S_ISREG(file.st_mode)) return write_and_close(fopen(path, "wb"), bytes, size);
   char target[PATH_MAX];

@@ -16,7 +16,7 @@ static const char *schema_name(const Request *request, int profile) {
 }
 
 static void attach_all(Request *request) {
-  /* A saved file then offers all that a recording does. */
+  /* This option loads a saved file, so that selections and table functions work on it as on a recording. */
   profile_options_add(request->profile_options, "readonly", "1");
   const char *options = sqlite3_str_value(request->profile_options);
   request->db = connection_open();

@@ -6,7 +6,7 @@
 void profiles_open(Request *request);
 void profiles_open_pair(Request *request, const char *old_path, const char *new_path);
 
-/* What comes before a table's name in a query: nothing, "old." or "new.". */
+/* Gives what goes before a table's name in a query: "", "old." or "new.". */
 const char *profile_prefix(const Request *request, int profile);
 
 bool profiles_include_saved(const Request *request);

@@ -15,7 +15,8 @@ static const char *find_blank(const Blank *blanks, const char *name, size_t leng
   fail("a query has the unknown blank '%.*s'; this is a bug in perfsql", (int)length, name);
 }
 
-/* What fills a blank is not read again, so a name may contain "${". Returns false if a blank is NULL. */
+/* Returns false if the line has a blank whose SQL is NULL. The SQL that fills a blank is not searched for further
+ * blanks, so a user's name may contain "${". */
 static bool fill_line(sqlite3_str *line, const char *text, const char *end, const Blank *blanks) {
   for (const char *blank; (blank = memmem(text, (size_t)(end - text), "${", 2));) {
     size_t length = strcspn(blank + 2, "}");
@@ -51,7 +52,8 @@ static const char *reworded(const char *message, const char *words, const char *
   return found ? text_format("%.*s%s%s", (int)(found - message), message, replacement, found + strlen(words)) : message;
 }
 
-/* The extension speaks of its tables, which the user of a subcommand has not met. */
+/* The extension's messages name its tables, which the user of a subcommand has never seen. They are reworded to name
+ * the subcommand or the option. */
 static _Noreturn void fail_query(const Request *request) {
   const char *message = sqlite3_errmsg(request->db), *name = request->subcommand->name;
   message = reworded(message, text_format("perfsql: perf_%s ", name), text_format("%s ", name));

@@ -1,8 +1,9 @@
-/* Makes queries of the files in queries/, and runs them. Any error ends the command. */
+/* Builds queries from the templates in queries/, and runs them. Any error ends the command. */
 #pragma once
 
 #include "cli/report/request.h"
 
+/* A blank is a place in a template, written ${name}, together with the SQL that fills it. */
 typedef struct {
   const char *name, *sql;
 } Blank;
@@ -28,7 +29,8 @@ bool query_step(const Request *request, sqlite3_stmt *statement);
 
 bool query_has_rows(const Request *request, const char *sql);
 
-/* The same, but false where the profile refuses the query, as one of unrelated runs does for scheduling. */
+/* Like query_has_rows, but gives false if the profile refuses the query. For example, a profile of unrelated runs
+ * refuses queries about scheduling. */
 bool query_can_give_rows(const Request *request, const char *sql);
 
 /* Gives the first cell as text, or NULL. */

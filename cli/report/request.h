@@ -1,4 +1,5 @@
-/* What the user asked of a subcommand. The command answers one request and ends, so this folder frees no text. */
+/* Parses and holds a subcommand's options and operands. The command answers one request and ends, so the code in this
+ * folder frees no text. */
 #pragma once
 
 #include <sqlite3.h>
@@ -48,7 +49,7 @@ typedef struct {
   int (*run)(Request *request);
   unsigned options;
   int least_operands, most_operands;
-  const char *operands; /* as its usage shows them */
+  const char *operands; /* what the operands are, for the message that one is missing */
 } Subcommand;
 
 struct Request {
@@ -63,7 +64,7 @@ struct Request {
   const char *paths[2];
   int profiles;
 
-  const char *closing_note; /* It is printed after the result, so that it does not precede an error. */
+  const char *closing_note; /* It is printed after the result, and not at all after an error. */
 };
 
 /* Whether the word is an option of some subcommand, and its value is the next word. */

@@ -1,4 +1,4 @@
-/* Each subcommand's function, which returns the exit status. */
+/* The function that runs each subcommand, listed by its file. Each returns the exit status. */
 #pragma once
 
 #include "cli/report/request.h"

@@ -6,7 +6,7 @@
 
 bool subcommand_exists(const char *name);
 
-/* Gives NULL past the last one. */
+/* Gives the name of the subcommand with this index, or NULL after the last one. */
 const char *subcommand_name(size_t index);
 
 /* argv[0] is the first word after the name. Returns the exit status, and ends the command on an error. */

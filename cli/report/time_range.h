@@ -1,3 +1,4 @@
+/* The range of time that --time chooses. */
 #pragma once
 
 #include <stdint.h>
@@ -9,5 +10,5 @@ typedef struct {
   int64_t from, to;
 } TimeRange;
 
-/* Reads the value of --time, such as 1.5s-2s, 100ms- or -2s. NULL is all the time. */
+/* Reads the value of --time, such as 1.5s-2s, 100ms- or -2s. NULL gives a range with both ends open. */
 TimeRange time_range_parse(const char *text);

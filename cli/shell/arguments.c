@@ -23,7 +23,8 @@ static bool is_among(const char *word, const char *const *names) {
 
 bool shell_option_takes_value(const char *word) { return is_among(word, with_value); }
 
-/* SQL may begin with a comment, and the value in --name=value may have spaces. */
+/* A word that begins with a dash may be SQL that begins with a comment. A word with spaces is therefore an option only
+ * in the form --name=value. */
 static bool is_option(const char *word) {
   if (word[0] != '-' || !word[1]) return false;
   const char *name = word + strspn(word, "-");
@@ -31,7 +32,8 @@ static bool is_option(const char *word) {
   return !strpbrk(word, SPACES) || (length && name[length] == '=');
 }
 
-/* A word that names no file is SQL if it could hardly be a misspelt path. */
+/* A word is SQL if it names no file, and is a dot command or has spaces. A word that ends in .data or .db is taken for
+ * a misspelt path instead. */
 static bool is_sql(const char *word) {
   if (!access(word, F_OK)) return false;
   if (word[0] == '.' && word[1] && !word[1 + strspn(word + 1, LETTERS)]) return true;

@@ -1,4 +1,4 @@
-/* A command line that has no subcommand. */
+/* Parses a command line that has no subcommand. */
 #pragma once
 
 #include <sqlite3.h>
@@ -19,7 +19,7 @@ ShellArguments shell_arguments_parse(int argc, char **argv);
 /* Whether the word is an option whose value is the next word. */
 bool shell_option_takes_value(const char *word);
 
-/* Whether the user said how results should look. */
+/* Whether the user chose an output format, such as -csv or -box. */
 bool shell_arguments_choose_format(const ShellArguments *arguments);
 
 /* Whether a file, a statement or a flag names standard input. */

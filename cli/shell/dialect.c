@@ -9,7 +9,7 @@
 
 #define REPEATED(text) "replace(hex(zeroblob(%d)), '00', " text ")"
 
-/* What is known of the statement so far. */
+/* This is what is known of the current statement so far. */
 typedef struct {
   size_t tokens;
   int lines_before, columns_before;
@@ -23,7 +23,7 @@ typedef struct {
   const char *closer; /* what ends the open quote or comment, or NULL */
   sqlite3_str *held;  /* the statement's text, from its first token on */
   Statement statement;
-  int lines, columns; /* that have been read */
+  int lines, columns; /* the place in the input that has been reached */
 } Translator;
 
 static bool is_word_byte(char c) { return isalnum((unsigned char)c) || c == '_' || c == '$' || (c & 0x80); }
@@ -35,7 +35,8 @@ static bool is_one_of(const char *word, size_t size, const char *const *keywords
 
 #define IS_ONE_OF(word, size, ...) is_one_of(word, size, (const char *const[]){__VA_ARGS__, NULL})
 
-/* Unicode's spaces and punctuation, which come with pasted text. perfetto_exec names them in its errors. */
+/* Looks for Unicode's spaces and punctuation, which come with pasted text. A statement that has one goes to
+ * perfetto_exec, whose errors point such characters out. */
 static bool has_look_alike(const char *word, size_t size) {
   static const char *const starts[] = {"\xc2\xa0", "\xc2\xad", "\xe2\x80", "\xe2\x81", "\xe3\x80"};
   for (size_t i = 0; i < COUNT_OF(starts); i++)
@@ -57,12 +58,14 @@ static void note_word(Statement *statement, const char *word, size_t size) {
   statement->needs_dialect |= has_look_alike(word, size);
 }
 
+/* Writes the statement that has been held back, wrapped in perfetto_exec if it needs the dialect. */
 static void release(Translator *translator) {
   const Statement *statement = &translator->statement;
   size_t size = (size_t)sqlite3_str_length(translator->held);
   char *text = text_finish(translator->held);
   if (statement->needs_dialect) {
-    /* Blanks stand for the text before the statement, so that an error names its place in the whole input. */
+    /* The statement is padded with as many lines and columns as came before it, so that an error gives its place in the
+     * whole input. */
     char *call = text_format(
         "SELECT 1 WHERE perfetto_exec(" REPEATED("char(10)") " || " REPEATED("' '") " || %Q, %Q) NOT NULL;%s",
         statement->lines_before, statement->columns_before, text, translator->schema,

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-/* Passes on each statement as soon as its last line has come. */
+/* Writes each statement as soon as its last line has been read. */
 void dialect_translate(FILE *input, FILE *output, const char *schema);
 
 char *dialect_translate_text(const char *text, const char *schema);

@@ -17,10 +17,10 @@ extern const char cli_shell_wrapped_sql[];
 /* An SQL expression that turns the column `line` into a dot command that prints it. */
 #define PRINT_LINE "'.print \"' || replace(replace(replace(line, '\\', '\\\\'), '\"', '\\\"'), char(10), '\\n') || '\"'"
 
-/* The path by which the shell, which inherits the file, can open it. */
+/* Puts the content in a file in memory, which the shell inherits. Gives the path under which the shell can open it. */
 static char *memory_file(const char *content) {
   int created = memfd_create("perfsql", 0);
-  /* It must not take the place of a standard stream that is closed. */
+  /* The descriptor must not be 0, 1 or 2, which are free if a standard stream is closed. */
   int file = created < 0 ? -1 : fcntl(created, F_DUPFD, STDERR_FILENO + 1);
   if (file < 0 || write(file, content, strlen(content)) != (ssize_t)strlen(content))
     fail("cannot make a file in memory: %s", strerror(errno));
@@ -37,8 +37,9 @@ Setup setup_new(void) {
   return setup;
 }
 
-/* Prints each `line` of the query, and then runs `ending`, unless there is no line. Going through dot commands makes
- * this independent of the output mode that the user's .sqliterc chose. */
+/* Makes the shell print the query's column `line`, and then run the dot command `ending`. Nothing happens if there are
+ * no rows. The query writes .print commands to a file that the shell then reads, so the output mode in the user's
+ * .sqliterc has no effect. */
 static void add_printing(Setup *setup, const char *query, const char *stream, const char *ending) {
   int width = wrap_width(text_equals(stream, "stdout") ? STDOUT_FILENO : STDERR_FILENO);
   if (width) query = text_format(cli_shell_wrapped_sql, width, query);

@@ -1,4 +1,4 @@
-/* The script that the sqlite3 shell runs before anything of the user's. */
+/* Builds the script that the sqlite3 shell runs before any of the user's SQL. */
 #pragma once
 
 #include <sqlite3.h>
@@ -17,7 +17,8 @@ Setup setup_new(void);
 /* Runs the SQL. If that fails, the shell prints the bare message and exits with EXIT_ERROR. */
 void setup_add_checked(Setup *setup, const char *sql);
 
-/* They greet the user in full at the prompt, and otherwise go briefly to standard error. */
+/* Prints the profile's warnings: in full on standard output before a prompt, and otherwise briefly on standard
+ * error. */
 void setup_add_warnings(Setup *setup, const char *schema, bool is_prompt);
 
 /* Prints queries to start from. */

@@ -48,7 +48,7 @@ static void add_default_file(ShellArguments *arguments) {
   words_add(&arguments->files, path);
 }
 
-/* perf_attach takes the files to merge as one path to a line. */
+/* perf_attach takes the files to merge as one text, with a path on each line. */
 static void merge_files(ShellArguments *arguments) {
   sqlite3_str *paths = sqlite3_str_new(NULL);
   for (size_t i = 0; i < arguments->files.count; i++)
@@ -58,7 +58,7 @@ static void merge_files(ShellArguments *arguments) {
   profile_options_add(arguments->options, "merge", "1");
 }
 
-/* Gives the schemas. */
+/* Adds the statements that attach the files, and gives the names of their schemas. */
 static Words attach_files(ShellArguments *arguments, Setup *setup) {
   const Words *files = &arguments->files;
   if (arguments->merges && files->count) merge_files(arguments);
@@ -109,7 +109,8 @@ static void translate_input(const char *schema) {
   close(translated);
 }
 
-/* Names come from the recording, and the shell prints them as they are. */
+/* Copies the shell's output with control characters escaped. Names come from the recording, and the shell prints them
+ * as they are. */
 static void copy_visibly(int descriptor) {
   FILE *input = fdopen(descriptor, "r");
   if (!input) fail("out of memory");

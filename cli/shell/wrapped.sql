@@ -1,5 +1,7 @@
--- Breaks each line of a query at spaces, as wrap_print does, for messages that the sqlite3 shell prints. The format's
--- arguments are the terminal's width and the query. A step finds the size of a piece, and the next one moves it.
+-- Breaks each line of a query at spaces, as wrap_print does in C. The sqlite3 shell computes and prints these messages
+-- itself, after the command has become that shell, so no C code sees them. This file is a printf format, whose
+-- arguments are the terminal's width and the query. The steps alternate: one finds the size of the next piece, and the
+-- next moves that piece from `rest` to `done`.
 WITH RECURSIVE
   screen(width) AS (SELECT %d),
   step(place, done, rest, size) AS (

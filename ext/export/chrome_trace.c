@@ -1,7 +1,6 @@
-/* perf_trace_json: intervals in Chrome's Trace Event Format.
- *
- * A viewer draws a track as one stack of slices, and drops or cuts a slice that overlaps another without nesting. Such
- * slices go to further lanes of their track. Each lane is written as a thread. */
+/* perf_trace_json writes intervals, called slices, in Chrome's Trace Event Format. A viewer draws a track as one stack
+ * of nested slices, and drops or cuts a slice that overlaps another without nesting. Such a slice therefore goes to a
+ * further lane of its track, and each lane is written as a thread of its own. */
 #include "ext/core/function.h"
 #include "ext/export/export.h"
 #include "ext/export/json.h"
@@ -11,7 +10,7 @@ enum { TRACK, NAME, TS, DUR, ARGS };
 enum { UNFINISHED = -1, MICROSECONDS = 3, ONLY_PID = 1 };
 enum { BEGIN = 'B', END = 'E', INSTANT = 'i' };
 
-/* Viewers read microseconds as doubles, which keep each nanosecond up to here. */
+/* Viewers read microseconds as doubles, which are exact to the nanosecond up to this time. */
 #define LAST_EXACT_TIME (INT64_C(1) << 51)
 
 /* A part of Trace.texts. */
@@ -36,9 +35,9 @@ typedef struct {
   Map track_by_name;
   Buffer texts;
 
-  /* The rest is for the last step. */
-  KeyedColumn by_start, by_end;   /* both by track first; of slices that start together, the longest leads */
-  ARRAY(const TraceSlice *) open; /* the stack of a lane */
+  /* The remaining fields are used only while the file is written. */
+  KeyedColumn by_start, by_end;   /* both sorted by track first; at equal starts, longest first */
+  ARRAY(const TraceSlice *) open; /* the nested slices of a lane that have not ended */
   IdArray free_lanes;
   int64_t origin; /* is subtracted from each time */
   sqlite3_stmt *json_kind;
@@ -67,7 +66,8 @@ static int keep_text(Call *call, int index, const char *for_null, Text *kept) {
   if (!text) return SQLITE_NOMEM;
   size_t size = is_null ? strlen(text) : (size_t)sqlite3_value_bytes(call->arguments[index]);
   uint32_t start = trace->texts.count;
-  TRY(export_check_size(start + size + trace->slices.count * UINT64_C(32), &call->job)); /* no event is shorter */
+  TRY(export_check_size(start + size + trace->slices.count * UINT64_C(32),
+                        &call->job)); /* an event takes at least 32 bytes */
   TRY(utf8_append(&trace->texts, text, size));
   *kept = (Text){start, trace->texts.count - start};
   return SQLITE_OK;
@@ -114,7 +114,7 @@ static uint64_t key_of_start(const TraceSlice *slice) { return sort_key_of(slice
 static uint64_t key_of_end(const TraceSlice *slice) { return sort_key_of(slice_end(slice)); }
 static uint64_t key_of_late_end(const TraceSlice *slice) { return ~key_of_end(slice); }
 
-/* The sort is stable, so the last key that is sorted by counts most. */
+/* The sort is stable, so to order by several keys, sort by the most significant one last. */
 static int sort_by(Trace *trace, KeyedColumn *order, uint64_t (*key_of)(const TraceSlice *), Job *job) {
   for (uint32_t place = 0; place < trace->slices.count; place++) {
     TRY(job_poll_at(job, place));
@@ -132,7 +132,7 @@ static int sort_slices(Trace *trace, Job *job) {
   return sort_by(trace, &trace->by_end, key_of_track, job);
 }
 
-/* The first lane takes whatever nests in it. Each other lane holds one slice at a time. */
+/* A slice goes to its track's first lane if it nests there. Each further lane holds one slice at a time. */
 static int assign_lanes(Trace *trace, Job *job) {
   for (uint32_t place = 0, ended = 0; place < trace->slices.count; place++) {
     TRY(job_poll_at(job, place));
@@ -156,7 +156,7 @@ static int assign_lanes(Trace *trace, Job *job) {
   return SQLITE_OK;
 }
 
-/* Times stay as they are unless a viewer would drop or round them. */
+/* A viewer drops negative times and rounds very large ones. If there are any, all times count from the first slice. */
 static int find_origin(Trace *trace, Job *job) {
   int64_t first = INT64_MAX, last = 0, span;
   for (uint32_t id = 0; id < trace->slices.count; id++) {
@@ -183,7 +183,7 @@ static int put_lane(Trace *trace, const TraceTrack *track, uint32_t lane, Buffer
 static int put_tracks(Trace *trace, Buffer *out, Job *job) {
   TRY(buffer_format(out, "{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",\"args\":{\"name\":\"perfsql\"}}",
                     ONLY_PID));
-  uint32_t tid = ONLY_PID + 1; /* no lane is to pass for the main thread */
+  uint32_t tid = ONLY_PID + 1; /* a tid that equals the pid would mark the main thread */
   for (uint32_t id = 0; id < trace->tracks.count; id++) {
     TraceTrack *track = &trace->tracks.items[id];
     track->first_tid = tid;
@@ -196,8 +196,9 @@ static int put_tracks(Trace *trace, Buffer *out, Job *job) {
   return SQLITE_OK;
 }
 
-/* json_type comes first and fails on most bad JSON, since the json_valid of SQLite 3.40 also gives 0 when it is out of
- * memory. The json_type of later versions takes JSON5, which json_valid then refuses. */
+/* Finds out whether the text is JSON, and whether it is an object. Both SQL functions are needed. In SQLite 3.40
+ * json_valid also gives 0 when it is out of memory, so json_type comes first, and fails on most bad JSON. In later
+ * versions json_type accepts JSON5, which json_valid then refuses. */
 static int classify(Trace *trace, JsonValue text, bool *is_json, bool *is_object, Job *job) {
   if (!trace->json_kind) TRY(job_prepare(job, &trace->json_kind, "SELECT json_type(?1) = 'object', json_valid(?1)"));
   TRY(job_adopt_error(job, sqlite3_bind_text(trace->json_kind, 1, text.text, (int)text.size, SQLITE_STATIC)));
@@ -209,7 +210,8 @@ static int classify(Trace *trace, JsonValue text, bool *is_json, bool *is_object
   return rc == SQLITE_ERROR ? SQLITE_OK : job_adopt_error(job, rc);
 }
 
-/* Leaves an object in the scratch buffer, or nothing. Other JSON, and text that is no JSON, becomes its "value". */
+/* Writes a slice's args to the scratch buffer, which stays empty if there are none. They must be an object, so other
+ * JSON and plain text become the member "value" of one. */
 static int make_args(Trace *trace, Text args, Job *job) {
   trace->scratch.count = 0;
   if (!args.size) return SQLITE_OK;
@@ -233,20 +235,21 @@ static int put_event(const Trace *trace, const TraceSlice *slice, char phase, Js
   return export_check_size(out->count, job);
 }
 
-/* Ends the open slices that `next` is not in. NULL ends all. */
+/* Writes the ends of the open slices that do not contain `next`, or of all if that is NULL. */
 static int put_ends(Trace *trace, const TraceSlice *next, Buffer *out, Job *job) {
   for (; trace->open.count; trace->open.count--) {
     const TraceSlice *slice = *array_last(&trace->open);
     if (next && key_of_lane(next) == key_of_lane(slice) && slice_end(slice) > next->ts) break;
     TRY(job_poll_at(job, trace->open.count));
-    /* speedscope takes an end that looks just like a beginning at the same time for the end of that one. */
+    /* An end gets empty args so that it differs from any beginning. Otherwise speedscope would pair it with a slice of
+     * the same name that begins at the same time. */
     if (slice->dur != UNFINISHED) TRY(put_event(trace, slice, END, json_literal("{}"), out, job));
   }
   return SQLITE_OK;
 }
 
-/* A slice is a beginning and an end. Given one event with a duration, a viewer adds two doubles, and may then find that
- * a slice overlaps the next. */
+/* Each slice is written as two events, a beginning and an end. Given one event with a duration, a viewer would add two
+ * doubles, and the rounding could make the slice overlap the next. */
 static int put_slices(Trace *trace, Buffer *out, Job *job) {
   TRY(sort_by(trace, &trace->by_start, key_of_lane, job));
   trace->open.count = 0;

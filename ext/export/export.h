@@ -1,4 +1,4 @@
-/* The formats of perf_export. */
+/* What the writers of perf_export's formats have in common. */
 #pragma once
 
 #include "vtab/analysis/selection.h"
@@ -10,8 +10,8 @@ typedef int FormatWriter(Profile *profile, const Selection *selection, Buffer *o
 
 FormatWriter firefox_write, pprof_write;
 
-/* An error if a result of this size is more than the connection lets one value hold. A writer whose output grows with
- * the samples calls it as it goes, so that it fails before it has used the memory. */
+/* Fails if a result of this size is more than the connection allows in one value. A writer whose output grows with the
+ * samples calls this as it goes, so that it fails before it has used the memory. */
 int export_check_size(uint64_t size, Job *job);
 
 /* Gives the source line to show for a step of a stack, or NULL. When inlined functions are not steps of their own,

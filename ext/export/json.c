@@ -18,7 +18,7 @@ static int put_text(Buffer *out, const char *text, size_t size) {
   return json_put(out, "\"");
 }
 
-/* Digit by digit, since a double would round a time of more than 53 bits. */
+/* This writes digit by digit, since a double would round a time of more than 53 bits. */
 static int put_decimal(Buffer *out, int64_t number, int decimals) {
   uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
   for (; decimals && rest % 10 == 0; decimals--) rest /= 10;

@@ -5,7 +5,7 @@
 
 typedef struct {
   enum { JSON_NULL, JSON_NUMBER, JSON_REAL, JSON_TEXT, JSON_VERBATIM } kind;
-  int decimals; /* of a JSON_NUMBER, which stands for `number` divided by ten that many times */
+  int decimals; /* A JSON_NUMBER is `number` with this many digits after the point. */
   int64_t number;
   double real;
   const char *text;
@@ -28,7 +28,7 @@ static inline JsonValue json_sized_text(const void *text, size_t size) {
 }
 static inline JsonValue json_text(const char *text) { return json_sized_text(text, text ? strlen(text) : 0); }
 
-/* These two take what is JSON already. An empty buffer gives null. */
+/* These two take text that is already JSON. An empty buffer gives null. */
 static inline JsonValue json_literal(const char *json) {
   return (JsonValue){JSON_VERBATIM, .text = json, .size = strlen(json)};
 }
@@ -39,7 +39,7 @@ static inline JsonValue json_written(const Buffer *json) {
 static inline int json_put(Buffer *out, const char *json) { return buffer_append(out, json, strlen(json)); }
 int json_put_value(Buffer *out, JsonValue value);
 
-/* Both leave out the members that are null. The first writes no braces. */
+/* These leave out the members that are null. json_put_members writes no braces. */
 int json_put_members(Buffer *out, const JsonMember *members);
 int json_put_object(Buffer *out, const JsonMember *members);
 

@@ -25,7 +25,8 @@ static int find_name(StackTree *tree, const PathStep *step, uint32_t *id) {
   return map_put(&tree->by_name, step->name_key, *id);
 }
 
-/* A new stack shares most of its path with known ones, so the search for that starts at the leaf. */
+/* A new stack usually shares most of its path with known stacks, so the search for its longest known prefix starts at
+ * the leaf. */
 static int add_stack(StackTree *tree, uint32_t *node) {
   const PathStep *steps = tree->path.items;
   uint32_t known = tree->path.count;

@@ -1,4 +1,5 @@
-/* The state of the aggregates that take folded stacks: a tree of names with one or two weights. */
+/* Gathers folded stacks, such as "main;parse;read", into a tree of names with one or two weights. This is the state of
+ * perf_flamegraph, perf_flamegraph_diff and perf_pprof. */
 #pragma once
 
 #include "ext/core/function.h"
@@ -6,7 +7,7 @@
 
 enum { TREE_ROOT = 0, MAX_WEIGHTS = 2 };
 
-/* A parent's id is below its children's. */
+/* A parent's id is smaller than its children's. */
 typedef struct {
   Weight weights[MAX_WEIGHTS]; /* of the stacks that end here */
   uint32_t name;               /* in StackTree.names; NO_ID for the root */
@@ -19,7 +20,7 @@ typedef struct {
   size_t size;
 } PathStep;
 
-/* A row that is not in the tree yet. Rows wait for each other so that their cache misses overlap. */
+/* A row that is not in the tree yet. Rows are added in batches, so that their cache misses overlap. */
 typedef struct {
   Weight weights[MAX_WEIGHTS];
   Key stack;
@@ -40,10 +41,10 @@ typedef struct {
   const char *label; /* the first title or unit that was not NULL */
 } StackTree;
 
-/* The step of an aggregate whose arguments are a stack, that many weights, and perhaps a label. */
+/* Adds a row of an aggregate whose arguments are a stack, `weight_count` weights, and an optional label. */
 int stack_tree_add(Call *call, int weight_count);
 
-/* The same for one weight. */
+/* Calls stack_tree_add with one weight. */
 int stack_tree_step(Call *call);
 
 /* Adds the rows that still wait. Call it before reading the nodes. */

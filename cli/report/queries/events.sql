@@ -1,4 +1,5 @@
--- The events, with the best one for a picture of CPU time first.
+-- Lists the events, with the one that best stands for CPU time first. An auxiliary event is shown only on request, or
+-- if no other has samples.
 SELECT event, unit = 'ns', samples > 0,
        event GLOB 'context-switches*' OR event GLOB 'sched:*' OR event GLOB '*syscalls:*' OR event = 'offcpu-time'
          -- The samples of a CPU profile in pprof's format only repeat its time.

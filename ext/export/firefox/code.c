@@ -42,7 +42,7 @@ static int find_resource(Code *code, const Function *function, uint32_t *row) {
   return keep_row(&code->resources, key, row);
 }
 
-/* The format gives a function one source file, so it keeps the first that it is seen with. */
+/* The format allows a function only one source file, so a function keeps the first file that it is seen with. */
 static int find_function(Code *code, uint32_t id, const char *file, uint32_t *row) {
   if (find_row(&code->functions, (Key){id}, row)) return SQLITE_OK;
   const Function *function = &code->profile->stacks.functions.items[id];
@@ -75,7 +75,7 @@ static int find_frame(Code *code, Step step, uint32_t *row) {
   return keep_row(&code->frames, key, row);
 }
 
-/* Replaces *stack, which may be NO_ID, by its child. */
+/* Replaces *stack, which may be NO_ID, by the stack that has this step added as its innermost frame. */
 static int descend(Code *code, Step step, uint32_t *stack) {
   uint32_t frame, prefix = *stack;
   TRY(find_frame(code, step, &frame));

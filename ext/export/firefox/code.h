@@ -22,7 +22,7 @@ typedef struct {
   Map rows;
 } KeyedTable;
 
-/* Start with only the first two set. STAGE_STACKS and STAGE_LINES must be built. */
+/* Set `profile` and `budget`, and zero the rest. STAGE_STACKS and STAGE_LINES must be built. */
 typedef struct {
   const Profile *profile;
   Budget *budget;
@@ -30,14 +30,15 @@ typedef struct {
   Columns libraries;                    /* one for each resource */
   ARRAY(const char *) file_of_function; /* by row of `functions` */
   IdColumn stack_of_callsite;
-  IdArray unplaced; /* callsites, innermost first */
+  IdArray unplaced; /* callsites that have no row in `stacks` yet, innermost first */
   Buffer scratch;
 } Code;
 
-/* The text must be pooled or a constant. */
+/* Finds or adds a string's row. Strings are told apart by address, so the text must be from a string pool or a
+ * constant. */
 int code_string(Code *code, const char *text, uint32_t *row);
 
-/* The callsite may be NO_ID. */
+/* Finds or adds the row of a callsite's stack. The callsite may be NO_ID. */
 int code_stack(Code *code, uint32_t callsite, uint32_t *row);
 
 /* Writes the members `libs` and `shared`. */

@@ -1,5 +1,5 @@
-/* The tables of a Firefox profile. Each is an object with an array for each column, and grows here as the text of those
- * arrays. */
+/* The tables of a Firefox profile. In the file a table is an object with an array for each column, so each column is
+ * built here as the JSON text of its array. */
 #pragma once
 
 #include "ext/export/json.h"
@@ -13,19 +13,19 @@ typedef struct {
   uint32_t length;
 } Columns;
 
-/* What all tables of a file share. */
+/* Counts the bytes and rows of all tables of a file together. */
 typedef struct {
   Job *job;
   uint64_t size, rows;
 } Budget;
 
-/* Also polls for an interrupt, and fails once the tables together are too large to return. */
+/* Appends a row. It also polls for an interrupt, and fails once the tables together are too large to return. */
 int columns_add_row(Columns *table, const JsonValue *row, size_t count, Budget *budget);
 #define columns_add(table, budget, ...) \
   columns_add_row(table, (const JsonValue[]){__VA_ARGS__}, COUNT_OF(((const JsonValue[]){__VA_ARGS__})), budget)
 
-/* Writes the members of the table's object. `layout` names its columns in order. One that is given a value there has
- * that value in every row, and was not part of the rows that were added. */
+/* Writes the members of the table's object. `layout` names the columns in order. A member of `layout` that has a value
+ * is a constant column, which was not part of the rows that were added. */
 int columns_put(const Columns *table, const JsonMember *layout, Buffer *out, Job *job);
 
 /* Writes a table of one column as an array. */

@@ -34,7 +34,7 @@ static int put_categories(Buffer *out) {
   return json_put(out, "]");
 }
 
-/* The viewer takes this for the width of a sample. */
+/* Gives the time between samples, which the viewer draws as a sample's width. */
 static int64_t sampling_interval(const Timeline *timeline) {
   enum { DEFAULT_INTERVAL = 1000 * 1000, SECOND = 1000 * 1000 * 1000 };
   if (timeline->cpu_event == NO_ID) return DEFAULT_INTERVAL;
@@ -45,7 +45,7 @@ static int64_t sampling_interval(const Timeline *timeline) {
                               : DEFAULT_INTERVAL;
 }
 
-/* In Unix nanoseconds, or 0 if that was not recorded. */
+/* Gives the profile's start in nanoseconds since 1970, or 0 if that was not recorded. */
 static int64_t start_time(const Profile *profile) {
   const File *file = profile->model.files.items;
   if (profile->model.runs.count != 1 || !file->wall_clock_ns) return 0;
@@ -56,7 +56,8 @@ static bool is_main(const Timeline *timeline, uint32_t track) {
   return map_get(&timeline->main_track, (Key){timeline->tracks.items[track].utid}) == track;
 }
 
-/* The place among the main tracks of the one with the most samples. The viewer would often start at the idle task. */
+/* Gives the position, among the main tracks, of the track with the most samples. The file selects it, since the viewer
+ * would often open on the idle task. */
 static uint32_t busiest_track(const Timeline *timeline) {
   uint32_t busiest = 0, most = 0, place = 0;
   for (uint32_t id = 0; id < timeline->tracks.count; id++) {

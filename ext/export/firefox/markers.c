@@ -37,7 +37,8 @@ typedef struct {
   uint32_t sample;    /* whose stack it has, or NO_ID */
 } Marker;
 
-/* A stack of one frame would only repeat the tracepoint's own place. */
+/* Adds the sample's stack as the marker's cause. A stack of one frame is left out, since it would only repeat where the
+ * tracepoint is. */
 static int put_cause(Timeline *timeline, uint32_t sample) {
   const Model *model = &timeline->profile->model;
   uint32_t stack, callsite = sample == NO_ID ? NO_ID : sample_callsite(model, sample);
@@ -62,7 +63,8 @@ static int add_marker(Timeline *timeline, Marker marker, const JsonMember *data)
                      json_id(marker.phase), json_id(marker.category), json_written(&timeline->data));
 }
 
-/* A selection keeps what its threads did between its first sample and its last. */
+/* With a selection, a marker is kept if its thread has selected samples, and it lies between the first and the last
+ * selected sample. */
 static bool is_wanted(const Timeline *timeline, uint32_t utid, int64_t start, int64_t end) {
   return !timeline->selection || (map_get(&timeline->main_track, (Key){utid}) != NO_ID && start <= timeline->last_ts &&
                                   end >= timeline->first_ts);
@@ -70,7 +72,7 @@ static bool is_wanted(const Timeline *timeline, uint32_t utid, int64_t start, in
 
 enum { NUMBER_TEXT_SIZE = 24 };
 
-/* As text, since the viewer would round a large number and put commas in an id. */
+/* Gives the number as text, since the viewer would round a large number and put commas in an id. */
 static JsonValue json_digits(char text[NUMBER_TEXT_SIZE], int64_t number) {
   return json_text(number == NO_VALUE ? NULL : sqlite3_snprintf(NUMBER_TEXT_SIZE, text, "%lld", (long long)number));
 }
@@ -120,7 +122,8 @@ static int add_syscall(Timeline *timeline, const Syscall *call) {
                                  {"number", json_digits(number, kind->name ? NO_VALUE : kind->number)}));
 }
 
-/* Every payload starts with the same few numbers, which would fill the marker's label. */
+/* Drops the braces and the leading common_ fields. Every tracepoint has those fields, and they would fill the marker's
+ * label. */
 static JsonValue own_fields(JsonValue object) {
   static const char common[] = "\"common_";
   if (object.size < 2) return object;

@@ -24,7 +24,8 @@ int64_t timeline_sample_time(const Timeline *timeline, uint32_t sample) {
   return ts == NO_VALUE ? 0 : time_since(timeline->origins.items[sample_file(model, sample)->run], ts);
 }
 
-/* Only one event may, since the viewer adds up the CPU use of a process's tracks. */
+/* Chooses the event that draws the graphs of CPU use. There can be only one, since the viewer adds up the CPU use of a
+ * process's tracks. */
 static uint32_t choose_cpu_event(const Timeline *timeline) {
   const Events *events = &timeline->profile->model.events;
   for (uint32_t id = 0; id < events->count && !timeline_is_weighed(timeline); id++) {
@@ -42,7 +43,7 @@ static int find_track(Timeline *timeline, uint32_t utid, uint32_t event, ThreadT
   return SQLITE_OK;
 }
 
-/* A thread's markers go beside its first event that is no tracepoint, if it has one. */
+/* A thread's main track is that of its first event, preferring one that is not a tracepoint. */
 static int choose_main_tracks(Timeline *timeline) {
   const Event *events = timeline->profile->model.events.items;
   for (uint32_t id = 0; id < timeline->tracks.count; id++) {
@@ -79,7 +80,7 @@ static int add_sample(Timeline *timeline, const SampleWalk *walk) {
   TRY(code_stack(&timeline->code, sample_callsite(model, walk->sample), &stack));
   timeline->last_ts = sample_ts(model, walk->sample);
   if (timeline->first_ts == NO_VALUE) timeline->first_ts = timeline->last_ts;
-  /* Samples without a time come first. */
+  /* Samples without a time sort first, so the last sample has a time if any does. */
   bool has_times = sample_ts(model, model->samples.count - 1) != NO_VALUE;
   int64_t time =
       has_times ? timeline_sample_time(timeline, walk->sample) : (int64_t)track->samples.length * UNTIMED_STEP;

@@ -1,10 +1,11 @@
-/* The tracks of a Firefox profile. The viewer adds up all samples of a track, so a thread has one for each event. */
+/* The tracks of a Firefox profile. The viewer adds up all samples of a track, so a thread has one track for each event.
+ * One of them, its main track, also holds the thread's markers. */
 #pragma once
 
 #include "ext/export/firefox/code.h"
 #include "vtab/analysis/selection.h"
 
-enum { MILLISECONDS = 6 }; /* the decimals that make them of nanoseconds */
+enum { MILLISECONDS = 6 }; /* the decimals that turn nanoseconds into milliseconds */
 
 typedef struct {
   uint32_t utid;  /* NO_ID for samples that have no thread */
@@ -12,7 +13,7 @@ typedef struct {
   Columns samples, markers;
 } ThreadTrack;
 
-/* Times are nanoseconds. Zero-initialise, and set the first three. */
+/* Times are in nanoseconds. Set `profile`, `selection` and the budget's job, and zero the rest. */
 typedef struct {
   const Profile *profile;
   const Selection *selection;
@@ -28,7 +29,7 @@ typedef struct {
 
 int timeline_add_samples(Timeline *timeline);
 
-/* Comes after the samples. */
+/* Call this after timeline_add_samples. */
 int timeline_add_markers(Timeline *timeline);
 
 /* The array that tells the viewer how to show the markers. */
@@ -36,13 +37,13 @@ extern const char marker_schemas[];
 
 void timeline_free(Timeline *timeline);
 
-/* Adds a track without samples if the thread has none. */
+/* Finds the thread's main track. If the thread has no track, adds one without samples. */
 int timeline_main_track(Timeline *timeline, uint32_t utid, ThreadTrack **track);
 
-/* Since the start of the sample's run; 0 if it has no time. */
+/* Gives the time since the start of the sample's run, or 0 if the sample has no time. */
 int64_t timeline_sample_time(const Timeline *timeline, uint32_t sample);
 
-/* A selection's own weights have no known unit. */
+/* Whether a selection replaces the periods by its own weights, whose unit is not known. */
 static inline bool timeline_is_weighed(const Timeline *timeline) {
   return timeline->selection && timeline->selection->weights;
 }
@@ -60,7 +61,7 @@ static inline bool track_shows_cpu_use(const Timeline *timeline, const ThreadTra
   return track->event != NO_ID && track->event == timeline->cpu_event && !track_is_idle(timeline, track);
 }
 
-/* Damaged times may be too far apart for 63 bits. */
+/* The difference is clamped, since the times in a damaged file may be too far apart for 63 bits. */
 static inline int64_t time_since(int64_t origin, int64_t ts) {
   int64_t time;
   return __builtin_sub_overflow(ts, origin, &time) ? INT64_MAX : MAX(time, 0);

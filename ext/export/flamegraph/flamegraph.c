@@ -1,5 +1,5 @@
-/* perf_flamegraph and perf_flamegraph_diff. The picture is complete without its script, which fits it to the window and
- * adds zoom, search and the other direction. */
+/* perf_flamegraph and perf_flamegraph_diff draw a flame graph as SVG. The picture is complete without its script. The
+ * script fits it to the window, and adds zoom, search and a switch between top-down and bottom-up. */
 #include "ext/core/function.h"
 #include "ext/export/flamegraph/layout.h"
 #include "ext/export/flamegraph/text.h"
@@ -10,8 +10,8 @@ extern const char flamegraph_css[], flamegraph_js[];
 
 enum { WIDTH = 1200, MARGIN = 10, ROW_HEIGHT = 17, HEADER_HEIGHT = 76, LONGEST_TITLE = 1000 };
 enum { FRAMES_WIDTH = WIDTH - 2 * MARGIN };
-enum { DRAWN_SIZE = 3 << 20, BOTH_SIZE = 4 << 20 }; /* the narrowest frames go until the others fit in these bytes */
-enum { LONGEST_NAME = 64 << 10 }; /* in characters of up to 5 bytes, so that the last frame cannot add a megabyte */
+enum { DRAWN_SIZE = 3 << 20, BOTH_SIZE = 4 << 20 }; /* in bytes; the narrowest frames are dropped to fit */
+enum { LONGEST_NAME = 64 << 10 }; /* in characters of up to 5 bytes, so one frame stays under a megabyte */
 #define CHARACTER_WIDTH 7.25      /* of the style sheet's font; the script has the same figure */
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
   const char *unit; /* or NULL */
 } Flamegraph;
 
-/* The frames of one direction. */
+/* The frames of one direction, either top-down or bottom-up. */
 typedef struct {
   const Flamegraph *graph;
   FlameLayout layout;
@@ -78,8 +78,8 @@ static int draw_frame(View *view, const FlameFrame *frame) {
   return buffer_format(out, "</g>\n");
 }
 
-/* A line from which the script can draw the frame. It could not work one direction out from the other, since each lacks
- * its narrowest frames. */
+/* Appends a line of text from which the script can draw a frame of the other direction. The script could not compute
+ * one direction from the other, since each lacks its narrowest frames. */
 static int list_frame(View *view, const FlameFrame *frame) {
   TRY(buffer_format(&view->text, "%.3f\t%u\t%.3f\t#%06x\t", frame->x * FRAMES_WIDTH, frame->depth * ROW_HEIGHT,
                     frame->width * FRAMES_WIDTH, colour_of(view, frame)));
@@ -161,7 +161,7 @@ static int set_option(void *options, const char *name, const char *value, Job *j
   return *value ? strings_intern(&graph->tree.strings, value, SIZE_MAX, &graph->unit) : SQLITE_OK;
 }
 
-/* As with the title, the first options that are not NULL count. */
+/* The options, like the title, are taken from the first row in which they are not NULL. */
 static int add_row(Call *call, int weight_count) {
   Flamegraph *graph = call->state;
   int index = weight_count + 2;

@@ -1,7 +1,8 @@
-/* The bottom-up tree can be far larger than the top-down one, so only the frames that are drawn are ever split. */
+/* The bottom-up tree can be far larger than the top-down one, so a frame's children are computed only if the frame is
+ * drawn. */
 #include "ext/export/flamegraph/layout.h"
 
-/* About a tenth of a pixel. */
+/* This share of the whole width is about a tenth of a pixel. */
 #define NARROWEST_FRAME (1.0 / 11800)
 
 static Weight sum_of(const Weight *weights) { return weights[0] + weights[1]; }
@@ -103,7 +104,7 @@ static int find_callees(FlameLayout *layout, const FlameFrame *frame) {
   return SQLITE_OK;
 }
 
-/* Deals the frame's stacks out by their next names. */
+/* Groups the stacks that pass through the frame by the name of their next caller. Each group is a child. */
 static int find_callers(FlameLayout *layout, const FlameFrame *frame) {
   const StackNode *nodes = layout->tree->nodes.items;
   for (uint32_t leaf = frame->members, next; leaf != NO_ID; leaf = next) {
@@ -133,7 +134,8 @@ static int compare_widths(const void *left, const void *right) {
   return order ? order : compare_names(left, right);
 }
 
-/* Siblings stand in the order of their names. Bottom-up there are too many to scan, so the widest come first. */
+/* Top-down, siblings are sorted by name. Bottom-up there are too many for a reader to search, so the widest come
+ * first. */
 static int place_children(FlameLayout *layout, const FlameFrame *parent) {
   FlameFrame *children = layout->children.items;
   uint32_t count = 0;

@@ -1,5 +1,5 @@
-/* Gives a flame graph's frames one by one, widest first, so that the caller can stop when the picture is large enough.
- */
+/* Gives a flame graph's frames one by one, widest first, so that the caller can stop once the picture is large
+ * enough. */
 #pragma once
 
 #include "ext/export/stack_tree.h"
@@ -17,13 +17,13 @@ typedef struct {
   uint32_t first_child;
 } Subtree;
 
-/* Start with only the first three set. */
+/* Set `tree`, `is_bottom_up` and `job`, and zero the rest. */
 typedef struct {
   const StackTree *tree;
   bool is_bottom_up;
   Job *job;
   Weight totals[MAX_WEIGHTS];
-  ARRAY(FlameFrame) waiting;  /* a heap of the frames whose parents have been given */
+  ARRAY(FlameFrame) waiting;  /* a heap of the frames that can come next, since their parents have come */
   ARRAY(FlameFrame) children; /* of the frame at hand */
   uint32_t *next_member;      /* for each node */
   Subtree *subtrees;          /* top-down, for each node */

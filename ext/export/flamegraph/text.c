@@ -28,7 +28,8 @@ int flame_append_text(Buffer *out, const char *text, size_t limit) {
   return characters <= limit ? SQLITE_OK : buffer_append(out, "..", 2);
 }
 
-/* The size of what only looks like brackets: an operator's name, an arrow, "()", or a receiver as in Go's ".(*T)". */
+/* Gives the size of a leading token whose brackets must not be folded, or 0. Such a token is an operator's name, an
+ * arrow, "()", or a Go receiver such as ".(*T)". */
 static size_t false_brackets_size(const char *text) {
   if (text_starts_with(text, "operator")) return strlen("operator") + strspn(text + strlen("operator"), "<=>-");
   if (text_starts_with(text, ".(")) {
@@ -51,7 +52,8 @@ static int fold_brackets(Buffer *out, const char *name, size_t kept) {
   return array_push(out, '\0');
 }
 
-/* What follows the namespaces and classes, or the path of a Go package. A JIT's name ends in its file instead. */
+/* Gives the name without its namespaces and classes, or without the path of its Go package. A JIT's name has a colon or
+ * a space and ends in the path of a file, which is kept. */
 static const char *without_scope(const char *name) {
   const char *own = name;
   for (const char *scope; (scope = strstr(own, "::"));) own = scope + 2;

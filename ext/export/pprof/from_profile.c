@@ -1,14 +1,15 @@
-/* The pprof format of perf_export. A location is a frame, and has the functions that reports see there, so that pprof's
- * figures are theirs. */
+/* Writes a profile in pprof's format, for perf_export. Each frame becomes a location with the functions that reports
+ * show there, so pprof's figures agree with the reports. */
 #include "ext/export/export.h"
 #include "ext/export/pprof/writer.h"
 #include "vtab/analysis/tally.h"
 #include "vtab/base/file.h"
 
-/* The frames' locations and the model's mappings follow these, which stand for samples without a stack. */
+/* Samples without a stack use the location and the mapping NOWHERE. The real ones are numbered from FIRST_ID. */
 enum { NOWHERE = 1, FIRST_ID };
 
-/* With a key of a frame, the tallies tell stacks apart. */
+/* Samples are grouped by the labels that they get. KEY_SYMBOL is there because a key of frames makes the tallies tell
+ * stacks apart. */
 enum { KEYS = 1 << KEY_PID | 1 << KEY_TID | 1 << KEY_PROCESS | 1 << KEY_COMM | 1 << KEY_SYMBOL };
 
 typedef struct {
@@ -86,7 +87,8 @@ static int add_sample(Exporter *exporter, const StackTally *stack) {
   return export_check_size(exporter->writer.profile.count, exporter->job);
 }
 
-/* Readers take the end of the file's name for the module, so a path that ends otherwise is left out. */
+/* Gives a mapping's file name. Readers take its last part for the module, so if the path does not end in the module's
+ * name, that name is used alone. */
 static const char *file_of(const Binary *binary) {
   if (!strcmp(binary->module, UNKNOWN_NAME)) return NULL;
   const char *path = binary->printable_path;
@@ -101,7 +103,8 @@ static int add_mapping(Exporter *exporter, uint32_t id) {
                                            binary->build_id, true, exporter->model->has_inlines});
 }
 
-/* The mapping with the most frames that is neither the kernel's nor a library's; or NO_ID. */
+/* Guesses the program's mapping: the one with the most frames that is neither the kernel's nor a library's. Gives NO_ID
+ * if there is none. */
 static uint32_t find_program(const Exporter *exporter) {
   uint32_t program = NO_ID, most_frames = 0;
   for (uint32_t id = 0; id < exporter->model->mappings.count; id++) {

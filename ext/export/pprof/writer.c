@@ -4,6 +4,7 @@
 #include <math.h>
 #include <zlib.h>
 
+/* These are the numbers of the fields in profile.proto. */
 enum { PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION, PROFILE_FUNCTION, PROFILE_STRING };
 enum { PROFILE_DURATION = 10, PROFILE_DEFAULT_TYPE = 14 };
 enum { VALUE_TYPE = 1, VALUE_UNIT };
@@ -33,7 +34,7 @@ static int put_bytes(Buffer *out, unsigned field, const void *bytes, size_t size
   return buffer_append(out, bytes, size);
 }
 
-/* Empties `message`. */
+/* Appends a nested message, and empties its buffer for the next one. */
 static int put_message(Buffer *out, unsigned field, Buffer *message) {
   uint32_t size = message->count;
   message->count = 0;
@@ -89,7 +90,8 @@ static int find_function(PprofWriter *writer, const PprofLine *line, uint32_t *i
   if ((*id = map_get(&writer->function_ids, key)) != NO_ID) return SQLITE_OK;
   TRY(put_number(&writer->inner, FUNCTION_ID, *id = ++writer->functions));
   TRY(put_text(writer, &writer->inner, FUNCTION_NAME, line->name));
-  /* pprof takes a name that equals its symbol for one to demangle, and would strip it of its brackets. */
+  /* The symbol is left out if it equals the name. pprof would otherwise demangle the name, which strips it of its
+   * brackets. */
   if (line->symbol && strcmp(line->symbol, line->name) != 0)
     TRY(put_text(writer, &writer->inner, FUNCTION_SYMBOL, line->symbol));
   TRY(put_text(writer, &writer->inner, FUNCTION_FILE, line->file));
@@ -115,7 +117,7 @@ static int put_label(PprofWriter *writer, const PprofLabel *label) {
   TRY(put_text(writer, &writer->inner, LABEL_KEY, label->key));
   TRY(put_text(writer, &writer->inner, LABEL_TEXT, label->text));
   TRY(put_number(&writer->inner, LABEL_NUMBER, (uint64_t)label->number));
-  /* pprof drops a 0 that has no unit, and prints no unit for this one. */
+  /* pprof drops a label of 0 that has no unit. The unit "unit" keeps the label, and pprof does not print it. */
   if (!label->text) TRY(put_text(writer, &writer->inner, LABEL_UNIT, "unit"));
   return put_message(&writer->message, SAMPLE_LABEL, &writer->inner);
 }

@@ -4,7 +4,8 @@
 #include "vtab/base/job.h"
 #include "vtab/base/map.h"
 
-/* Zero-initialise. Texts are told apart by their addresses, so they must last as long as it does; NULL is "". */
+/* Zero-initialise to start. Texts are told apart by their addresses, so they must outlive the writer. A NULL text means
+ * "". */
 typedef struct {
   Buffer profile, message, inner;
   uint32_t strings, functions;
@@ -22,7 +23,7 @@ typedef struct {
   uint32_t line; /* 0 if not known */
 } PprofLine;
 
-/* It has a text, or else a number. */
+/* A label has a number if its text is NULL. */
 typedef struct {
   const char *key, *text;
   int64_t number;
@@ -49,8 +50,8 @@ int pprof_add_location(PprofWriter *writer, uint32_t id, uint32_t mapping, uint6
                        uint32_t line_count);
 int pprof_add_sample(PprofWriter *writer, const PprofSample *sample);
 
-/* Values are integers. Adds a weight to its type's running total, and sets *value so that the values keep that total.
- */
+/* pprof's values are integers. This adds a weight to the running total of its type, and rounds it into *value so that
+ * the values add up to the rounded total. */
 int pprof_round(Weight *total, Weight weight, uint64_t *value, Job *job);
 
 /* Appends the file to `out`. */

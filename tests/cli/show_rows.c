@@ -1,4 +1,6 @@
-// Shows any query's result as a subcommand would: show_rows table|csv|json SQL.
+/* Shows any query's result as a subcommand would: show_rows table|csv|json SQL. */
+#include <stddef.h>
+
 #include "cli/common/fail.h"
 #include "cli/display/display.h"
 

@@ -24,8 +24,7 @@ def show_rows(tmp_path_factory):
     program = tmp_path_factory.mktemp("display") / "show_rows"
     run("gcc", "-std=c11", "-D_GNU_SOURCE", "-I.", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-o",
         program, "tests/cli/show_rows.c", "cli/common/fail.c", "cli/common/text.c", "cli/common/characters.c",
-        "cli/common/wrap.c",
-        *ROOT.glob("cli/display/*.c"), "-lsqlite3", "-lm", cwd=ROOT)
+        "cli/common/wrap.c", *ROOT.glob("cli/display/*.c"), "-lsqlite3", "-lm", cwd=ROOT)
     return program
 
 

@@ -10,8 +10,9 @@ import subprocess
 
 import pytest
 
-from support import RECORDINGS, ROOT, WORKLOADS, memory, perftool, table
+from support import RECORDINGS, WORKLOADS, memory, perftool, table
 from support.binaries import compile_binary, function, functions, library
+from support.command import COMMAND
 from support.database import leaky_host_environment
 from support.perfabi import Field, Type
 from support.perfdata import Recording
@@ -20,7 +21,6 @@ from support.perffile import file_bytes
 from support.programs import TIMEOUT
 from support.terminal import terminal
 
-COMMAND = ROOT / "bin/perfsql"
 SYMBOLS = [f"--symfs={RECORDINGS / 'symfs'}", f"--kallsyms={RECORDINGS / 'kallsyms.txt'}"]
 PIPELINE = ["-i", RECORDINGS / "sched-pipeline.data", *SYMBOLS]
 SYSCALLS = ["-i", RECORDINGS / "syscalls/perf.data"]

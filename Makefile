@@ -22,7 +22,8 @@ VERSION := $(shell cat VERSION)
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wno-missing-field-initializers -Wno-format-nonliteral
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFSQL_VERSION='"$(VERSION)"' -I.
 LIBRARIES := -ldw -lelf -lzstd -llzma -lz -liberty -lm -pthread
-# Builds with a sanitizer have small chunks and poll often, so that small fixtures reach both boundaries and polls.
+# Builds with a sanitizer store rows in small chunks, read small blocks and check for interrupts often, so that the
+# tests' small files cross the boundaries of chunks and blocks, and can be interrupted inside loops.
 SMALL_STEPS := -DCHUNK_BITS=8 -DPOLL_BITS=2 -DLINES_BLOCK_SIZE=61
 SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer $(SMALL_STEPS)
 SANITIZE_THREADS := -O0 -g1 -fsanitize=thread $(SMALL_STEPS)
@@ -33,10 +34,11 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 COMMAND_SOURCES := $(sort $(shell find cli -name '*.c'))
 COMMAND_EMBEDDED := $(sort $(shell find cli -name '*.sql' -o -name '*.txt'))
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/cli/embedded.o
-# tests/recordings holds the source of a recorded binary, whose lines must not move.
+FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/fuzz/*.c))
 MAN_PAGE := share/man/man1/perfsql.1
 BASH_COMPLETION := share/bash-completion/completions/perfsql
 ZSH_COMPLETION := share/zsh/site-functions/_perfsql
+# tests/recordings is left out because it holds the sources of recorded programs, whose lines must not move.
 ALL_C = $(filter-out tests/recordings/%,$(sort $(shell find cli examples ext vtab tests -name '*.[ch]' -o -name '*.cc')))
 DISTRIBUTED := .ci .clang-format .clang-tidy .gitignore LICENSE MANIFEST.in Makefile README.md VERSION bin bindings cli docs \
   eslint.config.js examples ext licenses package.json pyproject.toml setup.cfg setup.py sql sqlite_ext.def tests tools vtab
@@ -113,7 +115,7 @@ demo:
 sanitize:
 	@$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
 
-# The tests ask for this build by its absolute path, and the .d files hold for only one spelling.
+# The tests ask for this build by its absolute path. The .d files work for only one spelling of the path, so use that.
 tsan:
 	@$(MAKE) BUILD=$(abspath $(BUILD))/tsan CFLAGS='$(SANITIZE_THREADS)'
 
@@ -149,7 +151,7 @@ test-fleet:
 	@$(MAKE) -s $(JOBS)
 	$(PYTHON) -m pytest -q tests/shipping/check_fleet.py
 
-# Only the library and the shell are linked, so that nothing else comes from conda-forge.
+# The folder `only` has links to SQLite's library and shell alone, so that the tests use nothing else from conda-forge.
 test-newest-sqlite:
 	@$(MAKE) -s $(JOBS) all tsan
 	rm -rf $(BUILD)/sqlite
@@ -165,11 +167,11 @@ fuzz:
 	@$(MAKE) -s $(JOBS) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' $(BUILD)/fuzz/fuzzer
 	PYTHONPATH=tests $(PYTHON) tests/fuzz/run.py $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ)
 
-$(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzzer.o $(OBJECTS) \
+$(BUILD)/fuzzer: $(FUZZ_OBJECTS) $(OBJECTS) \
   $(addprefix $(BUILD)/cli/,shell/dialect.o common/text.o common/fail.o common/characters.o common/wrap.o)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES) -lsqlite3
 
-# Where npm finds no binary it compiles SQLite, which takes minutes with optimisation.
+# If npm finds no prebuilt binary, it compiles SQLite, which would take minutes with optimisation on.
 $(BUILD)/node/node_modules/better-sqlite3:
 	CFLAGS=-O0 CXXFLAGS=-O0 npm install --silent --prefix $(BUILD)/node better-sqlite3@12
 
@@ -212,4 +214,4 @@ clean:
 
 .PHONY: all install uninstall version dist demo sanitize tsan test test-sweeps test-packages test-fleet test-newest-sqlite \
   test-bindings test-readers fuzz bench lint library-reference format clean
--include $(OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d) $(BUILD)/tests/fuzz/fuzzer.d
+-include $(OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d) $(FUZZ_OBJECTS:.o=.d)

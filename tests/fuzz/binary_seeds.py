@@ -29,7 +29,7 @@ def write_recording(path):
 
 
 def plain_binaries(folder):
-    """A library for each machine: whole, as a debug file, without section headers, and in an archive."""
+    """A library for each machine, with and without section headers; also one debug file and one archive."""
     whole, debug, archive = (folder / name for name in ("seed.so", "seed.debug", "seed.zip"))
     for machine in MACHINES:
         run("clang", f"--target={machine}", "-fuse-ld=lld", "-shared", "-fPIC", "-nostdlib", "-DDYNAMIC", "-o", whole,
@@ -48,7 +48,7 @@ def plain_binaries(folder):
 
 
 def with_debug_data(folder, compiler, packer, *flags):
-    """Without a packer the .dwo file stands for the package, and serves as well."""
+    """A binary and its .dwp file, which `packer` makes. Without a packer the .dwo file is used, if there is one."""
     source = folder / "seed.c"
     source.write_text(f'#include "{WORKLOADS}/inlined.h"\nint out(int);\nint f(int n) {{ return out(stir(n, n)); }}\n')
     run(compiler, "-O2", "-fPIC", *flags, "-c", source, cwd=folder)

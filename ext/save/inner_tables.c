@@ -2,6 +2,7 @@
 
 #include "ext/save/placement_tables.h"
 #include "ext/save/tree_layout.h"
+#include "vtab/tables/branch_tables.h"
 #include "vtab/tables/catalog.h"
 #include "vtab/tables/getters.h"
 

@@ -2,8 +2,7 @@
 
 static int compare_losses(const void *left, const void *right) {
   const RunLoss *a = left, *b = right;
-  if (a->run != b->run) return a->run < b->run ? -1 : 1;
-  return (a->until > b->until) - (a->until < b->until);
+  return a->run != b->run ? COMPARE(a->run, b->run) : COMPARE(a->until, b->until);
 }
 
 int losses_gather(Losses *losses, const Model *model) {

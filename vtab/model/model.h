@@ -274,6 +274,14 @@ static inline uint64_t sample_period(const Model *model, uint32_t sample) {
   return period ? *period : sample_sampler(model, sample)->period;
 }
 
+/* The sample's raw data, set to be read in the byte order of its tracepoint's format. */
+static inline Bytes sample_payload(const Model *model, uint32_t sample) {
+  const TraceFormat *format = sample_sampler(model, sample)->format;
+  Bytes payload = payloads_get(&model->samples.payloads, sample);
+  payload.swap = format && format->swap;
+  return payload;
+}
+
 /* An UnwindError. */
 static inline uint8_t sample_unwind_error(const Model *model, uint32_t sample) {
   return sample < model->samples.unwind_error.count ? *chunked_at(&model->samples.unwind_error, sample) : 0;

@@ -35,8 +35,7 @@ static int annotate(void *context, const SymbolSources *sources) {
 static int open_rows(Rows *rows, bool is_by_line) {
   Profile *profile = rows->dataset.data;
   Selection storage, *selection;
-  TRY(selection_decode(rows->arguments[1], profile->model.samples.count, rows->table->name, &storage, &selection,
-                       rows->job));
+  TRY(rows_selection(rows, 1, &storage, &selection));
   bool *is_match = NULL;
   int rc = function_match(&profile->stacks, rows->arguments[0], rows->table->name, &is_match, rows->job);
   Annotating task = {rows,
@@ -78,15 +77,11 @@ static Cell get_source_file(const At *at) { return cell_text(place(at)->file); }
 static Cell get_line(const At *at) { return cell_id(place(at)->line); }
 static Cell get_inlined(const At *at) { return cell_text(place(at)->inlined); }
 
-/* These read the member of the row's Cost that lies at the column's `parameter`. */
-static const Tally *tally(const At *at) { return (const void *)((const char *)row(at)->cost + at->column->parameter); }
-static Cell get_samples(const At *at) { return cell_integer(tally(at)->samples); }
-static Cell get_period(const At *at) { return cell_weight(tally(at)->period); }
-
-static Cell get_pct(const At *at) {
-  const Annotation *annotation = at->rows->state;
-  return cell_percent(tally(at)->period, annotation->reach.event_periods[row(at)->event]);
+static Weight event_period(const At *at) {
+  return ((const Annotation *)at->rows->state)->reach.event_periods[row(at)->event];
 }
+static Cell get_self_pct(const At *at) { return cell_percent(row(at)->self.period, event_period(at)); }
+static Cell get_total_pct(const At *at) { return cell_percent(row(at)->total.period, event_period(at)); }
 
 // clang-format off
 #define FUNCTION_COLUMNS                                                \
@@ -95,14 +90,6 @@ static Cell get_pct(const At *at) {
   {"function", "TEXT", get_function, .flags = COMMON},                  \
   {"module", "TEXT", get_module, .flags = COMMON},                      \
   {"file", "TEXT", get_file, .flags = COMMON}
-
-#define FIGURE_COLUMNS                                                      \
-  {"self_samples", "INTEGER", get_samples, offsetof(Cost, self), COMMON},   \
-  {"self_period", "INTEGER", get_period, offsetof(Cost, self), COMMON},     \
-  {"self_pct", "REAL", get_pct, offsetof(Cost, self), COMMON},              \
-  {"total_samples", "INTEGER", get_samples, offsetof(Cost, total), COMMON}, \
-  {"total_period", "INTEGER", get_period, offsetof(Cost, total), COMMON},   \
-  {"total_pct", "REAL", get_pct, offsetof(Cost, total), COMMON}
 // clang-format on
 
 static const Column annotate_columns[] = {
@@ -115,7 +102,7 @@ static const Column annotate_columns[] = {
     {"source_file", "TEXT", get_source_file, .flags = COMMON},
     {"line", "INTEGER", get_line},
     {"inlined_function", "TEXT", get_inlined, .flags = COMMON},
-    FIGURE_COLUMNS,
+    FIGURE_COLUMNS(AnnotationRow, get_self_pct, get_total_pct),
     {0},
 };
 const Table annotate_table = {"perf_annotate",
@@ -136,7 +123,7 @@ static const Column source_columns[] = {
     {"source_file", "TEXT", get_source_file, .flags = COMMON},
     {"line", "INTEGER", get_line},
     {"text", "TEXT", get_text},
-    FIGURE_COLUMNS,
+    FIGURE_COLUMNS(AnnotationRow, get_self_pct, get_total_pct),
     {0},
 };
 const Table source_table = {"perf_source",

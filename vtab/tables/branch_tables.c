@@ -1,4 +1,6 @@
 /* perf_branch, the recorded branches, and perf_stream, their hot sequences. */
+#include "vtab/tables/branch_tables.h"
+
 #include "vtab/tables/catalog.h"
 #include "vtab/tables/getters.h"
 
@@ -70,8 +72,7 @@ const Table branch_table = {"perf_branch", branch_columns,     STAGE_SAMPLES, 10
 
 int open_streams(Rows *rows) {
   Selection storage, *selection;
-  TRY(selection_decode(rows->arguments[0], rows_model(rows)->samples.count, rows->table->name, &storage, &selection,
-                       rows->job));
+  TRY(rows_selection(rows, 0, &storage, &selection));
   Streams *streams = rows->state;
   *streams = (Streams){&rows_profile(rows)->stacks, &rows_profile(rows)->shown, BY_LINE};
   TRY(streams_build(streams, selection, rows->job));

@@ -13,8 +13,9 @@ extern const Table health_table, file_table;                                    
 extern const Table report_table, call_table, report_by_table;                             /* report_tables.c */
 extern const Table callees_table, callers_table;                                          /* tree_tables.c */
 extern const Table annotate_table, source_table;                                          /* annotate_tables.c */
-extern const Table counter_table, track_table, slice_table, cgroup_table;                 /* counter_tables.c */
+extern const Table counter_table, track_table, cgroup_table;                              /* counter_tables.c */
 extern const Table any_track_table, cpu_track_table;                                      /* counter_tables.c */
+extern const Table slice_table;                                                           /* slice_table.c */
 extern const Table cpu_table;                                                             /* cpu_table.c */
 extern const Table stat_table;                                                            /* stat_table.c */
 extern const Table stay_table, state_table, path_table, thread_report_table;              /* sched_tables.c */

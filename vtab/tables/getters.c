@@ -2,6 +2,11 @@
 
 #include "vtab/base/file.h"
 
+int rows_selection(const Rows *rows, int argument, Selection *storage, Selection **selection) {
+  return selection_decode(rows->arguments[argument], rows_model(rows)->samples.count, rows->table->name, storage,
+                          selection, rows->job);
+}
+
 Cell cell_sample_field(const Model *model, uint32_t sample, SampleField field) {
   if (field == FIELD_PERIOD) return cell_weight(sample_period(model, sample));
   const uint64_t *value = sample_field(model, sample, field);
@@ -10,6 +15,7 @@ Cell cell_sample_field(const Model *model, uint32_t sample, SampleField field) {
 }
 
 Cell get_sample_ts(const At *at) { return cell_optional(sample_ts(model_at(at), at->row)); }
+Cell get_sample_comm(const At *at) { return cell_text(sample_context(model_at(at), at->row)->comm); }
 Cell get_sample_field(const At *at) { return cell_sample_field(model_at(at), at->row, at->column->parameter); }
 
 Cell get_sample_cpu(const At *at) {

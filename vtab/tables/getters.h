@@ -2,8 +2,8 @@
  * reaches that row with `via`. */
 #pragma once
 
+#include "vtab/analysis/selection.h"
 #include "vtab/analysis/stack_text.h"
-#include "vtab/analysis/streams.h"
 #include "vtab/engine/table.h"
 #include "vtab/profile/profile.h"
 
@@ -12,11 +12,15 @@ static inline const Model *rows_model(const Rows *rows) { return &rows_profile(r
 static inline const Profile *profile_at(const At *at) { return at->dataset; }
 static inline const Model *model_at(const At *at) { return &profile_at(at)->model; }
 
+/* Calls selection_decode on the table's argument of that number. */
+int rows_selection(const Rows *rows, int argument, Selection *storage, Selection **selection);
+
 /* NULL if the sample does not have it. */
 Cell cell_sample_field(const Model *model, uint32_t sample, SampleField field);
 
 Cell get_sample_ts(const At *at);
 Cell get_sample_cpu(const At *at);
+Cell get_sample_comm(const At *at);
 Cell get_sample_field(const At *at); /* the column's `parameter` */
 
 Cell get_event_unit(const At *at);
@@ -52,17 +56,13 @@ static inline Cell cell_line(const SourceLine *source) { return cell_id(source ?
 /* file:line */
 Cell cell_source(Rows *rows, const SourceLine *source);
 
-/* The rows of perf_branch and perf_stream, in branch_tables.c. The state of the second is its Streams. */
-typedef struct {
-  uint32_t *first_row; /* for each sample, and one more */
-  uint32_t sample;     /* of the last row read */
-} BranchRows;
-
-int open_branches(Rows *rows);
-void clear_branches(void *state);
-int open_streams(Rows *rows);
-void clear_streams(void *state);
-uint32_t branch_to_source_frame(const At *at);
-uint32_t branch_to_target_frame(const At *at);
-Cell get_stream_text(const At *at);
-Cell get_stream_hits_pct(const At *at);
+/* The six figures of a report, for a type of row that has the tallies `self` and `total`. */
+// clang-format off
+#define FIGURE_COLUMNS(Row, get_self_pct, get_total_pct)           \
+  {"self_samples", "INTEGER", FIELD(Row, self.samples), COMMON},   \
+  {"self_period", "INTEGER", FIELD(Row, self.period), COMMON},     \
+  {"self_pct", "REAL", get_self_pct, .flags = COMMON},             \
+  {"total_samples", "INTEGER", FIELD(Row, total.samples), COMMON}, \
+  {"total_period", "INTEGER", FIELD(Row, total.period), COMMON},   \
+  {"total_pct", "REAL", get_total_pct, .flags = COMMON}
+// clang-format on

@@ -85,7 +85,7 @@ static int open_cache_lines(Rows *rows) {
   const Model *model = rows_model(rows);
   CacheLines *lines = rows->state;
   Selection storage, *selection;
-  TRY(selection_decode(rows->arguments[0], model->samples.count, rows->table->name, &storage, &selection, rows->job));
+  TRY(rows_selection(rows, 0, &storage, &selection));
   TRY(cache_lines_build(lines, model, selection, rows->job));
   return rows_use_chunked(rows, &lines->list);
 }

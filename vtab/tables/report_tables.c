@@ -7,8 +7,7 @@
 static int open_rows(Rows *rows, ReportKind kind) {
   Job *job = rows->job;
   Selection storage, *selection;
-  TRY(selection_decode(rows->arguments[0], rows_model(rows)->samples.count, rows->table->name, &storage, &selection,
-                       job));
+  TRY(rows_selection(rows, 0, &storage, &selection));
   ReportRows report = {0};
   int rc =
       report_build_selected(&rows_profile(rows)->shown, &rows_profile(rows)->stacks, selection, kind, &report, job);
@@ -38,12 +37,7 @@ static const Column report_columns[] = {
     {"module", "TEXT", get_module, .flags = COMMON},
     {"file", "TEXT", get_file, .flags = COMMON},
     {"symbol", "TEXT", get_symbol},
-    {"self_samples", "INTEGER", FIELD(ReportRow, self.samples), COMMON},
-    {"self_period", "INTEGER", FIELD(ReportRow, self.period), COMMON},
-    {"self_pct", "REAL", get_self_pct, .flags = COMMON},
-    {"total_samples", "INTEGER", FIELD(ReportRow, total.samples), COMMON},
-    {"total_period", "INTEGER", FIELD(ReportRow, total.period), COMMON},
-    {"total_pct", "REAL", get_total_pct, .flags = COMMON},
+    FIGURE_COLUMNS(ReportRow, get_self_pct, get_total_pct),
     {0},
 };
 const Table report_table = {"perf_report", report_columns, STAGE_STACKS, 3000, open_report, .arguments = {"selection"}};
@@ -72,7 +66,7 @@ static int open_groups(Rows *rows) {
       (keys_are_of_frames(keys) ? STAGE_STACKS : STAGE_SHOWN) | (keys_have(keys, KEY_SOURCE_FILE) ? STAGE_LINES : 0),
       job));
   Selection storage, *selection;
-  TRY(selection_decode(rows->arguments[1], profile->model.samples.count, rows->table->name, &storage, &selection, job));
+  TRY(rows_selection(rows, 1, &storage, &selection));
   sample_groups_start(rows->state, &profile->model, keys);
   ReportRows report = {0};
   int rc = report_build_grouped(&profile->shown, &profile->stacks, selection, rows->state, &report, job);
@@ -121,12 +115,7 @@ static const Column group_columns[] = {
     {"symbol", "TEXT", get_symbol, KEY_SYMBOL, .via = if_key},
     {"source_file", "TEXT", get_source_file, KEY_SOURCE_FILE, .via = if_key},
     {"line", "INTEGER", get_line, KEY_LINE, .via = if_key},
-    {"self_samples", "INTEGER", FIELD(ReportRow, self.samples), COMMON},
-    {"self_period", "INTEGER", FIELD(ReportRow, self.period), COMMON},
-    {"self_pct", "REAL", get_self_pct, .flags = COMMON},
-    {"total_samples", "INTEGER", FIELD(ReportRow, total.samples), COMMON},
-    {"total_period", "INTEGER", FIELD(ReportRow, total.period), COMMON},
-    {"total_pct", "REAL", get_total_pct, .flags = COMMON},
+    FIGURE_COLUMNS(ReportRow, get_self_pct, get_total_pct),
     {0},
 };
 const Table report_by_table = {"perf_report_by",

@@ -8,10 +8,7 @@ static uint32_t to_event(const At *at) { return sample_event(model_at(at), at->r
 static uint32_t to_thread(const At *at) { return sample_context(model_at(at), at->row)->utid; }
 static uint32_t to_callsite(const At *at) { return sample_callsite(model_at(at), at->row); }
 
-static Cell get_comm(const At *at) { return cell_text(sample_context(model_at(at), at->row)->comm); }
-static Cell get_cpu_mode(const At *at) {
-  return cell_text(cpu_mode_names[*chunked_at(&model_at(at)->samples.mode, at->row)]);
-}
+static Cell get_cpu_mode(const At *at) { return cell_text(cpu_mode_names[sample_mode(model_at(at), at->row)]); }
 static Cell get_unwind_error(const At *at) {
   return cell_text(unwind_errors[sample_unwind_error(model_at(at), at->row)].name);
 }
@@ -96,10 +93,9 @@ static Cell get_cgroup_path(const At *at) {
 static Cell get_fields(const At *at) {
   uint32_t sample = shown_sample(at);
   const Sampler *sampler = sample_sampler(model_at(at), sample);
-  Bytes payload = payloads_get(&model_at(at)->samples.payloads, sample);
+  Bytes payload = sample_payload(model_at(at), sample);
   if (!payload.left || shown_event(at) != sampler->event) return cell_null();
   if (!sampler->format) return (Cell){CELL_SIZED_TEXT, (uint32_t)payload.left, .text = (const char *)payload.at};
-  payload.swap = sampler->format->swap;
   return cell_scratch(at->rows, trace_json(sampler->format, payload, &at->rows->scratch));
 }
 
@@ -118,7 +114,7 @@ static const Column script_columns[] = {
     {"pid", "INTEGER", get_process_pid, .via = shown_process},
     {"tid", "INTEGER", get_thread_tid, .via = shown_thread},
     {"process", "TEXT", get_process_name, .via = shown_process},
-    {"comm", "TEXT", get_comm, .via = shown_sample},
+    {"comm", "TEXT", get_sample_comm, .via = shown_sample},
     {"is_idle", "INTEGER", get_thread_is_idle, .flags = COMMON, .via = shown_thread},
     {"event", "TEXT", get_event_label, .flags = COMMON, .via = shown_event},
     {"event_id", "INTEGER", get_row_id, .flags = COMMON, .via = shown_event},

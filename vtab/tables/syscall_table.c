@@ -11,7 +11,6 @@ static const SyscallKind *kind_at(const At *at) { return &profile_at(at)->syscal
 static Cell get_kind_number(const At *at) { return cell_optional(kind_at(at)->number); }
 static Cell get_kind_name(const At *at) { return cell_text(kind_at(at)->name); }
 static Cell get_kind_error(const At *at) { return cell_text(kind_at(at)->error); }
-static Cell get_sample_comm(const At *at) { return cell_text(sample_context(model_at(at), at->row)->comm); }
 
 static Cell get_thread_pid(const At *at) {
   uint32_t upid = model_at(at)->threads.items[at->row].upid;

@@ -37,8 +37,7 @@ static int open_tree(Rows *rows, TreeDirection direction) {
     TRY(name_root(state, &profile->stacks.functions, function));
   }
   Selection storage, *selection;
-  TRY(selection_decode(rows->arguments[1], profile->model.samples.count, rows->table->name, &storage, &selection,
-                       rows->job));
+  TRY(rows_selection(rows, 1, &storage, &selection));
   TRY(call_tree_build(&state->tree, &profile->shown, &profile->stacks, selection, direction, state->is_match,
                       rows->job));
   return rows_use_array(rows, &state->tree.rows);

@@ -141,7 +141,7 @@ static int add_tracepoint(Timeline *timeline, uint32_t sample) {
   Bytes payload = payloads_get(&model->samples.payloads, sample);
   JsonValue fields = json_sized_text(payload.at, payload.left);
   if (sampler->format && payload.left) {
-    TRY(trace_json(sampler->format, probe_payload(model, sample), &timeline->scratch));
+    TRY(trace_json(sampler->format, sample_payload(model, sample), &timeline->scratch));
     fields = scratch_text(timeline);
   }
   return add_marker(

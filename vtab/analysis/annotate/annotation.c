@@ -1,5 +1,6 @@
 #include "vtab/analysis/annotate/annotation.h"
 
+#include "vtab/analysis/annotate/costs.h"
 #include "vtab/analysis/annotate/line_listing.h"
 
 static int compare_costs(const void *left, const void *right) {
@@ -18,8 +19,7 @@ static int rank_functions(Reach *reach, Costs *functions, Job *job) {
   return SQLITE_OK;
 }
 
-static int add_rows(Annotation *annotation, const Costs *functions, Keyed *by_function, Job *job) {
-  static const Cost nothing;
+static int add_rows(Annotation *annotation, const Costs *functions, const Costs *costs, Keyed *by_function, Job *job) {
   const Place *places = annotation->listing.places.items;
   uint32_t count = annotation->listing.places.count;
   for (uint32_t i = 0; i < count; i++) by_function[i] = (Keyed){places[i].function, i};
@@ -30,33 +30,34 @@ static int add_rows(Annotation *annotation, const Costs *functions, Keyed *by_fu
          at++) {
       TRY(job_poll_at(job, annotation->rows.count));
       const Place *place = &places[by_function[at].id];
-      const Cost *cost = costs_find(&annotation->costs, event, by_function[at].id);
-      if (cost || !place->needs_samples)
-        TRY(array_push(&annotation->rows, (AnnotationRow){place, cost ? cost : &nothing, event}));
+      const Cost *cost = costs_find(costs, event, by_function[at].id);
+      if (cost) TRY(array_push(&annotation->rows, (AnnotationRow){cost->self, cost->total, place, event}));
+      if (!cost && !place->needs_samples) TRY(array_push(&annotation->rows, (AnnotationRow){.place = place, event}));
     }
   }
   return SQLITE_OK;
 }
 
 static int annotate(Annotation *annotation, const AnnotationRequest *request, const SymbolSources *sources,
-                    Costs *functions) {
+                    Costs *functions, Costs *costs) {
   Job *job = sources->job;
   Reach *reach = &annotation->reach;
   TRY(reach_find(reach, request->shown, request->stacks, request->is_chosen, request->selection, job));
   TRY(rank_functions(reach, functions, job));
   TRY(listing_build(&annotation->listing, reach, request->stacks, sources, request->reader, request->is_by_line));
   if (request->is_by_line) TRY(listing_to_lines(&annotation->listing, reach, sources, request->source_folder));
-  TRY(costs_add_up(&annotation->costs, reach, job));
+  TRY(costs_add_up(costs, reach, job));
   Keyed *by_function = items_new(annotation->listing.places.count, sizeof *by_function);
-  int rc = by_function ? add_rows(annotation, functions, by_function, job) : SQLITE_NOMEM;
+  int rc = by_function ? add_rows(annotation, functions, costs, by_function, job) : SQLITE_NOMEM;
   sqlite3_free(by_function);
   return rc;
 }
 
 int annotation_build(Annotation *annotation, const AnnotationRequest *request, const SymbolSources *sources) {
-  Costs functions = {0};
-  int rc = annotate(annotation, request, sources, &functions);
+  Costs functions = {0}, costs = {0};
+  int rc = annotate(annotation, request, sources, &functions, &costs);
   costs_free(&functions);
+  costs_free(&costs);
   return job_blame_full_array(sources->job, rc, &annotation->listing.places, "instructions or lines",
                               "pass a selection of fewer samples");
 }
@@ -64,6 +65,5 @@ int annotation_build(Annotation *annotation, const AnnotationRequest *request, c
 void annotation_free(Annotation *annotation) {
   array_free(&annotation->rows);
   listing_free(&annotation->listing);
-  costs_free(&annotation->costs);
   reach_free(&annotation->reach);
 }

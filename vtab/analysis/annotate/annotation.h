@@ -4,8 +4,8 @@
 #include "vtab/analysis/annotate/listing.h"
 
 typedef struct {
+  Tally self, total; /* zero if the event has no samples at the place */
   const Place *place;
-  const Cost *cost; /* all zeros if the event missed the place */
   uint32_t event;
 } AnnotationRow;
 
@@ -13,7 +13,6 @@ typedef struct {
 typedef struct {
   ARRAY(AnnotationRow) rows; /* by event, then the heaviest function first, then in the order of the places */
   Listing listing;
-  Costs costs;
   Reach reach;
 } Annotation;
 

@@ -17,6 +17,9 @@ typedef struct {
   uint32_t parent, spot;
 } Passage;
 
+/* Stands for the passage of a stack that meets no chosen function. */
+enum { NO_PASSAGE = NO_ID - 1 };
+
 /* The samples of an event whose stacks have the same innermost passage. */
 typedef struct {
   Tally tally;
@@ -36,24 +39,3 @@ typedef struct {
 int reach_find(Reach *reach, const Shown *shown, const Stacks *stacks, const bool *is_chosen,
                const Selection *selection, Job *job);
 void reach_free(Reach *reach);
-
-typedef struct {
-  Tally self, total; /* `total` counts a stack once, however often it passes the place */
-  uint32_t event, place;
-} Cost;
-
-/* Zero-initialise. */
-typedef struct {
-  ARRAY(Cost) list;
-  Map by_place;
-} Costs;
-
-/* Adds up the samples by event and by the spots' places. */
-int costs_add_up(Costs *costs, const Reach *reach, Job *job);
-void costs_free(Costs *costs);
-
-/* NULL if the event never met the place. */
-static inline const Cost *costs_find(const Costs *costs, uint32_t event, uint32_t place) {
-  uint32_t id = map_get(&costs->by_place, (Key){place, event});
-  return id == NO_ID ? NULL : &costs->list.items[id];
-}

@@ -1,18 +1,17 @@
 #include "vtab/analysis/memory/accesses.h"
 
 #include "vtab/analysis/memory/data_source.h"
+#include "vtab/analysis/software_events.h"
 
 /* The kernel maps nothing this near to the main stack, so that it can grow. */
 enum { STACK_ROOM = 128 << 20 };
-
-enum { SOFTWARE_EVENT = 1, PAGE_FAULTS = 2 };
 
 /* Only a page fault's address 0 is one that the program used. */
 const uint64_t *sample_data_address(const Model *model, uint32_t sample) {
   const uint64_t *address = sample_field(model, sample, FIELD_ADDR);
   if (!address || *address) return address;
   const Event *event = &model->events.items[sample_event(model, sample)];
-  return event->type == SOFTWARE_EVENT && event->config == PAGE_FAULTS ? address : NULL;
+  return event_is_software(event, SOFTWARE_PAGE_FAULTS) ? address : NULL;
 }
 
 bool model_has_field(const Model *model, SampleField field) {

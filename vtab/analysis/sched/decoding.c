@@ -1,5 +1,7 @@
 #include "vtab/analysis/sched/decoding.h"
 
+#include "vtab/analysis/software_events.h"
+
 enum { IN_INTERRUPT = 0x08 | 0x10 | 0x40 }; /* common_flags: hard irq, soft irq, NMI */
 
 static void decoder_init(Decoding *decoding, const TraceFormat *format, Decoder *decoder) {
@@ -9,7 +11,6 @@ static void decoder_init(Decoding *decoding, const TraceFormat *format, Decoder 
     if (!strcmp(format->name, names[role])) decoder->role = (Role)role;
   }
   bool is_switch = decoder->role == SCHED_SWITCH;
-  decoder->swap = format->swap;
   decoder->flags = trace_field_find(format, "common_flags");
   decoder->state = trace_field_find(format, "prev_state");
   decoder->priority = trace_field_find(format, "next_prio");
@@ -19,12 +20,6 @@ static void decoder_init(Decoding *decoding, const TraceFormat *format, Decoder 
                                  trace_field_find(format, is_switch ? "next_comm" : "comm")};
   if (is_switch) decoding->letters = state_letters_parse(format->print_format);
   decoding->samplers_in_role[decoder->role]++;
-}
-
-static Bytes payload_of(const Decoding *decoding, uint32_t sample) {
-  Bytes payload = payloads_get(&decoding->model->samples.payloads, sample);
-  payload.swap = decoder_of(decoding, sample)->swap;
-  return payload;
 }
 
 /* With `is_met`, a flag for each thread, it reads only each thread's first sample. */
@@ -37,7 +32,7 @@ static int learn_tids_from_samples(Decoding *decoding, bool *is_met, Job *job) {
     if (utid == NO_ID || (is_met ? is_met[utid] : utid == last_utid)) continue;
     const Decoder *decoder = decoder_of(decoding, sample);
     if (!decoder->role || model->threads.items[utid].tid <= 0) continue;
-    int64_t tid = trace_field_number(decoder->current.tid, payload_of(decoding, sample));
+    int64_t tid = trace_field_number(decoder->current.tid, sample_payload(decoding->model, sample));
     if (tid <= 0) continue;
     last_utid = utid;
     if (is_met) is_met[utid] = true;
@@ -70,7 +65,7 @@ static int name_of_state(Decoding *decoding, uint64_t state, uint16_t *name) {
 
 int decode_anew(Decoding *decoding, uint32_t sample, RecentEvent *recent) {
   const Decoder *decoder = decoder_of(decoding, sample);
-  Bytes payload = payload_of(decoding, sample);
+  Bytes payload = sample_payload(decoding->model, sample);
   int64_t ts = sample_ts(decoding->model, sample);
   FoundThread current, target;
   TRY(payload_thread(&decoding->tids, decoder->current, payload, ts, &current));
@@ -91,9 +86,8 @@ int decode_anew(Decoding *decoding, uint32_t sample, RecentEvent *recent) {
 
 /* A tracepoint may fire in a thread that is not followed, and a BPF program writes samples for threads that sleep. */
 static bool event_shows_running(const Event *event) {
-  enum { SOFTWARE_TYPE = 1, BPF_OUTPUT = 10 };
-  return !event->is_tracepoint && !event_counts_switches(event) &&
-         !(event->type == SOFTWARE_TYPE && event->config == BPF_OUTPUT);
+  return !event->is_tracepoint && !event_is_software(event, SOFTWARE_CONTEXT_SWITCHES) &&
+         !event_is_software(event, SOFTWARE_BPF_OUTPUT);
 }
 
 int decoding_init(Decoding *decoding, const Model *model, Scheduling *scheduling) {
@@ -104,7 +98,7 @@ int decoding_init(Decoding *decoding, const Model *model, Scheduling *scheduling
     const TraceFormat *format = model->samplers.items[i].format;
     if (format) decoder_init(decoding, format, &decoding->decoders[i]);
     const Event *event = &model->events.items[model->samplers.items[i].event];
-    decoding->decoders[i].counts_switches = event_counts_switches(event);
+    decoding->decoders[i].counts_switches = event_is_software(event, SOFTWARE_CONTEXT_SWITCHES);
     decoding->decoders[i].shows_running = event_shows_running(event);
   }
   return SQLITE_OK;

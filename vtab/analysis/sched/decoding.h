@@ -10,18 +10,11 @@ typedef enum { NOT_SCHEDULING, SCHED_SWITCH, SCHED_WAKING, SCHED_WAKEUP, SCHED_W
 /* For each sampler. */
 typedef struct {
   Role role;
-  bool swap;
   bool counts_switches; /* it has no role, but its sample holds the stack of a thread that leaves a CPU */
   bool shows_running;   /* its sample is of a thread that is on a CPU, and stays there */
   const TraceField *flags, *state, *priority;
   TaskFields current, target;
 } Decoder;
-
-/* The software event context-switches. */
-static inline bool event_counts_switches(const Event *event) {
-  enum { SOFTWARE_TYPE = 1, CONTEXT_SWITCHES = 3 };
-  return event->type == SOFTWARE_TYPE && event->config == CONTEXT_SWITCHES;
-}
 
 typedef struct {
   uint32_t current, target; /* who fired it, and who is switched in or woken; NO_ID if the payload does not say */

@@ -11,10 +11,10 @@ typedef struct {
   uint32_t current, target;
   uint16_t cpu, state;
   uint8_t tracepoint;
-} Report;
+} Sighting;
 
 typedef struct {
-  Report first;
+  Sighting first;
   uint64_t events; /* a bit for each that has reported it */
 } Firing;
 
@@ -25,5 +25,5 @@ typedef struct {
 } Repeats;
 
 /* Sets *first to the first sample of the same firing, which may be this one. */
-int repeats_find_first(Repeats *repeats, Report report, uint32_t *first);
+int repeats_find_first(Repeats *repeats, Sighting sighting, uint32_t *first);
 void repeats_free(Repeats *repeats);

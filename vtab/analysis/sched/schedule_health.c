@@ -1,6 +1,6 @@
 #include "vtab/analysis/sched/schedule_health.h"
 
-#include "vtab/analysis/sched/decoding.h"
+#include "vtab/analysis/software_events.h"
 #include "vtab/model/event_name.h"
 
 static Finding share_of_states(const Scheduling *scheduling, const char *subject, int64_t states) {
@@ -42,7 +42,7 @@ static bool saw_thread_leave(const Model *model) {
 static int report_unsampled_switches(const Model *model, Findings *findings) {
   for (uint32_t i = 0; i < model->events.count; i++) {
     const Event *event = &model->events.items[i];
-    if (!event_counts_switches(event) || !event->rate || has_samples(model, i)) continue;
+    if (!event_is_software(event, SOFTWARE_CONTEXT_SWITCHES) || !event->rate || has_samples(model, i)) continue;
     EventNameParts name;
     TRY(event_name_split(model->strings, event->name, false, &name));
     bool is_user_only = strchr(name.modifiers, 'u') && !strchr(name.modifiers, 'k');

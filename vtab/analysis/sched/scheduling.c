@@ -36,14 +36,14 @@ static uint32_t stack_depth(const Model *model, uint32_t sample) {
 }
 
 /* Of the samples of one switch, a state keeps the one that has the most of its stack. */
-static int absorb_if_repeat(EventReader *reader, Report report, bool *is_repeat) {
+static int absorb_if_repeat(EventReader *reader, Sighting sighting, bool *is_repeat) {
   uint32_t first;
-  TRY(repeats_find_first(&reader->repeats, report, &first));
-  *is_repeat = first != report.sample;
+  TRY(repeats_find_first(&reader->repeats, sighting, &first));
+  *is_repeat = first != sighting.sample;
   ThreadState *state =
-      *is_repeat && report.tracepoint == SCHED_SWITCH ? tracker_left_in(&reader->tracker, report.current) : NULL;
-  if (state && stack_depth(reader->model, report.sample) > stack_depth(reader->model, state->sample))
-    state->sample = report.sample;
+      *is_repeat && sighting.tracepoint == SCHED_SWITCH ? tracker_left_in(&reader->tracker, sighting.current) : NULL;
+  if (state && stack_depth(reader->model, sighting.sample) > stack_depth(reader->model, state->sample))
+    state->sample = sighting.sample;
   return SQLITE_OK;
 }
 
@@ -120,10 +120,10 @@ static int apply_sample(EventReader *reader, uint32_t sample) {
     return SQLITE_OK;
   }
   if (reader->may_repeat) {
-    Report report = {at.ts,        sample,       sample_event(model, sample), event->current, event->target, at.cpu,
-                     event->state, decoder->role};
+    Sighting sighting = {at.ts,        sample,       sample_event(model, sample), event->current, event->target, at.cpu,
+                         event->state, decoder->role};
     bool is_repeat;
-    TRY(absorb_if_repeat(reader, report, &is_repeat));
+    TRY(absorb_if_repeat(reader, sighting, &is_repeat));
     if (is_repeat) return SQLITE_OK;
   }
   if (decoder->role != SCHED_SWITCH) return apply_wakeup(reader, at, decoder->role, event);

@@ -28,16 +28,9 @@ void span_key_free(SpanKey *key) {
   array_free(&key->scratch);
 }
 
-static Bytes payload_of(const Model *model, uint32_t sample) {
-  const TraceFormat *format = sample_sampler(model, sample)->format;
-  Bytes payload = payloads_get(&model->samples.payloads, sample);
-  payload.swap = format && format->swap;
-  return payload;
-}
-
 /* The kernel's own id of the thread, or 0. */
 static uint64_t traced_tid(const Model *model, uint32_t sample) {
-  int64_t tid = trace_number_named(sample_sampler(model, sample)->format, payload_of(model, sample), "common_pid");
+  int64_t tid = trace_number_named(sample_sampler(model, sample)->format, sample_payload(model, sample), "common_pid");
   return (uint64_t)MAX(tid, 0);
 }
 
@@ -81,7 +74,7 @@ int span_key_hash(SpanKey *key, KeyLayout *layout, const Model *model, uint32_t 
                   Job *job) {
   const TraceFormat *format = sample_sampler(model, sample)->format;
   if (layout->format != format) follow_format(layout, key, format);
-  Bytes payload = payload_of(model, sample);
+  Bytes payload = sample_payload(model, sample);
   *hash = (Key){sample_file(model, sample)->run};
   if (!key->count) *hash = key_join(*hash, key_of_thread(model, sample));
   for (uint32_t i = 0; i < key->count; i++) {
@@ -108,8 +101,8 @@ static int append_value(Buffer *json, const Model *model, uint32_t sample, const
     return utid == NO_ID ? buffer_format(json, "null") : buffer_format(json, "%d", model->threads.items[utid].tid);
   }
   const TraceFormat *format = sample_sampler(model, sample)->format;
-  if (format) return trace_json_append_field(json, trace_field_find(format, name), payload_of(model, sample));
-  Bytes value = trace_json_member(payload_of(model, sample), name);
+  if (format) return trace_json_append_field(json, trace_field_find(format, name), sample_payload(model, sample));
+  Bytes value = trace_json_member(sample_payload(model, sample), name);
   return buffer_append(json, value.at, value.left);
 }
 

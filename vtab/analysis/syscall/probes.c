@@ -53,7 +53,7 @@ static int append_parameters(Buffer *json, const TraceFormat *format, Bytes payl
 
 int probe_arguments(const Model *model, uint32_t sample, Buffer *json) {
   const TraceFormat *format = sample_sampler(model, sample)->format;
-  Bytes payload = probe_payload(model, sample);
+  Bytes payload = sample_payload(model, sample);
   bool is_whole = false;
   json->count = 0;
   TRY(buffer_append(json, "[", 1));

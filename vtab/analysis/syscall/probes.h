@@ -13,12 +13,5 @@ typedef struct {
 
 Probe probe_of(const Sampler *sampler);
 
-/* The sample's sampler must have a format. */
-static inline Bytes probe_payload(const Model *model, uint32_t sample) {
-  Bytes payload = payloads_get(&model->samples.payloads, sample);
-  payload.swap = sample_sampler(model, sample)->format->swap;
-  return payload;
-}
-
 /* Replaces the buffer's contents by the arguments of an entry as a JSON array, or by nothing if it lacks them. */
 int probe_arguments(const Model *model, uint32_t sample, Buffer *json);

@@ -75,7 +75,7 @@ static int read_half(Pairer *pairer, const Probe *probe, uint32_t sample, Half *
       thread->is_narrow = space_is_narrow(model, thread->space = context->user_space);
     half->is_narrow = thread->is_narrow;
   }
-  int64_t number = trace_field_number(probe->number, probe_payload(model, sample));
+  int64_t number = trace_field_number(probe->number, sample_payload(model, sample));
   KernelAbis kernel = pairer->kernels[context->file];
   half->abi = abi_of_number(half->is_narrow ? kernel.narrow : kernel.native, number);
   return find_kind(pairer, probe, number, half);
@@ -182,7 +182,7 @@ static int64_t time_between(const Model *model, uint32_t enter, uint32_t exit) {
 }
 
 static int take_exit(Pairer *pairer, const Probe *probe, const Half *half) {
-  int64_t ret = trace_field_number(probe->ret, probe_payload(pairer->model, half->sample));
+  int64_t ret = trace_field_number(probe->ret, sample_payload(pairer->model, half->sample));
   uint32_t foreign = take_foreign_exec(pairer, half, ret);
   Syscall *call = last_call(pairer, half);
   if (call && !is_open(call) && call->ret == ret && repeats(pairer, call, call->exit, half)) return SQLITE_OK;

@@ -1,6 +1,6 @@
 #include "vtab/profile/profile.h"
 
-#include "vtab/analysis/health.h"
+#include "vtab/analysis/health/health.h"
 #include "vtab/base/pool.h"
 #include "vtab/base/shortage.h"
 #include "vtab/base/thread_stack.h"

@@ -4,7 +4,7 @@
 
 #include "vtab/analysis/address_names.h"
 #include "vtab/analysis/cpu_counters.h"
-#include "vtab/analysis/frameless.h"
+#include "vtab/analysis/health/frameless.h"
 #include "vtab/analysis/memory/data_symbols.h"
 #include "vtab/analysis/sched/critical_path.h"
 #include "vtab/analysis/shown.h"

@@ -1,6 +1,6 @@
 /* Tables about the profile as a whole: its files, events, machine, time span and health. */
 #include "vtab/analysis/files.h"
-#include "vtab/analysis/health.h"
+#include "vtab/analysis/health/health.h"
 #include "vtab/tables/catalog.h"
 #include "vtab/tables/getters.h"
 

@@ -2,7 +2,7 @@
  * that show in its samples. */
 #pragma once
 
-#include "vtab/analysis/frameless.h"
+#include "vtab/analysis/health/frameless.h"
 #include "vtab/analysis/sched/scheduling.h"
 #include "vtab/analysis/shown.h"
 #include "vtab/analysis/stacks.h"

@@ -1,4 +1,4 @@
-#include "vtab/analysis/counter_health.h"
+#include "vtab/analysis/health/counter_health.h"
 
 typedef struct {
   Weight enabled, running;

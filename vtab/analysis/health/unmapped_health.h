@@ -1,7 +1,7 @@
 /* Why no mapping holds some of a sample's addresses. */
 #pragma once
 
-#include "vtab/analysis/stack_traits.h"
+#include "vtab/analysis/health/stack_traits.h"
 
 #define UNLISTED_MAPPINGS_ADVICE                                                                                     \
   "perf gave up reading /proc/PID/maps of a process that was already running, so some of its mappings are missing. " \

@@ -1,6 +1,6 @@
-#include "vtab/analysis/stack_health.h"
+#include "vtab/analysis/health/stack_health.h"
 
-#include "vtab/analysis/unmapped_health.h"
+#include "vtab/analysis/health/unmapped_health.h"
 #include "vtab/binary/unwind/unwind_error.h"
 
 typedef enum {

@@ -1,6 +1,6 @@
-#include "vtab/analysis/symbol_health.h"
+#include "vtab/analysis/health/symbol_health.h"
 
-#include "vtab/analysis/stack_traits.h"
+#include "vtab/analysis/health/stack_traits.h"
 #include "vtab/base/file.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "vtab/analysis/stack_traits.h"
+#include "vtab/analysis/health/stack_traits.h"
 
 #include "vtab/binary/unwind/unwind_file.h"
 

@@ -1,4 +1,4 @@
-#include "vtab/analysis/unmapped_health.h"
+#include "vtab/analysis/health/unmapped_health.h"
 
 typedef enum {
   CAUSE_STRAY,

@@ -1,11 +1,11 @@
-#include "vtab/analysis/health.h"
+#include "vtab/analysis/health/health.h"
 
-#include "vtab/analysis/counter_health.h"
+#include "vtab/analysis/health/counter_health.h"
+#include "vtab/analysis/health/stack_health.h"
+#include "vtab/analysis/health/symbol_health.h"
+#include "vtab/analysis/health/unmapped_health.h"
 #include "vtab/analysis/sched/schedule_health.h"
-#include "vtab/analysis/stack_health.h"
-#include "vtab/analysis/symbol_health.h"
 #include "vtab/analysis/syscall/syscalls.h"
-#include "vtab/analysis/unmapped_health.h"
 
 enum { MOST_DWARF_TO_CHECK = 32 << 20 };
 

@@ -1,4 +1,4 @@
-#include "vtab/analysis/frameless.h"
+#include "vtab/analysis/health/frameless.h"
 
 #include <dwarf.h>
 

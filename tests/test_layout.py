@@ -125,7 +125,7 @@ def test_includes_follow_the_layout():
     ("ext/init.c", '#include "cli/common/fail.h"', "may not include"),
     ("vtab/new/new.c", '#include "vtab/model/model.h"', "may not include"),
     ("vtab/engine/rows.c", '#include "../model/model.h"', "from the root"),
-    ("vtab/analysis/sched/threads.c", '#include "vtab/analysis/report.h"', "a cycle"),
+    ("vtab/analysis/report.c", '#include "vtab/analysis/sched/threads.h"', "a cycle"),
     ("ext/core/function.h", '#include "vtab/model/model.h"', "ext/graph/graph_functions.c sees vtab/model/model.h"),
     ("ext/interval/sweep.c", '#include "ext/core/profiles.h"', "sees vtab/profile/profile.h")])
 def test_a_wrong_include_is_found(path, line, fault):

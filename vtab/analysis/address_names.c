@@ -2,10 +2,12 @@
 
 #include "vtab/binary/demangle.h"
 
-/* How many regions may lie between a variable and its binary's code, and how many answers to that are kept. */
+/* The search from a variable to its binary's code crosses at most MOST_REGIONS_BETWEEN regions. RECENT_COUNT of its
+ * results are cached. */
 enum { MOST_REGIONS_BETWEEN = 256, RECENT_COUNT = 1024 };
 
-/* What a mapping of code tells of the whole binary's place. */
+/* Where a binary was loaded, as worked out from one mapping of its code. The bias is added to the binary's own
+ * addresses. */
 typedef struct Placement {
   uint64_t bias;
   bool is_known, has_bias;
@@ -54,7 +56,8 @@ static int find_in_code(Lookup *lookup, const Mapping *mapping) {
   return image_find_in_mapping(image, mapping, lookup->address, &lookup->cover);
 }
 
-/* What a process's own perf map lacks may be in that of the process from which it inherited the memory. */
+/* A symbol that the process's own perf map lacks may be in the map of the ancestor from which it inherited the
+ * memory. */
 static int find_in_perf_maps(Lookup *lookup, const Mapping *mapping) {
   for (int generation = 0; generation < MOST_PERF_MAP_GENERATIONS; generation++) {
     if (!mapping || !mapping->has_runtime || lookup->cover.name) break;
@@ -67,7 +70,7 @@ static int find_in_perf_maps(Lookup *lookup, const Mapping *mapping) {
   return SQLITE_OK;
 }
 
-/* Old records have neither a protection nor an inode. */
+/* Old records have neither a protection nor an inode, and such a mapping is taken to be code. */
 static bool may_be_file_code(const Lookup *lookup, const Mapping *mapping) {
   BinaryKind kind = mapping ? binary_of(lookup, mapping)->kind : BINARY_NONE;
   return (kind == BINARY_FILE || kind == BINARY_VDSO) &&
@@ -93,8 +96,9 @@ static Neighbours neighbours_of(Lookup *lookup, Region region) {
   return *recent;
 }
 
-/* `there` is what was mapped at the address, if that was recorded. No record tells of an unmapping, but a binary has
- * gone if another file is in its place, or anonymous memory is anywhere but in its .bss. */
+/* Looks for a variable in the binary of a nearby mapping of code. `there` is the mapping at the address itself, or
+ * NULL. Unmappings are never recorded, so the binary is taken to be gone if `there` is another file, or is anonymous
+ * memory outside the binary's .bss. */
 static int find_beside_code(Lookup *lookup, uint32_t code_id, const Mapping *there) {
   const Mapping *code = mapping_of(lookup, code_id);
   const Binary *other = there ? binary_of(lookup, there) : NULL;
@@ -113,8 +117,8 @@ static int find_beside_code(Lookup *lookup, uint32_t code_id, const Mapping *the
   return SQLITE_OK;
 }
 
-/* Variables are placed by their binary's code. perf records mappings of data only on request, .bss is in no file, and
- * one page of a file may be mapped for several segments. */
+/* A variable is found through the mapping of its binary's code, because the mappings of data are of little use: perf
+ * records them only on request, .bss is in no file, and one page of a file may be mapped for several segments. */
 static int find_variable(Lookup *lookup) {
   if (lookup->context->user_space == EMPTY_SPACE) return SQLITE_OK;
   Region region = space_find(&lookup->model->spaces, lookup->context->user_space, lookup->address);
@@ -155,7 +159,7 @@ static int find_in_kernel(Lookup *lookup, const Mapping *image) {
   return is_listed || !mapping ? SQLITE_OK : find_in_code(lookup, mapping);
 }
 
-/* A 64-bit kernel has the upper half of the addresses, and any other starts with its code. */
+/* A 64-bit kernel owns the upper half of the addresses, and a 32-bit kernel all those from the start of its code. */
 static int find_cover(Lookup *lookup) {
   const Model *model = lookup->model;
   const Mapping *mapping = mapping_of(lookup, model_find(model, lookup->context, MODE_USER, lookup->address).mapping);

@@ -1,12 +1,13 @@
-/* Names any address that a sample's process or the kernel had at that moment: in a function, or in a variable. Each
- * binary is read when it is first needed, and no file stays open. */
+/* Names the function or variable at any address of a sample's process, or of the kernel, at the time of that sample.
+ * Each binary is read when it is first needed, and no file stays open. */
 #pragma once
 
 #include "vtab/analysis/kernel_names.h"
 #include "vtab/binary/image.h"
 #include "vtab/model/model.h"
 
-/* What a lookup without sources gives if it would have to read a file, or needs a deep stack to demangle a name. */
+/* A lookup without sources returns this if it would have to read a file, or to demangle a name, which needs a deep
+ * stack. The caller then repeats it with sources. */
 enum { NEEDS_SOURCES = SQLITE_NOTFOUND };
 
 typedef struct {
@@ -22,12 +23,12 @@ typedef struct {
   struct Placement *placements; /* for each mapping */
   struct Neighbours *recent;
   KernelNames kernels;
-  ARRAY(const char *) shown; /* names, by the address of the symbol's own */
+  ARRAY(const char *) shown; /* demangled names; `shown_by_symbol` finds them by the pointer to the raw name */
   Map shown_by_symbol;
   Buffer text;
 } AddressNames;
 
-/* `sources` may be NULL. After a failure it may be called again. */
+/* `sources` may be NULL; see NEEDS_SOURCES. A failure leaves `names` fit for another call. */
 int address_name_find(AddressNames *names, const Model *model, const SymbolSources *sources, uint32_t sample,
                       uint64_t address, AddressName *name);
 

@@ -1,4 +1,5 @@
-/* Frames grouped by the binary that is to describe them, so that each file is opened once, and on one thread. */
+/* Groups frames by the binary that describes them. Each group is a visit, in which one thread opens that binary
+ * once. */
 #pragma once
 
 #include "vtab/base/sort.h"
@@ -7,27 +8,27 @@
 
 typedef struct {
   uint32_t binary;
-  uint32_t first, count; /* among the `frames` */
-  uint32_t thread;       /* that made the visit */
+  uint32_t first, count; /* its range in Visits.frames */
+  uint32_t thread;       /* the thread that made the visit */
   FileNotes notes;
 } Visit;
 
 /* Zero-initialise to start empty. */
 typedef struct {
-  ARRAY(Keyed) frames; /* ids of frames; once they are grouped, the keys are the visitor's to use */
+  ARRAY(Keyed) frames; /* ids of frames; after grouping, the caller may reuse the keys */
   ARRAY(Visit) list;
 } Visits;
 
-/* Groups the frames that no visit has yet. Their keys must be ids of binaries. */
+/* Makes visits of the frames that were added since the last call. Their keys must be ids of binaries. */
 int visits_group(Visits *visits);
 
-/* Adds a visit to each binary that has frames, unless their source has named them. */
+/* Adds a visit for each binary that has frames, except for binaries whose frames came with names. */
 int visits_add_binaries(Visits *visits, const Model *model);
 
-/* The sources for a chore of sources_run_chores that makes this visit. */
+/* Gives a copy of the sources for the chore that makes this visit, with the chore's job and the visit's notes. */
 SymbolSources visit_sources(const SymbolSources *sources, Visit *visit, const Chore *chore);
 
-/* Collects the notes in the order of the visits, whenever each was made. */
+/* Collects the notes in the order of the list, so that the result does not depend on the threads' timing. */
 int visits_collect_notes(const Visits *visits, FileNotes *notes);
 
 void visits_free(Visits *visits);

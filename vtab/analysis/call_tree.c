@@ -3,19 +3,19 @@
 
 #include "vtab/analysis/path_tree.h"
 
-/* Gathers stacks from the top down. For CALLERS it keeps them whole, and keeps namesakes apart, since only one of them
- * may be a match. */
+/* Gathers stacks into a tree from the outermost function down. For CALLERS it keeps whole stacks, which are reversed
+ * afterwards. It then also keeps functions of equal name apart, since the argument may match only one of them. */
 typedef struct {
   const Stacks *stacks;
   TreeDirection direction;
   const bool *is_match;
   Job *job;
   PathTree paths;
-  uint32_t top; /* of the event at hand. It also stands for the callsites that are above every match. */
+  uint32_t top; /* the current event's top node, which also stands for the callsites above every match */
   uint64_t steps;
 
-  /* The node that each callsite last led to; those before `top` are another event's. */
-  uint32_t *node_of_callsite; /* NULL where the stacks are too few to pay for that */
+  /* The node that each callsite last led to. A node with an id below `top` belongs to an earlier event. */
+  uint32_t *node_of_callsite; /* NULL if the stacks are few; the map is then used instead */
   Map node_by_callsite;
   IdArray new_callsites;
 } Gatherer;
@@ -40,7 +40,7 @@ static inline uint32_t known_node(const Gatherer *gatherer, uint32_t callsite) {
   return node < gatherer->top ? NO_ID : node;
 }
 
-/* Goes up to the nearest callsite that was met before, and enters the others from there down. */
+/* Climbs to the nearest callsite that already has a node, and adds nodes for the callsites below it. */
 static int find_node(Gatherer *gatherer, uint32_t callsite, uint32_t *node) {
   const Callsite *callsites = gatherer->stacks->model->callsites.items;
   IdArray *path = &gatherer->new_callsites;
@@ -72,7 +72,7 @@ static int add_stack(Gatherer *gatherer, const StackTally *stack) {
   return SQLITE_OK;
 }
 
-/* In the order of their ids, callsites mostly follow their parents in memory. */
+/* Takes the stacks in the order of their callsites' ids, which mostly reads memory in sequence. */
 static int add_stacks(Gatherer *gatherer, const StackTallies *tallies, Keyed *order) {
   enum { AHEAD = 8 };
   const StackTally *stacks = tallies->stacks.items;
@@ -101,7 +101,7 @@ static int gather(Gatherer *gatherer, const StackTallies *tallies) {
   return rc;
 }
 
-/* Hands the samples of each node that is no match up to its caller, so that they rest at their innermost match. */
+/* Moves the samples of each node that is not a match up to its caller, so that they end at their innermost match. */
 static int raise_to_matches(Gatherer *gatherer) {
   PathNode *nodes = gatherer->paths.nodes.items;
   for (uint32_t id = gatherer->paths.nodes.count; id-- > 0;) {
@@ -147,7 +147,7 @@ int call_tree_build(CallTree *tree, const Shown *shown, const Stacks *stacks, co
     path_tree_free(&gatherer.paths);
   }
   if (!rc) rc = path_tree_list(paths, &stacks->functions, tree, job);
-  /* A row is the largest thing that a node needs. */
+  /* The rows are the largest array, so they set the limit. */
   if (rc == SQLITE_NOMEM && paths->nodes.count >= MAX_ALLOCATION / sizeof(TreeRow)) {
     rc = job_fail(job, "the tree has more than %u nodes, which is the limit; name a function, or pass a selection",
                   (uint32_t)(MAX_ALLOCATION / sizeof(TreeRow)));

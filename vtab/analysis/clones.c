@@ -2,13 +2,14 @@
 
 #include <ctype.h>
 
-/* GCC's and LLVM's. Most always have a number, without which they are likely to be someone's own word. */
+/* The suffixes that GCC and LLVM give to clones. Those in the first list count only when a number follows, since
+ * without it they are likely to be part of a real name. */
 static const char *const numbered_marks[] = {".part",       ".isra",   ".constprop", ".lto_priv",    ".clone",
                                              ".llvm",       ".__uniq", ".__part",    ".specialized", ".memprof",
                                              ".localalias", ".cold",   NULL};
 static const char *const plain_marks[] = {".cold", ".localalias", ".argelim", ".argprom", NULL};
 
-/* Gives `size` back unless one of the marks ends there, after a name. */
+/* Gives the length of the name without the mark that ends at `size`, or `size` itself if no mark ends there. */
 static size_t size_before(const char *name, size_t size, const char *const *marks) {
   for (; *marks; marks++) {
     size_t length = strlen(*marks);
@@ -25,7 +26,7 @@ static size_t size_before_last_mark(const char *name, size_t size) {
   return before < digits - 1 ? before : size;
 }
 
-/* Go and the runtimes join words with dots, so there main.cold is a function of its own. */
+/* Go and JIT runtimes put dots in ordinary names, so there main.cold is a function of its own. */
 static bool has_dotted_names(const Model *model, const Function *function) {
   if (function->file && text_ends_with(function->file, ".go")) return true;
   return function->binary != NO_ID && binary_is_jit(&model->binaries.items[function->binary]);

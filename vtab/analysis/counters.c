@@ -20,7 +20,8 @@ static int track_of_counter(TrackFinder *finder, uint32_t counter, uint32_t *id)
   return array_push(&counters->tracks, track_new(counters->model->counters.items[counter], true));
 }
 
-/* Plain samples have an instance for each CPU, or failing that for each thread. */
+/* A plain sample is one without recorded readings. Such samples get a track for each CPU, or for each thread if they
+ * have no CPU. */
 static int track_of_plain_sample(TrackFinder *finder, uint32_t sample, uint32_t *id) {
   const Model *model = finder->counters->model;
   uint16_t cpu = sample_cpu(model, sample);

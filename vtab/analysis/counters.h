@@ -1,29 +1,29 @@
-/* Counter readings in time order, with the increase of each over its own instance's previous one. */
+/* Counter readings in time order, each with its increase over the previous reading of the same counter. */
 #pragma once
 
 #include "vtab/base/job.h"
 #include "vtab/model/model.h"
 
-/* A counter instance: an event on one CPU or thread. */
+/* A track is one instance of a counter: an event on one CPU or thread. */
 typedef struct {
   uint32_t event, cpu, utid;
   uint32_t last_reading, last_slice;
-  bool is_recorded; /* its values were read with samples, and are not sums of their periods */
+  bool is_recorded; /* its values were read with the samples, rather than summed from their periods */
   bool has_time_running;
   int64_t falls;                       /* how often its value went backwards */
   uint64_t time_enabled, time_running; /* at its last slice */
 } Track;
 
-/* A value read with a sample. A plain sample has one: the sum of its instance's periods so far. */
+/* A counter's value at a sample. A sample without recorded readings gets one: the sum of its track's periods so far. */
 typedef struct {
   uint64_t value;
   int64_t increase; /* NO_VALUE where the value fell */
   uint32_t sample, track;
-  uint32_t run;    /* the first reading since which the value has only risen */
-  uint32_t column; /* its event's, at hand for the wide table's scans */
+  uint32_t run;    /* the first reading of the current run, in which the value never fell */
+  uint32_t column; /* a copy of its event's `column`, to speed up scans of perf_sample_counters */
 } Reading;
 
-/* A sample that has recorded readings, as the time since its instance's previous one. */
+/* A slice is the time from one sample with recorded readings to the next on the same track. */
 typedef struct {
   uint32_t sample, previous_sample;
   uint32_t first_reading, end_reading;

@@ -16,7 +16,7 @@ static uint32_t kind_of(const Event *event) {
   return NO_ID;
 }
 
-/* Whether the sample has that field, and it fits 32 bits without a sign. */
+/* Reads a field of the payload. False if it is absent, or does not fit in 32 unsigned bits. */
 static bool read_word(const Model *model, uint32_t sample, const char *name, uint32_t *word) {
   int64_t number =
       trace_number_named(sample_sampler(model, sample)->format, payloads_get(&model->samples.payloads, sample), name);

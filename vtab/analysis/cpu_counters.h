@@ -6,19 +6,19 @@
 
 typedef struct {
   const char *tracepoint;
-  const char *name, *type, *unit; /* Perfetto's */
+  const char *name, *type, *unit; /* as Perfetto names them */
 } CpuCounterKind;
 
 typedef struct {
   const CpuCounterKind *kind;
-  uint32_t cpu; /* the one that changed, which need not be the sample's */
+  uint32_t cpu; /* the CPU that changed, which need not be the one that took the sample */
 } CpuTrack;
 
 typedef struct {
   uint32_t sample, track, value;
 } CpuReading;
 
-/* Tracks are in the order of their first readings, and readings in that of their samples. */
+/* Tracks are in the order of their first readings, and readings are in the order of their samples. */
 typedef struct {
   ARRAY(CpuTrack) tracks;
   CHUNKED(CpuReading) readings;

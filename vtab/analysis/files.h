@@ -1,4 +1,4 @@
-/* What each file adds to a profile. */
+/* Facts about a profile's files: the samples that each adds, and whether all belong to one run. */
 #pragma once
 
 #include "vtab/base/job.h"
@@ -15,5 +15,5 @@ typedef ARRAY(FileSummary) FileSummaries;
 /* The caller zeroes `files` and frees it whatever happens. */
 int files_summarize(const Model *model, FileSummaries *files, Job *job);
 
-/* An error unless all files are of one run. `what` names the thing that needs that. */
+/* Fails unless all files belong to one run. `what` names the table or function that needs this, for the message. */
 int require_one_run(const Model *model, const char *what, Job *job);

@@ -16,7 +16,8 @@ static bool is_jit(const Model *model, const Function *function) {
   return !binary->is_kernel && (binary_is_jit(binary) || path_is_injected(binary->module));
 }
 
-/* Go's main.cold is a function of the package main. The C code in a Go program has files. */
+/* In Go, main.cold is a function of the package main. So in a Go program only a symbol with a source file, which marks
+ * C code, can be a clone. */
 static bool is_clone(const Folder *folder, const Function *function) {
   const char *symbol = function->symbol;
   return symbol && symbol[size_without_clones(folder->source->model, function, symbol)] &&
@@ -63,7 +64,8 @@ static int drop_marks(const Model *model, const Function *function, const char *
   return *name ? strings_intern(model->strings, *name, size_without_clones(model, function, *name), name) : SQLITE_OK;
 }
 
-/* A clone is static and so has a file, even if its function is global and has none. */
+/* A clone is static and so has a source file, even if its original is global and has none. Both keys are therefore
+ * tried. */
 static int add_clone(Folder *folder, Function function, uint32_t *id) {
   TRY(drop_marks(folder->source->model, &function, &function.name));
   TRY(drop_marks(folder->source->model, &function, &function.symbol));
@@ -76,7 +78,7 @@ static int add_clone(Folder *folder, Function function, uint32_t *id) {
   return map_intern(&folder->by_symbol, key, functions, id, function);
 }
 
-/* Clones come last, so that they find their functions. */
+/* Clones are added last, so that their originals are already there. */
 static int fold_functions(Folder *folder, Job *job) {
   const Functions *functions = &folder->source->functions;
   for (uint32_t i = 0; i < functions->count; i++) {

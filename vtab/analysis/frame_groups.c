@@ -15,7 +15,7 @@ void frame_groups_free(FrameGroups *groups) {
   sqlite3_free(groups->of_line);
 }
 
-/* By the text and not by its address, since the names of what is unknown are not pooled. */
+/* Hashes the texts rather than their addresses, since the name of an unknown function is not pooled. */
 static Key key_of_names(ReportKeys keys, const Function *function) {
   Key key = {0};
   if (keys_have(keys, KEY_FUNCTION)) key = key_of_text(function_name(function));

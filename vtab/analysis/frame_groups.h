@@ -1,25 +1,25 @@
-/* Sorts the steps of stacks into groups that agree in the keys of a frame. */
+/* Groups the steps of stacks by those keys of a report that describe a frame, such as the function and the line. */
 #pragma once
 
 #include "vtab/analysis/report_keys.h"
 #include "vtab/analysis/stacks.h"
 
-/* One member of the group, which stands for all. */
+/* A group is represented by its first member. */
 typedef struct {
   uint32_t function;
-  const SourceLine *source; /* NULL if it is not known, or is no key */
+  const SourceLine *source; /* NULL if it is not known, or is not among the keys */
 } FrameGroup;
 
-/* Start with only the first two set. Without keys of a frame, the stacks need not be built. */
+/* Start with only the first two fields set. The stacks must be built only if some key describes a frame. */
 typedef struct {
   const Stacks *stacks;
   ReportKeys keys;
   ARRAY(FrameGroup) list;
   Map ids;
-  uint32_t *of_frame, *of_line; /* NO_ID until it is looked up; NULL unless they are remembered */
+  uint32_t *of_frame, *of_line; /* caches of groups, with NO_ID for unknown; NULL without frame_groups_remember */
 } FrameGroups;
 
-/* Makes later lookups quicker, for the price of a pass over all frames. */
+/* Allocates the caches. They speed up lookups, but cost a pass over all frames. */
 int frame_groups_remember(FrameGroups *groups);
 void frame_groups_free(FrameGroups *groups);
 

@@ -74,7 +74,8 @@ bool kernel_find(const Kernel *kernel, const Mapping *mapping, const Binary *bin
   if (list && !is_module) *cover = kallsyms_cover(kernel->kallsyms, list, address + kernel->shift);
   if (!cover->name) *cover = find_in_unmoved(kernel, address);
   if (!cover->name && list && is_module && !is_unmoved(kernel, list, mapping)) {
-    /* In a list from another boot, only the code keeps its distance from the module's first function. */
+    /* The list is from another boot. Only code keeps its distance from the module's first function, so variables are
+     * not trusted. */
     uint64_t first = kallsyms_address_of(kernel->kallsyms, list, NULL);
     uint64_t start = first >= mapping->start && first < mapping->end ? mapping->start : first;
     Cover moved = kallsyms_cover(kernel->kallsyms, list, address - mapping->start + start);

@@ -5,7 +5,7 @@
 #include "vtab/binary/resolver.h"
 #include "vtab/binary/source_lines.h"
 
-/* A binary whose DWARF is smaller than this many bytes is not worth a split into its units. */
+/* A binary with fewer bytes of DWARF than this is not worth splitting among threads. */
 enum { LARGE_DWARF = 256 << 10 };
 
 typedef struct {
@@ -19,8 +19,8 @@ typedef struct {
   SymbolSources sources;
   Visits visits;
   ARRAY(Keyed) queue;             /* the visits to make, by the size of their DWARF */
-  SourceLines found[MAX_THREADS]; /* `first_of_frame` leads into these until they are collected */
-  Stretch *stretches;             /* for each visit, its part of those */
+  SourceLines found[MAX_THREADS]; /* until collect_lines, `first_of_frame` holds indexes into these */
+  Stretch *stretches;             /* for each visit, its range in `found` */
 } LineSearch;
 
 /* One visit to a binary. */
@@ -50,7 +50,7 @@ static int describe_jit_frames(const LineReading *reading) {
   return SQLITE_OK;
 }
 
-/* The outermost function at an address goes by its symbol's name, as it does without lines. */
+/* The outermost function at an address takes its symbol's name, so that it is named alike with and without lines. */
 static void name_outermost(const LineReading *reading, uint32_t frame) {
   uint32_t id = reading->search->lines->first_of_frame[frame];
   const char *name = function_of(reading->search, frame)->name;
@@ -91,8 +91,8 @@ static int describe_frames(LineReading *reading, BinaryStatus status) {
   return SQLITE_OK;
 }
 
-/* Takes the queue from its end, so that the largest starts first. It leaves the visit only frames that may have lines.
- */
+/* Takes the queue from its end, so that the largest binary starts first. Afterwards the visit holds only the frames
+ * that may have lines. */
 static int visit_next(void *context, const Chore *chore) {
   LineSearch *search = context;
   uint32_t id = search->queue.items[search->queue.count - 1 - chore->number].id;
@@ -120,7 +120,8 @@ static bool may_have_lines(const Binary *binary) {
   return binary->details || binary->kind == BINARY_FILE || binary->kind == BINARY_VDSO || is_placed_kernel;
 }
 
-/* A binary that has most of the DWARF would keep one thread busy long after the others, so it gets all of them. */
+/* A binary that has most of the DWARF would keep one thread busy long after the others. So it is read first, by all
+ * threads together. */
 static int make_visits(LineSearch *search) {
   uint64_t total = 0;
   for (uint32_t i = search->visits.list.count; i-- > 0;) {

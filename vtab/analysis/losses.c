@@ -29,7 +29,8 @@ bool losses_search(const Losses *losses, const Model *model, uint32_t first, uin
       high = middle;
   }
   if (low == losses->count || losses->items[low].run != start.run) return false;
-  /* A loss may have the time of the sample before it, and always precedes the other samples of its time. */
+  /* A loss may start at the very time of the sample before it, so the first test is strict. A loss that ends at a
+   * sample's time always precedes that sample, so the second is not. */
   const RunLoss *next = &losses->items[low];
   return next->earliest < sample_ts(model, last) || next->until <= sample_ts(model, last);
 }

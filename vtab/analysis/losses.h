@@ -7,7 +7,7 @@
 typedef struct {
   uint32_t run;
   int64_t until;
-  int64_t earliest; /* the first `since` of this loss and of its run's later ones */
+  int64_t earliest; /* the earliest start among this loss and the later ones of its run */
 } RunLoss;
 
 /* In the order of their runs, and then of their ends. Zero-initialise, and free with array_free whatever happens. */
@@ -15,9 +15,10 @@ typedef ARRAY(RunLoss) Losses;
 
 int losses_gather(Losses *losses, const Model *model);
 
+/* The slow part of losses_between. */
 bool losses_search(const Losses *losses, const Model *model, uint32_t first, uint32_t last);
 
-/* The samples are of one run, and `first` is the earlier. */
+/* The two samples must belong to one run, and `first` must be the earlier. */
 static inline bool losses_between(const Losses *losses, const Model *model, uint32_t first, uint32_t last) {
   return losses->count && losses_search(losses, model, first, last);
 }

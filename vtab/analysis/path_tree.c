@@ -83,7 +83,8 @@ static int place_children(Lister *lister, uint32_t first_child, uint32_t row, ui
   return SQLITE_OK;
 }
 
-/* The size of each subtree tells where its rows go, so no walk needs a stack. An event's nodes follow its top. */
+/* The size of each subtree tells where its rows go, so one pass without recursion places them all. An event's nodes
+ * come right after its top node. */
 static int list_rows(Lister *lister, CallTree *out, Job *job) {
   uint32_t row_count = 0, event = 0;
   TRY(add_up(lister, &row_count, job));

@@ -1,5 +1,5 @@
-/* Paths of functions that share their starts, with the samples that end at each. Each event has a top node, which is no
- * function and no row. */
+/* A tree of call paths, with the samples that end at each node. Each event has a top node, which stands for no function
+ * and becomes no row. */
 #pragma once
 
 #include "vtab/analysis/call_tree.h"
@@ -8,15 +8,15 @@
 typedef struct {
   Weight self_period;
   uint32_t self_samples;
-  uint32_t parent;   /* NO_ID in a top */
-  uint32_t function; /* in a top, the event */
+  uint32_t parent;   /* NO_ID in a top node */
+  uint32_t function; /* in a top node, this holds the event */
   uint32_t first_child, first_function, next_sibling;
 } PathNode;
 
 /* Zero-initialise to start empty. */
 typedef struct {
   ARRAY(PathNode) nodes;
-  Map later_children; /* most nodes have only a first */
+  Map later_children; /* by parent and function; a first child is not here, since most nodes have no other */
 } PathTree;
 
 static inline int path_tree_add(PathTree *tree, uint32_t parent, uint32_t function, uint32_t *id) {
@@ -37,6 +37,6 @@ static inline int path_tree_descend(PathTree *tree, uint32_t function, uint32_t 
   return SQLITE_OK;
 }
 
-/* Gives `out` its rows. */
+/* Fills `out->rows` from the tree. */
 int path_tree_list(const PathTree *tree, const Functions *functions, CallTree *out, Job *job);
 void path_tree_free(PathTree *tree);

@@ -4,24 +4,25 @@
 #include "vtab/analysis/report_order.h"
 #include "vtab/analysis/whole_report.h"
 
-/* One step of the stack at hand, with the samples at or below it so far. */
+/* One step of the current stack, with the samples counted so far at or below it. */
 typedef struct {
   Tally total;
   uint32_t frame_group, depth; /* the depth is its callsite's */
   uint32_t row;                /* NO_ID for the outermost in a report by call */
 } Level;
 
-/* Goes from stack to stack, leaving and entering only the levels in which they differ. */
+/* Builds a report by going from stack to stack. It leaves and enters only the levels in which two successive stacks
+ * differ. */
 typedef struct {
   const Model *model;
   const StackTallies *tallies;
-  const SampleGroups *sample_groups; /* NULL where each event is one */
+  const SampleGroups *sample_groups; /* NULL if the samples are grouped only by event */
   FrameGroups frame_groups;
   ReportKind kind;
   ReportRows *rows;
 
-  uint32_t sample_group, first_row; /* the stacks of one group follow each other, and so do its rows */
-  IdArray row_of_frame_group;       /* the last that was made */
+  uint32_t sample_group, first_row; /* the current group and its first row; groups are taken one at a time */
+  IdArray row_of_frame_group;       /* the latest row of each frame group, which may be an earlier sample group's */
   Map row_of_call;
   IdArray path; /* callsites, by depth */
   ARRAY(Level) levels;
@@ -52,7 +53,7 @@ static ReportRow new_row(const Reporter *reporter, uint32_t function, const Sour
                      .sample_group = reporter->sample_group};
 }
 
-/* A call shows only names and modules, so namesakes are one. */
+/* A call shows only names and modules, so functions that agree in both share a row. */
 static int find_call(Reporter *reporter, Level *level) {
   const FrameGroup *groups = reporter->frame_groups.list.items;
   const FunctionLabel *labels = reporter->frame_groups.stacks->labels;
@@ -83,7 +84,7 @@ static inline int open_row(Reporter *reporter, Level *level) {
   return SQLITE_OK;
 }
 
-/* The caller sets its group. */
+/* The caller sets the new level's `frame_group`. */
 static inline int add_level(Reporter *reporter, uint32_t depth) {
   TRY(array_reserve(&reporter->levels, reporter->levels.count + 1));
   Level *level = memset(&reporter->levels.items[reporter->levels.count++], 0, sizeof *level);
@@ -100,7 +101,7 @@ static int enter_callsite(Reporter *reporter, uint32_t depth) {
     TRY(add_level(reporter, depth));
     TRY(frame_groups_find(&reporter->frame_groups, &step, &array_last(&reporter->levels)->frame_group));
   }
-  /* Inlined functions came innermost first. */
+  /* The walk gave inlined functions innermost first, so reverse them. */
   Level *levels = reporter->levels.items, *last = array_last(&reporter->levels);
   for (Level *outer = levels + first, *inner = last; outer < inner; outer++, inner--) {
     uint32_t moved = outer->frame_group;
@@ -145,7 +146,7 @@ static int add_stack(Reporter *reporter, const StackTally *stack) {
   return SQLITE_OK;
 }
 
-/* Lists the stacks as a walk of the tree meets them, children before their parent. */
+/* Lists the stacks in the order of a depth-first walk of the tree, children before their parent. */
 static int list_in_tree_order(const Model *model, const StackTallies *tallies, Keyed *order) {
   const Callsite *callsites = model->callsites.items;
   const StackTally *stacks = tallies->stacks.items;
@@ -157,7 +158,8 @@ static int list_in_tree_order(const Model *model, const StackTallies *tallies, K
   for (uint32_t id = model->callsites.count; id-- > 0;) {
     if (callsites[id].parent != NO_ID) places[callsites[id].parent] += places[id];
   }
-  /* The count of stacks at and below a callsite becomes the next free place among them, which ends as its own. */
+  /* `places` now counts the stacks at and below each callsite. Turn each count into the next free place in the
+   * callsite's range. Once its children have taken their ranges, that is the callsite's own place. */
   for (uint32_t id = 0; id < model->callsites.count; id++) {
     uint32_t *next = callsites[id].parent == NO_ID ? &next_root : &places[callsites[id].parent], size = places[id];
     places[id] = *next;
@@ -169,7 +171,8 @@ static int list_in_tree_order(const Model *model, const StackTallies *tallies, K
   return SQLITE_OK;
 }
 
-/* Within a group, any order gives the same sums. In the tree's, each callsite is entered once. */
+/* Within a group, any order gives the same sums. The order of the tree is quickest, since each callsite is then entered
+ * only once. */
 static int order_stacks(Reporter *reporter, Keyed *order) {
   const StackTallies *tallies = reporter->tallies;
   if (keys_are_of_frames(reporter->frame_groups.keys) && is_much_of_the_tree(reporter->model, tallies->stacks.count)) {

@@ -11,7 +11,7 @@ static const char *const key_names[REPORT_KEY_COUNT] = {
     "tid",      "upid",     "utid",   "process",     "comm",   "cgroup", "cgroup_namespace", "module",
     "function", "file",     "symbol", "source_file", "line"};
 
-/* What perf report --sort and other tables call them. */
+/* The names that perf report --sort and other tables use, for a hint in the error message. */
 static const struct {
   const char *name, *ours;
 } other_names[] = {
@@ -40,7 +40,7 @@ static bool word_is(Word word, const char *text) {
   return strlen(text) == (size_t)word_size(word) && !sqlite3_strnicmp(word.at, text, word_size(word));
 }
 
-/* How much of it a message shows. The cut falls between characters. */
+/* Gives how many bytes of the word a message quotes. The cut never splits a character. */
 static int quoted_size(Word word) {
   int size = MIN(word_size(word), LONGEST_QUOTE);
   while (size && size < word_size(word) && ((uint8_t)word.at[size] & 0xc0) == 0x80) size--;
@@ -62,7 +62,7 @@ static int refuse_unknown(Word name, Job *job) {
   return rc;
 }
 
-/* 0 unless the word is a whole number and a unit, which make a time that fits. */
+/* Parses a width such as "100ms". Gives 0 unless it is a whole number with a unit, and fits in 64 bits. */
 static int64_t bucket_ns(Word width) {
   int64_t number = 0;
   for (; width.at < width.end && *width.at >= '0' && *width.at <= '9'; width.at++) {

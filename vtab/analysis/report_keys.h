@@ -1,10 +1,10 @@
-/* What a report groups by, and the text in which users say so. */
+/* The keys that perf_report_by groups by, and the parser of its list of keys. */
 #pragma once
 
 #include "vtab/base/job.h"
 
 typedef enum {
-  /* Of a sample. Every report is by event. */
+  /* These describe a sample. Every report is by event, even without that key. */
   KEY_EVENT,
   KEY_EVENT_ID,
   KEY_TS,
@@ -21,7 +21,7 @@ typedef enum {
   KEY_CGROUP,
   KEY_CGROUP_NAMESPACE,
 
-  /* Of a frame. */
+  /* These describe a frame. */
   KEY_MODULE,
   KEY_FUNCTION,
   KEY_FILE,
@@ -39,5 +39,5 @@ typedef struct {
 static inline bool keys_have(ReportKeys keys, ReportKey key) { return keys.set >> key & 1; }
 static inline bool keys_are_of_frames(ReportKeys keys) { return keys.set >> KEY_MODULE; }
 
-/* Reads a list such as 'comm,ts/10ms', and adds the keys that those in it imply. */
+/* Reads a list such as 'comm,ts/10ms', and adds the keys that it implies, as 'line' implies 'source_file'. */
 int report_keys_parse(sqlite3_value *list, ReportKeys *keys, Job *job);

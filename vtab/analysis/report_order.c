@@ -75,7 +75,8 @@ static int move_rows(ReportRows *rows, Keyed *order, Job *job) {
   return SQLITE_OK;
 }
 
-/* Many groups can make millions of rows, which a stable sort by numbers orders far sooner than comparisons do. */
+/* A report with many groups can have millions of rows. Stable radix sorts order those far faster than comparisons do,
+ * but they need whole periods. */
 int report_sort(ReportRows *rows, Job *job) {
   if (!rows->count || rows->items->sample_group == array_last(rows)->sample_group || !periods_are_counts(rows)) {
     array_sort(rows, compare_rows);

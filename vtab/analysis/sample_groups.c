@@ -81,7 +81,7 @@ static inline bool traits_are_equal(const SampleTraits *a, const SampleTraits *b
 int sample_groups_find(SampleGroups *groups, const uint32_t *samples, uint32_t *events, uint32_t count) {
   for (uint32_t i = 0; i < count; i++) {
     SampleTraits traits = traits_of(groups, samples[i], events[i]);
-    /* Time is left out, since a bucket that has ended never comes again. */
+    /* The time is left out of the hash, since a bucket that has ended never comes again. */
     uint64_t place = traits.context + traits.cgroup + traits.cpu * 37U + traits.event * 101U + traits.mode * 59U;
     SampleTraits *recent = &groups->recent[place % RECENT_TRAITS];
     if (!traits_are_equal(recent, &traits)) {

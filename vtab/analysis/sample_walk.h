@@ -1,4 +1,4 @@
-/* Goes through what perf shows as samples, in time order. */
+/* Iterates in time order over what perf shows as samples (see shown.h), within a selection. */
 #pragma once
 
 #include "vtab/analysis/selection.h"

@@ -1,6 +1,7 @@
-/* The BLOB: "SEL" and a letter for the kind of weight, a 32-bit count, that many 32-bit samples, then as many
- * 64-bit weights if there are any. SQLite copies a BLOB for each row of a join, so where it is smaller, samples without
- * weights are instead the first one, in 32 bits, and a bitmap that starts with it. */
+/* The BLOB holds "SEL", a letter for its kind, a 32-bit count, that many 32-bit sample ids, and then as many 64-bit
+ * weights if it has weights. SQLite copies a BLOB for each row of a join, so size matters. A selection without weights
+ * is therefore stored as a bitmap if that is smaller: the id of the first sample, and then a bit for each id from there
+ * on. */
 #include "vtab/analysis/selection.h"
 
 #include <float.h>

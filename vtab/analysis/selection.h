@@ -15,12 +15,12 @@ int selection_add(SelectionBuilder *builder, uint32_t sample, const Weight *weig
 int selection_encode(SelectionBuilder *builder, Buffer *blob, Job *job);
 void selection_builder_free(SelectionBuilder *builder);
 
-/* A checked view of a BLOB, which it borrows. Samples ascend. */
+/* A checked view of a BLOB, whose memory it borrows. The samples are in ascending order. */
 typedef struct {
   uint32_t count;
   const uint8_t *samples, *weights; /* `weights` is NULL if there are none */
   bool has_real_weights;
-  const uint8_t *bitmap; /* if not NULL, it stands for `samples`, and its bit 0 is the sample `first` */
+  const uint8_t *bitmap; /* if not NULL, it replaces `samples`; bit 0 is the sample `first` */
   uint32_t first;
 } Selection;
 
@@ -28,6 +28,6 @@ typedef struct {
 int selection_decode(sqlite3_value *value, uint32_t sample_count, const char *table, Selection *storage,
                      Selection **selection, Job *job);
 
-/* Samples are read in order: `previous` is the one before `index`, unless that is 0. */
+/* Samples must be read in order. `previous` is the sample at `index - 1`, and is ignored for index 0. */
 uint32_t selection_sample(const Selection *selection, uint32_t index, uint32_t previous);
 Weight selection_weight(const Selection *selection, uint32_t index);

@@ -5,15 +5,15 @@
 
 enum {
   MOST_KEPT_BYTES = 64 << 20,
-  BYTES_WORTH_A_CALLSITE = 128, /* spelling this much costs what stack_hash_all spends on each callsite */
+  BYTES_WORTH_A_CALLSITE = 128, /* spelling this many bytes costs as much as stack_hash_all spends on one callsite */
   CACHE_LINE = 64,
   PREFETCHED_BYTES = 5 * CACHE_LINE, /* the processor fetches the rest of a longer text by itself */
 };
 
-/* Stands for the text of a callsite that was asked for once. */
+/* Marks a callsite whose text has been asked for, but was not kept. */
 static const char seen_once[] = "";
 
-/* The walk goes outwards, so the text is written from the end of the room. */
+/* The walk goes from the innermost frame outwards, so the text grows from the end of the buffer towards its start. */
 static int widen(Buffer *room, size_t used, size_t more) {
   uint32_t before = room->capacity;
   TRY(array_reserve(room, 2 * (used + more)));
@@ -38,7 +38,7 @@ static int prepend_frame(Buffer *room, size_t *used, const Stacks *stacks, uint3
   return SQLITE_OK;
 }
 
-/* Walks only as far as the first callsite that a kept text passes through. */
+/* Spells a stack, and stops early at the first callsite whose text is the start of a kept text. */
 static int spell(StackSpeller *speller, const Stacks *stacks, uint32_t callsite, StackText *text) {
   const Callsite *callsites = stacks->model->callsites.items;
   Buffer *room = &speller->room;
@@ -88,7 +88,7 @@ int stack_text(StackSpeller *speller, const Stacks *stacks, uint32_t callsite, S
   return SQLITE_OK;
 }
 
-/* A text's address must have arrived before the text can be asked for, so that happens some calls later. */
+/* Prefetches in two steps: first the pointer to the text, and TEXTS_AHEAD calls later the text itself. */
 void stack_text_prefetch(StackSpeller *speller, uint32_t callsite) {
   if (!speller->texts) return;
   __builtin_prefetch(&speller->texts[callsite]);
@@ -98,7 +98,8 @@ void stack_text_prefetch(StackSpeller *speller, uint32_t callsite) {
   *oldest = callsite;
 }
 
-/* A hash that has read a stack's text so far. It is kept as bytes, since SQLite's allocator cannot align it. */
+/* The state of a hash that has read a stack's text up to one level. It is stored as bytes, since SQLite's allocator
+ * cannot align it. */
 typedef struct {
   uint8_t state[sizeof(XXH3_state_t)];
   uint32_t next_child;
@@ -110,7 +111,7 @@ typedef struct {
 
 typedef struct {
   const Stacks *stacks;
-  Relatives *relatives; /* by callsite, and then for the parent of the roots */
+  Relatives *relatives; /* by callsite, with one more entry as the parent of the roots */
   ARRAY(HashLevel) levels;
   ARRAY(StackWalk) steps;
 } TreeHasher;
@@ -162,7 +163,8 @@ static int hash_tree(TreeHasher *hasher, uint64_t *hashes) {
   return SQLITE_OK;
 }
 
-/* Spelling every stack takes time by the square of the depth, so each goes on from its parent's unfinished hash. */
+/* Spelling every stack would take time quadratic in the depth. So each hash continues from its parent's unfinished
+ * state. */
 int stack_hash_all(const Stacks *stacks, uint64_t *hashes) {
   TreeHasher hasher = {stacks, items_new_filled(stacks->model->callsites.count + 1, sizeof(Relatives), FILL_NO_ID)};
   int rc = hasher.relatives ? hash_tree(&hasher, hashes) : SQLITE_NOMEM;

@@ -1,11 +1,11 @@
-/* Spells stacks out, and remembers what that costs much to do again. */
+/* Gives the text of a stack and its hash, and caches those that are asked for repeatedly. */
 #pragma once
 
 #include "vtab/analysis/stacks.h"
 
 enum { TEXTS_AHEAD = 8 };
 
-/* A callsite's text, as the start of a kept one. */
+/* A callsite's text, where that is the start of a longer text in the cache. */
 typedef struct __attribute__((packed, aligned(4))) {
   const char *chars; /* NULL if no kept text passes through the callsite */
   uint32_t size;
@@ -32,17 +32,17 @@ typedef struct {
 
 typedef struct {
   const char *chars;
-  uint32_t size; /* set only unless `is_kept` */
-  bool is_kept;  /* then a NUL ends it and it lasts as long as the speller; otherwise only until the next call */
+  uint32_t size; /* set only if `is_kept` is false */
+  bool is_kept;  /* if so, it ends in NUL and lasts as long as the speller; if not, it lasts until the next call */
 } StackText;
 
-/* The steps, outermost first, joined by ';'. */
+/* Gives the stack's steps, outermost first, joined by ';'. */
 int stack_text(StackSpeller *speller, const Stacks *stacks, uint32_t callsite, StackText *text);
 
-/* Says that the callsite's text will be asked for after more than TEXTS_AHEAD others. */
+/* Announces that the callsite's text will be asked for, after at least TEXTS_AHEAD other texts. */
 void stack_text_prefetch(StackSpeller *speller, uint32_t callsite);
 
-/* The hash of that text. */
+/* Gives the hash of the text that stack_text would give. */
 int stack_hash(StackSpeller *speller, const Stacks *stacks, uint32_t callsite, uint64_t *hash);
 
 /* The hashes of all callsites, by id. */

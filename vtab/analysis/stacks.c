@@ -48,7 +48,7 @@ static Key key_of_symbol(const char *module, const char *symbol, const char *fil
   return key_of_bytes(identity, sizeof identity);
 }
 
-/* An inlined copy counts with the function's own code, where that was sampled too. */
+/* An inlined copy counts as the same function as the out-of-line code, if that was sampled too. */
 static int function_of_inlined(Stacks *stacks, Map *by_symbol, const char *module, uint32_t line) {
   const SourceLine *source = &stacks->lines->list.items[line];
   uint32_t *function = &stacks->function_of_line[line];
@@ -69,7 +69,7 @@ static int link_lines(Stacks *stacks, Map *by_symbol, Job *job) {
   for (uint32_t id = 0; id < stacks->functions.count; id++) {
     const Function *function = &stacks->functions.items[id];
     TRY(map_put(by_symbol, key_of_symbol(function->module, function->symbol, function->file), id));
-    /* For copies that have no linker's name. */
+    /* An inlined copy without a linker's name is looked up by its plain name. */
     if (function->file) TRY(map_put(by_symbol, key_of_symbol(function->module, function->name, function->file), id));
   }
   for (uint32_t frame = 0; frame < model->frames.count; frame++) {

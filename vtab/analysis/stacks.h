@@ -1,9 +1,10 @@
-/* Stacks as users see them: functions rather than addresses, and with inlines=1 the inlined ones too. */
+/* Stacks as users see them. A stack is a list of steps, each of which is a function. A frame gives one step, or with
+ * inlines=1 one for each function that is inlined there too. */
 #pragma once
 
 #include "vtab/analysis/lines.h"
 
-/* A function as it stands in a stack's text. */
+/* How a function is written in a stack's text. */
 typedef struct {
   const char *text;
   uint32_t size;
@@ -15,17 +16,17 @@ typedef struct {
   const Symbols *symbols;
   const Lines *lines;         /* built only with inlines, or once something else needs them */
   Functions functions;        /* those of `symbols`, and then those that are only ever inlined */
-  FunctionLabel *labels;      /* for each of them */
+  FunctionLabel *labels;      /* for each function */
   uint32_t *function_of_line; /* NULL without inlines */
 } Stacks;
 
 int stacks_build(Stacks *stacks, const Model *model, const Symbols *symbols, const Lines *lines, Job *job);
 void stacks_free(Stacks *stacks);
 
-/* The last step of stacks_build, for stacks that got their functions in another way. */
+/* Fills `labels`. stacks_build does this itself; it is for stacks that got their functions in another way. */
 int stacks_label(Stacks *stacks, Job *job);
 
-/* A stack is steps joined by ';' on one line, so a step holds neither. */
+/* Replaces ';' and line breaks in a step's text, since a stack is written as steps joined by ';' on one line. */
 void step_clean(char *text, size_t size);
 
 /* Goes from the innermost function outwards. */
@@ -36,7 +37,7 @@ typedef struct {
   uint32_t line; /* NO_ID without inlines */
 } StackWalk;
 
-/* The innermost function at a frame. Walking on from it gives only those that it was inlined into. */
+/* Starts at the innermost function of a frame. Walking on gives only the functions of that frame, not its callers. */
 static inline StackWalk stack_walk_at(const Stacks *stacks, uint32_t frame) {
   uint32_t line = stacks->function_of_line ? stacks->lines->first_of_frame[frame] : NO_ID;
   uint32_t function = line == NO_ID ? stacks->symbols->function_of_frame[frame] : stacks->function_of_line[line];
@@ -64,7 +65,7 @@ static inline bool stack_walk_next(StackWalk *walk) {
   return true;
 }
 
-/* The function that holds the code of the step's frame. */
+/* Gives the outermost step of the same frame, which is the function whose machine code this is. */
 static inline StackWalk stack_walk_outermost(StackWalk walk) {
   while (stack_walk_is_inlined(&walk)) stack_walk_next(&walk);
   return walk;
@@ -75,7 +76,7 @@ static inline void stack_walk_inwards(StackWalk *walk) {
   walk->function = walk->stacks->function_of_line[--walk->line];
 }
 
-/* Its file and line, or NULL. The lines must be built. */
+/* Gives the step's file and line, or NULL. The lines must be built. */
 static inline const SourceLine *stack_walk_source(const StackWalk *walk) {
   const Lines *lines = walk->stacks->lines;
   return walk->line == NO_ID ? frame_source(lines, walk->frame) : &lines->list.items[walk->line];

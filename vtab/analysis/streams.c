@@ -10,7 +10,8 @@ typedef struct {
   uint64_t number;
 } StreamStep;
 
-/* Only in a file is rel_pc the same wherever the code was loaded, and a JIT makes other code each time. */
+/* In a file, rel_pc is the same wherever the code was loaded. Elsewhere it must be made relative to the mapping. A JIT
+ * makes different code on each run, so its offsets are left out. */
 uint64_t stream_offset(const Model *model, uint32_t frame) {
   if (binary_is_jit(frame_binary(model, frame))) return 0;
   BinaryKind kind = frame_binary(model, frame)->kind;
@@ -45,7 +46,8 @@ bool stream_has_branches(const Streams *streams, const Stream *stream) {
   return has_history(streams->stacks->model, stream->sample);
 }
 
-/* perf's rule: where the entries since a source first occurred come again, that one copy goes. */
+/* Removes repeats of loops by perf's rule: when a branch's source occurs again, and the entries since its first
+ * occurrence follow once more, that copy is dropped. */
 static uint32_t fold_loops(HistoryEntry *entries, uint32_t count) {
   for (uint32_t i = 0; i < count; i++) {
     uint32_t first = 0, size = 0;
@@ -60,7 +62,7 @@ static uint32_t fold_loops(HistoryEntry *entries, uint32_t count) {
   return count;
 }
 
-/* Newest first, without the slots that the hardware left empty. */
+/* Reads a sample's branches, newest first, without the slots that the hardware left empty. */
 static int read_history(Streams *streams, uint32_t sample) {
   const Model *model = streams->stacks->model;
   streams->history.count = 0;
@@ -75,8 +77,8 @@ static int read_history(Streams *streams, uint32_t sample) {
 
 typedef struct {
   Streams *streams;
-  Key *frame_keys, *callsite_keys; /* of the whole profile; NULL where the samples are too few to pay for them */
-  Map by_callsite;                 /* then the callsites met so far, to their places in `met_keys` */
+  Key *frame_keys, *callsite_keys; /* for the whole profile; NULL if the samples are few */
+  Map by_callsite;                 /* used instead of those: leads from a callsite to its place in `met_keys` */
   ARRAY(Key) met_keys;
   IdArray path;
   Map by_key;
@@ -89,7 +91,8 @@ static Key key_of_frame(const StreamTally *tally, uint32_t frame) {
   return key_of_step(tally->streams, &walk);
 }
 
-/* A stack has a step for each inlined function, and a branch only for the innermost. */
+/* Extends a stack's key by a frame. A stack has a step for each inlined function, while a branch has one only for the
+ * innermost. */
 static Key key_below(const StreamTally *tally, Key parent, uint32_t frame) {
   Key key = key_of_frame(tally, frame);
   for (StackWalk walk = stack_walk_at(tally->streams->stacks, frame); stack_walk_next(&walk);)
@@ -101,7 +104,7 @@ static bool is_one_call(const Streams *streams, const StackWalk *caller, const S
   return streams->folding && folding_is_one_call(streams->folding, caller, callee);
 }
 
-/* The key of the steps above a callsite's innermost, given that of its parent. */
+/* Gives the key of all steps above a callsite's innermost step. `callsite_keys` must have that key for its parent. */
 static Key key_of_callers(const StreamTally *tally, const Callsite *callsite) {
   const Stacks *stacks = tally->streams->stacks;
   StackWalk innermost = stack_walk_at(stacks, callsite->frame), step = stack_walk_outermost(innermost);
@@ -116,7 +119,8 @@ static Key key_of_callers(const StreamTally *tally, const Callsite *callsite) {
   return key;
 }
 
-/* A callee may take the place of its caller's step, so each callsite's own step joins its key last. */
+/* A split-off part replaces its caller's step (see folding_is_one_call). So the first pass leaves out each callsite's
+ * own step, and the second adds it. */
 static int compute_folded_keys(StreamTally *tally, Job *job) {
   const Model *model = tally->streams->stacks->model;
   for (uint32_t i = 0; i < model->callsites.count; i++) {
@@ -148,7 +152,7 @@ static int compute_all_keys(StreamTally *tally, Job *job) {
   return SQLITE_OK;
 }
 
-/* Goes up to the nearest callsite that was met before, and computes the keys from there down. */
+/* Climbs to the nearest callsite whose key is known, and computes the keys from there down. */
 static int compute_stack_key(StreamTally *tally, uint32_t callsite, Key *key) {
   const Callsite *callsites = tally->streams->stacks->model->callsites.items;
   uint32_t met = NO_ID;
@@ -187,13 +191,15 @@ static int add_sample(StreamTally *tally, const SampleWalk *walk) {
   return SQLITE_OK;
 }
 
-/* The key in `by_key` of a later sample that counts for its own event by its stack. Any other gives a harmless miss. */
+/* Guesses a later sample's key in `by_key`, assuming that it counts by its stack and for its own event. A wrong guess
+ * only wastes a prefetch. */
 static inline Key likely_key(const StreamTally *tally, const Model *model, uint32_t sample) {
   uint32_t callsite = sample_callsite(model, sample);
   return key_join(callsite == NO_ID ? (Key){0} : tally->callsite_keys[callsite], (Key){sample_event(model, sample)});
 }
 
-/* A sample reads its callsite's key, then the map, then its stream. Each is asked for a few samples after the last. */
+/* Adding a sample reads its callsite's key, then the map, and then its stream. Each read depends on the one before, so
+ * they are prefetched GAP samples apart. */
 __attribute__((always_inline)) static inline void prefetch_streams(const StreamTally *tally, const SampleWalk *walk) {
   enum { GAP = 6 };
   if (walk->selection || walk->sample + 3 * GAP >= walk->end) return;
@@ -206,7 +212,7 @@ __attribute__((always_inline)) static inline void prefetch_streams(const StreamT
   __builtin_prefetch(&tally->streams->list.items[id].cycles);
 }
 
-/* Ties go by the key, so that two recordings rank them alike. */
+/* The key breaks ties, so that two recordings rank equal streams alike. */
 static int compare_streams(const void *left, const void *right) {
   const Stream *a = left, *b = right;
   int order = COMPARE(a->event, b->event);

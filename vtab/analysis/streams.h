@@ -1,4 +1,5 @@
-/* Hot streams: samples added up by the path that led to them. BY_LINE needs the lines to be built. */
+/* Adds up samples by stream: the path that led to a sample, which is its branch history if it has one and otherwise its
+ * stack. BY_LINE needs the lines to be built. */
 #pragma once
 
 #include "vtab/analysis/folding.h"
@@ -13,21 +14,21 @@ typedef struct {
   double cycles; /* the average, or NaN */
   Key key;       /* of its steps */
   uint32_t event, rank;
-  uint32_t sample; /* one that has it */
+  uint32_t sample; /* any sample of this stream */
 } Stream;
 
 typedef struct {
   Branch branch;
-  bool is_first; /* with its source */
+  bool is_first; /* no earlier entry has the same source address */
 } HistoryEntry;
 
-/* Start with the first three set. */
+/* Start with the first three fields set. */
 typedef struct {
   const Stacks *stacks;
   const Shown *shown;
   StreamDetail detail;
-  const Map *module_numbers; /* by pooled name; if given, they stand for the modules in keys */
-  const Folding *folding;    /* if `stacks` are a folding's; there is then no selection */
+  const Map *module_numbers; /* optional; by pooled name, the numbers that replace module names in keys */
+  const Folding *folding;    /* set if `stacks` belongs to a folding, which rules out a selection */
   ARRAY(Stream) list;        /* by event, then rank */
   ARRAY(HistoryEntry) history;
 } Streams;
@@ -36,7 +37,7 @@ typedef struct {
 int streams_build(Streams *streams, const Selection *selection, Job *job);
 void streams_free(Streams *streams);
 
-/* What a step shows in place of a line. */
+/* Gives the offset that a step shows when it has no source line. */
 uint64_t stream_offset(const Model *model, uint32_t frame);
 int stream_append_step(const Streams *streams, StackWalk walk, Buffer *text);
 

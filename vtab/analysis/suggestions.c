@@ -4,7 +4,8 @@
 
 enum { LONGEST_COMPARED = 64 };
 
-/* The fewest edits that make `wanted` a part of `name`, whatever the case. So a method finds its qualified name. */
+/* Gives the fewest edits that make `wanted` a part of `name`, ignoring case. Matching a part lets a method's name find
+ * its qualified name. */
 static uint32_t edits_to_part(const char *wanted, uint32_t size, const char *name) {
   uint32_t edits[LONGEST_COMPARED + 1], fewest = size;
   for (uint32_t i = 0; i <= size; i++) edits[i] = i;

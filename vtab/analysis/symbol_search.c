@@ -17,9 +17,9 @@ typedef struct {
   const Model *model;
   SymbolSources sources;
   KernelLookahead *lookahead;
-  bool skips_names;     /* frames are then given only their modules */
+  bool skips_names;     /* give frames only their modules */
   bool *is_in_perf_map; /* for each frame; NULL if no perf map was asked */
-  uint32_t first_visit; /* of the chores at hand */
+  uint32_t first_visit; /* the visit of the current round's first chore */
   Reader readers[MAX_THREADS];
 } Searcher;
 
@@ -29,7 +29,8 @@ static int add_function(Reader *reader, const char *module, Symbol *symbol) {
   Function function = {.module = module, .binary = NO_ID};
   TRY(strings_intern(strings, symbol->name, SIZE_MAX, &function.symbol));
   if (symbol->file) TRY(strings_intern(strings, symbol->file, SIZE_MAX, &function.file));
-  if (!binary_is_jit(binary) || binary->list) { /* without an address, all compilations of a function are one */
+  /* JIT code gets no address, so that all its compilations are one function. */
+  if (!binary_is_jit(binary) || binary->list) {
     function.start = symbol->start;
     function.end = symbol->end;
   }
@@ -55,8 +56,8 @@ static int open_binary(const Searcher *searcher, Reader *reader, uint32_t id) {
   return resolver_open(&reader->resolver, &searcher->model->binaries.items[id], &searcher->search->statuses[id]);
 }
 
-/* Code in a file counts to that file. Other code counts to the map that names it, so a parent shares it with its
- * children. */
+/* The module is the mapped file, if there is one. Otherwise it is the perf map that names the code, so that a parent
+ * and its children share the function. */
 static int name_by_perf_map(Reader *reader, Keyed *frame) {
   Symbol *symbol = jit_map_find(&reader->resolver.jit, frame_address(reader->model, frame->id));
   const Binary *holder = frame_binary(reader->model, frame->id);
@@ -80,7 +81,7 @@ static int visit_perf_map(void *context, const Chore *chore) {
   return SQLITE_OK;
 }
 
-/* A frame that is still unnamed and lies in inherited memory is left to the map of the process that had it before. */
+/* Queues each unnamed frame in inherited memory for the perf map of the process from which that memory came. */
 static int pass_to_parent(Searcher *searcher, const Visit *visit) {
   const Model *model = searcher->model;
   Visits *visits = &searcher->search->visits;
@@ -212,7 +213,7 @@ int symbol_search_run(SymbolSearch *search, const Model *model, SymbolSources so
 
 int symbol_search_finish(SymbolSearch *search, const Model *model, SymbolSources sources) {
   if (!search->is_kernel_put_off) return SQLITE_OK;
-  for (uint32_t i = 0; i < search->kernel_visits.count; i++) { /* an attempt that failed may have been misled */
+  for (uint32_t i = 0; i < search->kernel_visits.count; i++) { /* clear what an earlier, failed attempt left */
     Visit *visit = &search->visits.list.items[search->kernel_visits.items[i]];
     file_notes_free(&visit->notes);
     search->statuses[visit->binary] = (BinaryStatus){0};

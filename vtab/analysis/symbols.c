@@ -6,7 +6,7 @@ typedef struct {
   const SymbolSearch *search;
   uint32_t *id_of_found[MAX_THREADS];
   Map by_identity;
-  Map by_address, twins; /* within the binary at hand */
+  Map by_address, twins; /* within the current binary */
 } Symbolizer;
 
 /* `mark` tells apart functions that have the same names. */
@@ -15,8 +15,9 @@ static int function_intern(Symbolizer *symbolizer, Function function, uint64_t m
                     &symbolizer->symbols->functions, id, function);
 }
 
-/* Within a run, only its address tells a static function from another of the same name and file. Other runs may have
- * other builds or lack addresses, so there the first such function of one binary is the first of any other. */
+/* Two static functions may have the same name and file. Within one run, their addresses tell them apart. Several runs
+ * may have different builds or lack addresses, so there they are matched by order: the first such function of one
+ * binary is the first of any other. */
 static int resolved_intern(Symbolizer *symbolizer, Function function, uint32_t *id) {
   if (symbolizer->model->runs.count == 1) return function_intern(symbolizer, function, function.start, id);
   Key names = key_of_function_names(&function), place = key_join(names, (Key){function.start});

@@ -1,4 +1,4 @@
-/* Gives each frame its function: the one that its source named, or else the one in its binary's symbols. */
+/* Gives each frame its function: the one that the importer named, or else the one in its binary's symbols. */
 #pragma once
 
 #include "vtab/analysis/symbol_search.h"
@@ -9,8 +9,8 @@ enum { NO_FUNCTION = 0 };
 typedef struct {
   Functions functions;
   uint32_t *function_of_frame;
-  uint32_t *function_of_given;  /* for each of the model's own */
-  const BinaryStatus *statuses; /* the search's, for each binary */
+  uint32_t *function_of_given;  /* for each function that the model was given */
+  const BinaryStatus *statuses; /* for each binary; owned by the search */
   FileNotes notes;
 } Symbols;
 

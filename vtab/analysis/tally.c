@@ -1,13 +1,14 @@
 #include "vtab/analysis/tally.h"
 
-/* Tallies are fetched for a batch at once, since waiting for each in turn would take most of the time. */
+/* The tallies of a whole batch of samples are prefetched together, since cache misses would otherwise take most of the
+ * time. */
 enum { BATCH = 128 };
 
 typedef struct {
   uint32_t count;
   uint32_t samples[BATCH], events[BATCH], callsites[BATCH];
   uint64_t periods[BATCH];
-  Weight weights[BATCH]; /* in place of `periods` unless the walk is plain; they are much slower to move */
+  Weight weights[BATCH]; /* used instead of `periods` unless is_plain; they are much slower to copy */
 } Batch;
 
 typedef struct {
@@ -15,7 +16,7 @@ typedef struct {
   StackTallies *out;
   SampleGroups *groups; /* or NULL */
   bool has_stacks;
-  uint32_t *first_tally; /* of each callsite; NULL where the samples are too few to pay for that */
+  uint32_t *first_tally; /* each callsite's first tally; NULL if the samples are few */
   Map by_stack;          /* all other tallies */
 } Tallier;
 
@@ -75,9 +76,10 @@ static inline int find_tally(Tallier *tallier, uint32_t event, uint32_t callsite
                     (StackTally){.event = event, .callsite = callsite});
 }
 
+/* Does what tally_of does, but converts from an integer, which is quicker. */
 static inline Tally tally_of_period(uint64_t period) { return (Tally){period, 1, (double)period * (double)period}; }
 
-/* The samples in a sum are taken to have equal periods. */
+/* A row of folded stacks or pprof may be the sum of `count` samples, which are assumed to have equal periods. */
 static double squares_of_sum(double square, const uint64_t *count) {
   return !count ? square : *count == UNKNOWN_SAMPLE_COUNT ? NAN : square / (double)*count;
 }

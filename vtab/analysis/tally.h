@@ -7,8 +7,9 @@
 typedef struct {
   Weight period;
   int64_t samples;
-  double
-      squares; /* of the periods: the variance of their sum. NaN if a row is a sum of an unknown number of samples. */
+  /* The sum of the squared periods, which estimates the variance of `period`. NaN if a row of the source is the sum of
+   * an unknown number of samples. */
+  double squares;
 } Tally;
 
 static inline Tally tally_of(Weight period) { return (Tally){period, 1, (double)period * (double)period}; }
@@ -21,7 +22,8 @@ static inline void tally_add(Tally *sum, Tally more) {
 
 typedef struct {
   Tally tally;
-  uint32_t event, callsite; /* NO_ID for samples without a stack */
+  uint32_t event;    /* or the sampler or the group, if the samples were counted by those */
+  uint32_t callsite; /* NO_ID for samples without a stack */
 } StackTally;
 
 typedef struct {
@@ -29,10 +31,10 @@ typedef struct {
   Tally *events;
 } StackTallies;
 
-/* Takes the samples of sample_walk. The caller zeroes `out` and frees it whatever happens. */
+/* Tallies the samples that sample_walk gives. The caller zeroes `out` and frees it whatever happens. */
 int stacks_tally(const Shown *shown, const Selection *selection, Counting counting, StackTallies *out, Job *job);
 
-/* The same, with a group in place of each stack's event. Stacks are told apart only if a key is of a frame. */
+/* Like stacks_tally, but by group instead of event. Stacks are told apart only if some key describes a frame. */
 int stacks_tally_groups(const Shown *shown, const Selection *selection, SampleGroups *groups, StackTallies *out,
                         Job *job);
 void stack_tallies_free(StackTallies *tallies);

@@ -2,8 +2,8 @@
 
 typedef enum { ORDINARY, SLEEPS, SLEEPS_FOR_IO } FunctionKind;
 
-/* The kernel keeps the functions that only put their caller to sleep in a section of their own, which /proc/PID/wchan
- * passes over. Neither a recording nor a saved file has that section's bounds, so they are known by name here. */
+/* Some kernel functions only put their caller to sleep. The kernel keeps them in a section of their own, which
+ * /proc/PID/wchan skips. Neither a recording nor a saved file has that section's bounds, so they are listed by name. */
 static const char *const sleeping_for_io[] = {"io_schedule*", "bit_wait_io*", "wait_for_completion_io*",
                                               "wait_for_common_io*", "mutex_lock_io*"};
 static const char *const sleeping[] = {"schedule",
@@ -57,7 +57,7 @@ static FunctionKind kind_of(const char *name) {
   return matches_any(stem, sleeping, COUNT_OF(sleeping)) ? SLEEPS : ORDINARY;
 }
 
-/* NO_ID unless the state is a sleep that has a sample. */
+/* Gives NO_ID unless the state is a sleep that has a sample. */
 static uint32_t callsite_of(const Model *model, const Schedule *schedule, const ThreadState *state) {
   bool has_sample = state->sample != NO_ID && state_kind(schedule, state) == STATE_BLOCKED;
   return has_sample ? sample_callsite(model, state->sample) : NO_ID;
@@ -88,10 +88,11 @@ void wait_sites_free(WaitSites *sites) {
   *sites = (WaitSites){0};
 }
 
-/* A sleep is never this far from the leaf. The bound keeps a cell's cost apart from the depth of the stack. */
+/* The function that sleeps is always within this many frames of the innermost. The bound keeps deep stacks cheap. */
 enum { MOST_FRAMES = 32 };
 
-/* From the leaf, a stack has the code that took the sample, then the functions that sleep, and then their caller. */
+/* From the innermost frame outwards, a stack has the code that took the sample, then the functions that sleep, and then
+ * their caller, which is the answer. */
 WaitSite wait_site_of(const WaitSites *sites, const Schedule *schedule, const ThreadState *state) {
   const Model *model = sites->model;
   uint32_t id = sites->kind_of_function ? callsite_of(model, schedule, state) : NO_ID;

@@ -20,5 +20,5 @@ bool sleeps_have_stacks(const Model *model, const Schedule *schedule);
 int wait_sites_build(WaitSites *sites, const Model *model, const Schedule *schedule, const Symbols *symbols, Job *job);
 void wait_sites_free(WaitSites *sites);
 
-/* Nothing is known of a state that is no sleep. */
+/* Both fields are unknown for a state that is not a sleep. */
 WaitSite wait_site_of(const WaitSites *sites, const Schedule *schedule, const ThreadState *state);

@@ -1,6 +1,6 @@
 #include "vtab/analysis/whole_report.h"
 
-/* Each event takes a pass over all samples. */
+/* Each event takes a pass over all samples, so this only pays for a few events. AHEAD is the distance of prefetches. */
 enum { MOST_EVENTS = 4, AHEAD = 24 };
 
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
 } Stop;
 
 typedef struct {
-  Sum self, total; /* the total's `span` is where the subtree that it last counted ends */
+  Sum self, total; /* `total.span` is the end of the last subtree that was counted for the function */
 } FunctionSums;
 
 typedef struct {
@@ -65,7 +65,7 @@ static void add_selves(Tree *tree) {
     sum_add(&tree->functions[function_of(tree, id)].self, &tree->sums[id]);
 }
 
-/* Each sum becomes that of its subtree, and its `span` the number of stops there. */
+/* Turns each callsite's sum into the sum of its subtree, and sets its `span` to the number of stops in that subtree. */
 static void add_children(Tree *tree) {
   const Callsite *callsites = tree->model->callsites.items;
   for (uint32_t id = tree->model->callsites.count; id-- > 0;) {
@@ -79,7 +79,8 @@ static void add_children(Tree *tree) {
   }
 }
 
-/* A `span` becomes the next free place in its subtree, and so at last the place where that subtree ends. */
+/* Lists the stops depth first. Meanwhile a callsite's `span` is the next free place in its subtree's range, so
+ * afterwards it is the end of that range. */
 static int list_in_tree_order(Tree *tree) {
   const Callsite *callsites = tree->model->callsites.items;
   tree->stop_count = 0;
@@ -98,7 +99,8 @@ static int list_in_tree_order(Tree *tree) {
   return SQLITE_OK;
 }
 
-/* A subtree counts for its root's function, unless it lies in one that did. */
+/* Adds each subtree to the total of its root's function, unless it lies within a subtree that was already added there.
+ * Recursion therefore counts once. */
 static void add_totals(Tree *tree) {
   for (uint32_t place = 0; place < tree->stop_count; place++) {
     if (place + AHEAD < tree->stop_count) __builtin_prefetch(&tree->sums[tree->stops[place + AHEAD].callsite]);

@@ -1,13 +1,13 @@
-/* perf_annotate and perf_source. */
+/* perf_annotate and perf_source, which give the cost of each instruction and each source line of a function. */
 #include "vtab/analysis/annotate/annotation.h"
 #include "vtab/analysis/function_match.h"
 #include "vtab/engine/rows.h"
 #include "vtab/tables/catalog.h"
 #include "vtab/tables/getters.h"
 
-/* Lasts from call to call, so that a join reads a binary's symbols once. */
+/* This is kept between a cursor's scans, so that a join reads a binary's symbols only once. */
 typedef struct {
-  SymbolSources sources; /* those of the call at hand */
+  SymbolSources sources; /* those of the current scan */
   CodeReader *reader;
 } OpenCode;
 

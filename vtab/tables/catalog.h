@@ -29,5 +29,5 @@ extern const Table *const catalog[];
 
 const Table *catalog_find(const char *name);
 
-/* A profile as what its tables read. Their `needs` are Stage bits. */
+/* Wraps a profile as the engine's Dataset. The `needs` of its tables are Stage bits. */
 Dataset profile_dataset(Profile *profile);

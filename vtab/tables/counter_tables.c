@@ -8,7 +8,8 @@ static Cell get_value(const At *at) { return cell_real((double)((const Reading *
 
 typedef CHUNKED(Reading) Readings;
 
-/* The tracks of CPUs' states are numbered after those of events. A sample's state follows its other readings. */
+/* Merges the readings of events with those of the CPUs' frequencies and idle states. The latter's tracks are numbered
+ * last, and within a sample their reading comes last. */
 static int open_readings(Rows *rows) {
   const Counters *counters = &rows_profile(rows)->counters;
   const CpuCounters *states = &rows_profile(rows)->cpu_counters;
@@ -45,7 +46,7 @@ static const Track *track(const At *at) { return at_item(at); }
 static uint32_t track_to_event(const At *at) { return track(at)->event; }
 static Cell get_event_name(const At *at) { return cell_text(model_at(at)->events.items[at->row].name); }
 
-/* A follower is opened with a period of 0, or with one that it never reaches. */
+/* An event that is only read with its leader's samples has a period of 0, or one so large that it is never reached. */
 static Cell get_event_is_timebase(const At *at) {
   uint64_t period = model_at(at)->events.items[at->row].rate;
   return cell_integer(period && period < UINT64_C(1) << 62);

@@ -8,7 +8,8 @@ typedef struct {
 
 typedef ARRAY(Cpu) Cpus;
 
-/* `sockets` has an item for each CPU and for NO_CPU, which is NO_ID until that CPU is found. */
+/* Sets the socket of each CPU that is found, or 0 if that is not known. `sockets` has an entry for every CPU number and
+ * for NO_CPU, and starts as NO_ID. */
 static int find_cpus(const Model *model, uint32_t *sockets, Job *job) {
   for (uint32_t i = 0; i < model->samples.count; i++) {
     TRY(job_poll_at(job, i));

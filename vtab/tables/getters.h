@@ -1,5 +1,5 @@
-/* Getters that several tables share. Each is written for the row that its name starts with; a column of another table
- * reaches that row with `via`. */
+/* Getters that several tables share. A getter's name says what its row number means: get_event_unit takes an event's
+ * id, for example. A column of another table converts its own row to that id with `via`. */
 #pragma once
 
 #include "vtab/analysis/selection.h"
@@ -21,7 +21,7 @@ Cell cell_sample_field(const Model *model, uint32_t sample, SampleField field);
 Cell get_sample_ts(const At *at);
 Cell get_sample_cpu(const At *at);
 Cell get_sample_comm(const At *at);
-Cell get_sample_field(const At *at); /* the column's `parameter` */
+Cell get_sample_field(const At *at); /* the field is the column's `parameter` */
 
 Cell get_event_unit(const At *at);
 Cell get_event_label(const At *at);
@@ -40,7 +40,7 @@ Cell get_callsite_user_function(const At *at);
 /* This needs STAGE_STACKS. */
 Cell get_callsite_function(const At *at);
 
-/* So do these, and the table's state must be a StackSpeller. */
+/* These need STAGE_STACKS too, and the table's state must be a StackSpeller. */
 Cell get_callsite_stack(const At *at);
 Cell get_callsite_stack_hash(const At *at);
 void prefetch_callsite_stack(const At *at);
@@ -53,7 +53,7 @@ Cell get_callsite_line(const At *at);
 static inline Cell cell_source_file(const SourceLine *source) { return cell_text(source ? source->file : NULL); }
 static inline Cell cell_line(const SourceLine *source) { return cell_id(source ? source->line : NO_ID); }
 
-/* file:line */
+/* Gives "file:line", with the file's base name. */
 Cell cell_source(Rows *rows, const SourceLine *source);
 
 /* The six figures of a report, for a type of row that has the tallies `self` and `total`. */

@@ -90,7 +90,7 @@ static Cell get_group_text(const At *at) { return cell_text(*(const char *const 
 static Cell get_source_file(const At *at) { return cell_source_file(row(at)->source); }
 static Cell get_line(const At *at) { return cell_line(row(at)->source); }
 
-/* Leads to the row itself if the column's `parameter` is among the keys. */
+/* A `via` that makes the column NULL unless its `parameter` is among the keys. */
 static uint32_t if_key(const At *at) { return keys_have(groups_at(at)->keys, at->column->parameter) ? at->row : NO_ID; }
 
 static const Column group_columns[] = {

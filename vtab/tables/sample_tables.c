@@ -1,4 +1,5 @@
-/* perf_sample, the records as they are, and perf_script, the same with everything spelt out. */
+/* perf_sample, which has the samples as they were recorded, and perf_script, which adds their names, stacks and
+ * fields. */
 #include "vtab/binary/unwind/unwind_error.h"
 #include "vtab/model/trace_json.h"
 #include "vtab/tables/catalog.h"
@@ -55,7 +56,8 @@ static const Column sample_columns[] = {
 };
 const Table sample_table = {"perf_sample", sample_columns, STAGE_SAMPLES, 1000000, open_samples};
 
-/* A row of perf_script is a reading that rose, or where none are recorded a sample. */
+/* If the recording read counters, a row of perf_script is a reading that rose. Otherwise it is a sample, and this gives
+ * NULL. */
 static const Reading *shown_reading(const At *at) {
   const Shown *shown = &profile_at(at)->shown;
   return shown->counters ? reading_at(shown->counters, *chunked_at(&shown->readings, at->row)) : NULL;
@@ -89,7 +91,7 @@ static Cell get_cgroup_path(const At *at) {
   return id == NO_ID ? cell_null() : cell_text(model->cgroups.items[id].path);
 }
 
-/* A follower's row has no payload of its own. */
+/* The payload belongs to the event that took the sample, so the rows of the other events in its group have none. */
 static Cell get_fields(const At *at) {
   uint32_t sample = shown_sample(at);
   const Sampler *sampler = sample_sampler(model_at(at), sample);

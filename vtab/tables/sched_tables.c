@@ -1,4 +1,4 @@
-/* sched, thread_state, perf_thread_report and perf_critical_path. */
+/* The tables made from the scheduler's events: sched, thread_state, perf_thread_report and perf_critical_path. */
 #include "vtab/analysis/files.h"
 #include "vtab/analysis/sched/thread_report.h"
 #include "vtab/base/value.h"
@@ -7,7 +7,7 @@
 
 static const Schedule *schedule_of(const Rows *rows) { return rows_profile(rows)->scheduling.schedule; }
 
-/* Both kinds of row start with a Period. */
+/* Both Stay and ThreadState start with a Period. */
 static const Period *period(const At *at) { return at_item(at); }
 static Cell get_ts(const At *at) { return cell_integer(period(at)->start); }
 static Cell get_dur(const At *at) {
@@ -34,7 +34,7 @@ static int open_stays(Rows *rows) {
   return rows_use_chunked(rows, &schedule_of(rows)->stays);
 }
 
-/* A thread has many rows; a join that took it for few would be quadratic. */
+/* A hint for the planner. If it assumed few rows for each thread, it could choose a quadratic join. */
 enum { ROWS_PER_THREAD = 2000 };
 
 static const Column stay_columns[] = {
@@ -89,7 +89,7 @@ static const Column state_columns[] = {
 };
 const Table state_table = {"thread_state", state_columns, STAGE_SCHEDULING, 1000000, open_states};
 
-/* It does not ask for STAGE_SCHEDULING, whose rows take longer to store than to sum. */
+/* This table does not need STAGE_SCHEDULING, because summing the states is quicker than storing them. */
 static int open_thread_report(Rows *rows) {
   const Profile *profile = rows_profile(rows);
   TRY(require_one_run(&profile->model, rows->table->name, rows->job));

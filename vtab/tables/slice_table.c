@@ -19,7 +19,7 @@ static Cell get_elapsed(const At *at) {
   return start == NO_VALUE ? cell_null() : cell_integer(sample_ts(model_at(at), to_sample(at)) - start);
 }
 
-/* The column's parameter is its events' `column`. */
+/* The column's `parameter` is the Event.column of the events that it shows. */
 static Cell get_increase(const At *at) {
   for (uint32_t id = slice(at)->first_reading, end = slice(at)->end_reading; id < end; id++) {
     const Reading *reading = reading_at(&profile_at(at)->counters, id);
@@ -47,7 +47,8 @@ static const Column slice_columns[] = {
 
 static int open_slices(Rows *rows) { return rows_use_chunked(rows, &rows_profile(rows)->counters.slices); }
 
-/* The column that a name stands for, by `columns`; AMBIGUOUS if several claim it. */
+/* A map of aliases leads from a name to its Event.column. It has AMBIGUOUS for a name that several columns claim, or
+ * that is already declared. */
 enum { AMBIGUOUS = MAX_EVENTS };
 
 static int claim_alias(Map *columns, const char *name, uint32_t column) {
@@ -61,7 +62,8 @@ static int add_counter_column(RuntimeTable *table, const char *name, const char 
   return runtime_table_add(table, (Column){name, type, get_increase, column, COMMON});
 }
 
-/* An event's own names are hidden columns, since SQLite would take "cache-misses" for text rather than fail. */
+/* An event's name and label also become hidden columns. Otherwise SQLite would silently read "cache-misses" as a
+ * string. */
 static int add_counter_columns(RuntimeTable *table, const Model *model, Map *aliases, Job *job) {
   const Event *events = model->events.items, *end = events + model->events.count;
   for (const Event *event = events; event < end; event++) {

@@ -1,4 +1,4 @@
-/* perf_span. */
+/* perf_span, which pairs the samples of a begin event and an end event. */
 #include "vtab/analysis/span/spans.h"
 #include "vtab/analysis/suggestions.h"
 #include "vtab/base/value.h"
@@ -16,7 +16,7 @@ static Suggestions closest_labels(const Events *events, const char *wanted) {
   return suggestions;
 }
 
-/* Not recorded, as opposed to mistyped. */
+/* Whether no event's label is even close to this one. The event is then taken to be unrecorded rather than mistyped. */
 static bool is_unrecorded(const Events *events, sqlite3_value *label) {
   const char *wanted = sqlite3_value_type(label) == SQLITE_TEXT ? (const char *)sqlite3_value_text(label) : NULL;
   return wanted && !closest_labels(events, wanted).closest[0].name;

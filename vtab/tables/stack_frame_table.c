@@ -4,23 +4,23 @@
 #include "vtab/tables/catalog.h"
 #include "vtab/tables/getters.h"
 
-/* One function at one callsite, and so at that depth in the stacks of all callsites below. */
+/* One function at one callsite. It is at the same depth in the stacks of all callsites below that one. */
 typedef struct {
   uint32_t callsite, depth;
-  uint32_t next;  /* with the same name: at the same callsite further out, or at an earlier callsite */
-  uint32_t outer; /* the next with the same name on its stack, once a search has found it; or NO_ID */
+  uint32_t next;  /* the next occurrence of the name: further out at this callsite, or at an earlier one */
+  uint32_t outer; /* the next occurrence outwards on its stack, once a search has found it; or NO_ID */
 } Occurrence;
 
 typedef struct {
   const char *text;
   uint32_t last_occurrence;
-  uint32_t next; /* with the same cell_key */
+  uint32_t next; /* the next name with the same cell_key */
 } Name;
 
 typedef struct {
   uint32_t *first_row; /* for each callsite, and one more */
   uint32_t callsite;   /* of the last row read */
-  uint32_t unfolded;   /* the callsite in `stack` */
+  uint32_t unfolded;   /* the callsite whose steps are in `stack` */
   StackWalk *stack;    /* by depth */
 
   /* For searches by function. */
@@ -114,14 +114,15 @@ static int prepare_search(Frames *frames, const Profile *profile) {
   return rc;
 }
 
-/* The callsite after `at` and all below it, in a walk of everything below `root`; NO_ID at the end. */
+/* In a depth-first walk below `root`, gives the callsite that follows the subtree of `at`; or NO_ID at the end. */
 static uint32_t next_beside(const Frames *frames, const Model *model, uint32_t root, uint32_t at) {
   while (at != root && frames->next_sibling[at] == NO_ID) at = model->callsites.items[at].parent;
   return at == root ? NO_ID : frames->next_sibling[at];
 }
 
-/* A match is a callsite and the innermost occurrence on its stack. Inner occurrences come first, and each takes the
- * callsites below it that no other has taken, so recursion costs nothing more. */
+/* Finds the callsites whose stacks have the name. Each match holds a callsite's first row and the innermost occurrence
+ * on its stack. Inner occurrences go first, and each takes only the callsites that are not yet taken, so recursion adds
+ * no work. */
 static int match_name(Rows *rows, const Name *name, Map *taken, int64_t *budget, KeyedColumn *matches) {
   Frames *frames = rows->state;
   Occurrence *occurrences = frames->occurrences.items;

@@ -1,4 +1,4 @@
-/* perf_stat. */
+/* perf_stat, the counts that perf stat record wrote. */
 #include "vtab/tables/catalog.h"
 #include "vtab/tables/getters.h"
 

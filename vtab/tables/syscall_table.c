@@ -1,4 +1,4 @@
-/* perf_syscall. */
+/* perf_syscall, which has a row for each system call. */
 #include "vtab/analysis/syscall/probes.h"
 #include "vtab/tables/catalog.h"
 #include "vtab/tables/getters.h"

@@ -1,4 +1,4 @@
-/* thread and process. */
+/* The tables thread and process. */
 #include "vtab/tables/catalog.h"
 #include "vtab/tables/getters.h"
 

@@ -1,4 +1,4 @@
-/* perf_callees and perf_callers, from one function or from all. */
+/* perf_callees and perf_callers: the call trees of one function, or of the whole profile. */
 #include "vtab/analysis/call_tree.h"
 #include "vtab/analysis/function_match.h"
 #include "vtab/tables/catalog.h"
@@ -14,7 +14,7 @@ typedef struct {
   const char *root_name, *root_module;
 } TreeState;
 
-/* The root shows what the matches have in common. Where their names differ, that is the argument. */
+/* The root shows the name and module that all matches share. If their names differ, it shows the argument instead. */
 static int name_root(TreeState *state, const Functions *functions, sqlite3_value *argument) {
   if (!(state->argument = sqlite3_mprintf("%s", sqlite3_value_text(argument)))) return SQLITE_NOMEM;
   for (uint32_t i = 0; i < functions->count; i++) {

@@ -1,7 +1,7 @@
 #include "vtab/tables/views.h"
 
-/* Subqueries rather than joins, so that rows stay in time order and a column costs only when it is read. An event's
- * name may go on after the tracepoint's, as in sched:sched_switch:k and sched:sched_switch/period=1/. */
+/* This uses subqueries rather than joins, so that rows stay in time order and a column costs only when it is read. An
+ * event's name may have more after the tracepoint's, as in sched:sched_switch:k and sched:sched_switch/period=1/. */
 static const char ftrace_event[] =
     "SELECT s.id AS id, s.ts AS ts,"
     " (SELECT substr(rest, 1, instr(rest, ':') - 1) FROM"
@@ -13,7 +13,8 @@ static const char ftrace_event[] =
     " s.cpu AS ucpu "
     "FROM perf_sample s WHERE +s.perf_session_id IN (SELECT id FROM perf_event WHERE type = 2)";
 
-/* A field that is no array becomes one of a single item. A payload has fewer than 65,536 bytes, so ids differ. */
+/* A field that is not an array is treated as an array of one item. A payload has fewer than 65,536 bytes, so the three
+ * parts of an id do not overlap. */
 static const char args[] =
     "SELECT (s.sample_id << 32) + (field.rowid << 16) + item.key AS id, s.sample_id AS arg_set_id,"
     " CAST(field.key AS TEXT) AS flat_key,"

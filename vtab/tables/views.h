@@ -1,5 +1,4 @@
-/* The tables of a profile that are queries of its other tables. A loaded profile and a saved file have the same ones.
- */
+/* The tables that are queries of a profile's other tables. Loaded profiles and saved files have the same views. */
 #pragma once
 
 typedef struct {

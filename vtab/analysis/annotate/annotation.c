@@ -11,7 +11,8 @@ static int compare_costs(const void *left, const void *right) {
                                               : COMPARE(a->place, b->place);
 }
 
-/* Gives costs whose places are whole functions, in the order of the rows. Only their list can be used. */
+/* Adds up the cost of each whole function, and sorts the functions into the order of the rows. The sort spoils the map,
+ * so only `functions->list` may be used. */
 static int rank_functions(Reach *reach, Costs *functions, Job *job) {
   for (uint32_t i = 0; i < reach->spots.count; i++) reach->spots.items[i].place = reach->spots.items[i].function;
   TRY(costs_add_up(functions, reach, job));

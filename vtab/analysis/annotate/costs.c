@@ -1,10 +1,10 @@
 #include "vtab/analysis/annotate/costs.h"
 
-/* Leads outwards through a stack's passages, but only through the outermost of each place. Recursion is thus skipped.
- */
+/* Leads outwards through a stack's passages, visiting only the outermost passage of each place. Recursion therefore
+ * counts once, and costs no time. */
 typedef struct {
   const Reach *reach;
-  uint32_t *first; /* for each passage: itself, or the nearest caller, that is the outermost of its place */
+  uint32_t *first; /* for each passage, the nearest one at or above it that is the outermost of its place */
 } Shortcuts;
 
 static uint32_t place_of(const Reach *reach, uint32_t passage) {

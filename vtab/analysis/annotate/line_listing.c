@@ -2,16 +2,17 @@
 
 #include "vtab/analysis/annotate/source_text.h"
 
-/* Compilers give a few instructions the line of some far function, so a longer run of lines without code is left out.
- */
+/* Compilers give a few instructions the line of some distant function. So a run of more than this many lines without
+ * code is left out. */
 enum { LONGEST_GAP = 100 };
 
-/* A line that has code. Those of instructions without a line have neither a file nor a number. */
+/* A source line that has code. Instructions without a line share one CodeLine, which has neither a file nor a
+ * number. */
 typedef struct {
   const char *file;
   uint32_t function, line;
   uint32_t file_rank; /* a function's files come in the order of their first instructions */
-  uint32_t id;        /* before the sort */
+  uint32_t id;        /* its index before the sort */
 } CodeLine;
 
 typedef struct {
@@ -52,7 +53,7 @@ static int add_place(LineLister *lister, const CodeLine *line, uint32_t number) 
   return array_push(&lister->listing->places, place);
 }
 
-/* Adds the line, after those without code that lead up to it. */
+/* Adds the lines without code since the previous line, and then the line itself. */
 static int add_places(LineLister *lister, const CodeLine *line) {
   bool continues = line->file && line > lister->lines.items && line[-1].file_rank == line->file_rank;
   if (line->file && !continues) {

@@ -2,23 +2,25 @@
 
 #include "vtab/binary/jit_dump.h"
 
-/* Of the addresses that stand in for one function's instructions. */
+/* Where a function cannot be disassembled, its lines are found by looking up at most this many evenly spaced
+ * addresses. */
 enum { MOST_PROBES = 1 << 16 };
 
-/* A spot, with what tells which piece of code it is in. A piece is one function's code in one build of a binary. */
+/* A site is a spot, with the fields that identify its piece of code. A piece is one function's code in one build of a
+ * binary. */
 typedef struct {
   const char *module, *build;
-  uint32_t binary; /* 0 where `build` says it all */
+  uint32_t binary; /* 0 if `build` identifies the binary */
   uint32_t holder; /* the function whose code it is */
   uint64_t start;  /* of that function, or of the mapping of code made at run time */
   uint64_t rel_pc;
   uint32_t spot;
 } Site;
 
-/* What a place lacks until its lines are known. */
+/* What is remembered about a place until its lines have been looked up. */
 typedef struct {
   uint32_t holder;
-  uint32_t frame; /* of a spot there, or NO_ID */
+  uint32_t frame; /* the frame of a spot at the place, or NO_ID */
 } Origin;
 
 typedef struct {
@@ -31,21 +33,22 @@ typedef struct {
   ARRAY(Site) sites;
   Map inlined_by_name; /* the chosen functions within each holder */
 
-  /* Of the piece at hand. */
+  /* These describe the current piece. */
   FunctionCode code;
   Place blank;
   uint32_t holder;
 
-  /* Of the binary at hand, whose places start at `first_place`. */
+  /* These describe the current binary, whose places start at `first_place`. */
   uint32_t first_place;
   const ElfPair *files; /* NULL until a piece is found in them */
   ARRAY(Origin) origins;
-  ARRAY(Keyed) addresses; /* in its debug data */
+  ARRAY(Keyed) addresses; /* as its debug data has them */
   IdArray first_source;
   SourceLines found;
 } Lister;
 
-/* A saved profile has a binary for each mapping, and many runs may share a build. A kernel moves from boot to boot. */
+/* One build may be several binaries of the model: a saved profile has one for each mapping, and many runs may share a
+ * build. They are listed together, except for kernels and JIT code, whose addresses differ from run to run. */
 static Site site_of(const Lister *lister, uint32_t spot) {
   const Model *model = lister->stacks->model;
   uint32_t frame = lister->reach->spots.items[spot].frame, holder = lister->stacks->symbols->function_of_frame[frame];
@@ -109,7 +112,7 @@ static int add_instruction(Lister *lister, const CodeInstruction *instruction) {
   return place->text ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-/* A saved profile's lines have no symbols. */
+/* Remembers the inlined function under each name that its lines may have. A saved profile's lines have no symbols. */
 static int note_inlined(Lister *lister, const Spot *spot) {
   const SourceLine *source = &lister->stacks->lines->list.items[spot->line];
   const char *names[] = {source->symbol ? source->symbol : source->name,
@@ -120,7 +123,7 @@ static int note_inlined(Lister *lister, const Spot *spot) {
   return SQLITE_OK;
 }
 
-/* Gives the site to the last place. */
+/* Assigns the site to the place that was added last. */
 static int settle_site(Lister *lister, const Site *site) {
   Spot *spot = &lister->reach->spots.items[site->spot];
   spot->place = lister->listing->places.count - 1;
@@ -131,7 +134,7 @@ static int settle_site(Lister *lister, const Site *site) {
 
 static uint64_t site_address(const Lister *lister, const Site *site) { return site->rel_pc + lister->code.bias; }
 
-/* Gives places of their own to the sites up to `last`, which no instruction holds. */
+/* Adds a place for each site up to the address `last`. These sites lie in no known instruction. */
 static int add_lone_sites(Lister *lister, const Site **next, const Site *end, uint64_t last) {
   for (const Site *first = *next; *next < end && site_address(lister, *next) <= last; ++*next) {
     if (*next == first || (*next)[-1].rel_pc != (*next)->rel_pc) {
@@ -194,7 +197,8 @@ static uint32_t chosen_function(const Lister *lister, const SourceLine *source, 
   return function != NO_ID ? function : map_get(&lister->inlined_by_name, (Key){(uintptr_t)source->name, holder});
 }
 
-/* `innermost` starts the functions at the place. */
+/* Fills in a place's lines. `innermost` is the first of the lines at the place, which go from the innermost inlined
+ * function outwards. */
 static void describe_place(const Lister *lister, Place *place, uint32_t holder, const SourceLine *innermost) {
   const SourceLine *own = innermost;
   while (own->inlined) own++;
@@ -209,7 +213,7 @@ static void describe_place(const Lister *lister, Place *place, uint32_t holder, 
   place->inlined = own == innermost ? NULL : innermost->name;
 }
 
-/* Where the files are gone, a frame may still have the lines that the profile found or was given. */
+/* Even if the binary is missing, the profile may already have found the frame's lines, or have been given them. */
 static const SourceLine *known_source(const Stacks *stacks, uint32_t frame) {
   if (frame == NO_ID) return NULL;
   if (stacks->lines->first_of_frame) return frame_source(stacks->lines, frame);

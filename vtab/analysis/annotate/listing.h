@@ -6,18 +6,18 @@
 
 /* An instruction, or a line of source. Text is NULL where it is not known. */
 typedef struct {
-  uint32_t function; /* among the stacks' */
+  uint32_t function; /* an index into Stacks.functions */
   const char *text;
-  const char *file, *own_file; /* the innermost, and the one of `function` itself */
+  const char *file, *own_file; /* the file of the innermost inlined function, and that of `function` */
   uint32_t line, own_line;     /* or NO_ID */
   const char *inlined;         /* the innermost function, unless that is `function` */
   const char *holder;          /* the symbol in whose code it lies */
   uint64_t address;
   int64_t symbol_offset, jump_target; /* or NO_VALUE */
-  bool needs_samples;                 /* only a frame tells of it, so an event that missed it has no row for it */
+  bool needs_samples;                 /* known only from a sample, so an event without samples here gets no row */
 } Place;
 
-/* Zero-initialise. A place's function is NO_ID if it lies beside an inlined copy and not in it. */
+/* Zero-initialise. When an inlined function is listed, the surrounding instructions have NO_ID as their function. */
 typedef struct {
   ARRAY(Place) places;
   Arena text;

@@ -6,8 +6,8 @@ typedef struct {
   const bool *is_chosen;
   Map spot_by_frame, arrival_by_end;
 
-  /* For each callsite, its innermost passage. Where the samples are too few to pay for the array, the map has those
-   * that they lead through. */
+  /* Each callsite's innermost passage. If the samples are few, the array is NULL, and the map holds only the callsites
+   * that they pass through. */
   uint32_t *passage_of;
   Map passage_by_callsite;
   IdArray path; /* callsites that are yet to be entered, innermost first */
@@ -19,7 +19,7 @@ static inline uint32_t known_passage(const Finder *finder, uint32_t callsite) {
   return finder->passage_of ? finder->passage_of[callsite] : map_get(&finder->passage_by_callsite, (Key){callsite});
 }
 
-/* Its function is NO_ID if none is chosen there. */
+/* The spot's function is NO_ID if the frame has no chosen function. */
 static Spot spot_at(const Finder *finder, uint32_t frame) {
   Spot spot = {frame, NO_ID};
   StackWalk step = stack_walk_at(finder->stacks, frame);
@@ -30,7 +30,7 @@ static Spot spot_at(const Finder *finder, uint32_t frame) {
   return spot;
 }
 
-/* Turns *passage from that of a callsite's parent into its own. */
+/* *passage is that of the callsite's parent on entry, and the callsite's own on return. */
 static int enter_frame(Finder *finder, uint32_t frame, uint32_t *passage) {
   Reach *reach = finder->reach;
   Spot spot = spot_at(finder, frame);
@@ -42,7 +42,7 @@ static int enter_frame(Finder *finder, uint32_t frame, uint32_t *passage) {
   return SQLITE_OK;
 }
 
-/* Enters the callsites that are not yet known to lie outside all chosen functions, nor have been entered. */
+/* Finds the innermost passage of a stack, and enters those of its callsites that have no known passage yet. */
 static int enter_stack(Finder *finder, uint32_t leaf, uint32_t *passage) {
   const Callsite *callsites = finder->stacks->model->callsites.items;
   for (uint32_t at = leaf; (*passage = known_passage(finder, at)) == NO_ID; at = callsites[at].parent)
@@ -59,7 +59,8 @@ static int enter_stack(Finder *finder, uint32_t leaf, uint32_t *passage) {
   return SQLITE_OK;
 }
 
-/* Most stacks have no spot, and one pass in the order of memory finds those much faster than following each would. */
+/* Most stacks have no spot. One pass over the callsites in memory order finds those much faster than walking each stack
+ * would. */
 static int rule_out_callsites(Finder *finder, bool *is_spot, Job *job) {
   const Model *model = finder->stacks->model;
   for (uint32_t frame = 0; frame < model->frames.count; frame++) {

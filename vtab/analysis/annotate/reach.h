@@ -1,4 +1,4 @@
-/* Where the samples of a selection meet some chosen functions, and what each place in those costs. */
+/* Finds where the stacks of a selection pass through some chosen functions. */
 #pragma once
 
 #include "vtab/analysis/stacks.h"
@@ -8,11 +8,11 @@
 typedef struct {
   uint32_t frame;
   uint32_t function; /* the outermost chosen one there */
-  uint32_t line;     /* that function's among the stacks' lines if it is inlined; otherwise NO_ID */
-  uint32_t place;    /* the caller's to set: the instruction or line that the frame counts to */
+  uint32_t line;     /* that function's index in Lines.list if it is inlined; otherwise NO_ID */
+  uint32_t place;    /* set by the caller: the instruction or line that the frame counts towards */
 } Spot;
 
-/* A callsite whose frame is a spot. A parent is the nearest such caller, and its id is below its children's. */
+/* A callsite whose frame is a spot. Its parent is the nearest such callsite among its callers, and has a lower id. */
 typedef struct {
   uint32_t parent, spot;
 } Passage;

@@ -48,7 +48,7 @@ int source_text_open(SourceText *text, const SymbolSources *sources, const char 
   return SQLITE_OK;
 }
 
-/* Gives the size of the line that it passes. As for C compilers, LF, CR LF and CR alone each end one. */
+/* Moves past one line, and gives its size. As in C compilers, a line ends in LF, CR LF or CR. */
 static uint32_t pass_line(SourceText *text) {
   const uint8_t *bytes = text->bytes.items;
   uint32_t start = text->next, end = start, count = text->bytes.count;

@@ -12,8 +12,9 @@ typedef struct {
   Buffer valid;
 } SourceText;
 
-/* Looks under `folder`, which may be NULL, by ever shorter tails of the path; then under symfs; then at the path.
- * Anything but a regular file of at most LARGEST_SOURCE_FILE bytes counts as absent, which is no error. */
+/* Looks for the file under `folder`, which may be NULL, trying ever shorter tails of the path. It then looks under
+ * symfs, and last at the path itself. Anything but a regular file of at most LARGEST_SOURCE_FILE bytes counts as
+ * absent, which is not an error. */
 int source_text_open(SourceText *text, const SymbolSources *sources, const char *folder, const char *path);
 
 /* Sets *line to valid UTF-8 in the arena, or to NULL if the file has no such line. It is quickest if numbers rise. */

@@ -2,8 +2,8 @@
 
 #include "vtab/analysis/diff/modules.h"
 
-/* A profile that came as text has neither addresses nor files to tell namesakes apart, and seldom the linker's names.
- */
+/* Whether the profile came as text. It then has neither addresses nor files to tell functions of equal name apart, and
+ * seldom has the linker's names. */
 static bool has_only_names(const Stacks *stacks) {
   bool has_names = false;
   for (uint32_t i = 0; i < stacks->functions.count; i++) {

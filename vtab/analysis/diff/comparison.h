@@ -6,7 +6,7 @@
 
 typedef struct {
   Folding foldings[SIDES];
-  const Stacks *stacks[SIDES]; /* the foldings' */
+  const Stacks *stacks[SIDES]; /* those of the foldings */
   const Shown *shown[SIDES];
   Matching events, modules;
   ARRAY(const char *) module_names[SIDES];

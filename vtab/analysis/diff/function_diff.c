@@ -19,7 +19,8 @@ static Key key_of_symbol_and_file(const void *context, Side side, uint32_t id) {
   return key_in_module(context, side, function, function->symbol, function->file);
 }
 
-/* A file that the other side lacks may have been renamed, and a Rust symbol has a hash that changes with the build. */
+/* The second try leaves out what may change between builds: a source file that the other side lacks, since it may have
+ * been renamed, and the hash in a Rust symbol. */
 static Key key_of_lasting_names(const void *context, Side side, uint32_t id) {
   const FunctionPairs *pairs = context;
   const Function *function = function_at(pairs, side, id);
@@ -30,7 +31,8 @@ static Key key_of_lasting_names(const void *context, Side side, uint32_t id) {
   return key_in_module(pairs, side, function, is_rust ? function->name : symbol, is_shared ? function->file : NULL);
 }
 
-/* A clone of a global function has a file, and a static function that link-time optimisation renamed has none. */
+/* The last try ignores the source file where cloning may have changed it. A clone of a global function gains a file,
+ * and a static function that link-time optimisation renamed loses its file. */
 static Key key_across_cloning(const void *context, Side side, uint32_t id) {
   const FunctionPairs *pairs = context;
   const Function *function = function_at(pairs, side, id);
@@ -132,7 +134,8 @@ double diff_z_period(const FunctionDiff *diff, const DiffRow *row) {
   return variance > 0 ? (double)delta_period(row) / sqrt(variance) : 0;
 }
 
-/* The test of two proportions. Samples of unequal period count as fewer of equal period. */
+/* This is the z-test of two proportions. Samples with unequal periods are treated as a smaller number of samples with
+ * equal periods. */
 double diff_z_percent(const FunctionDiff *diff, const DiffRow *row) {
   if (!has_known_noise(diff, row)) return NAN;
   double count[SIDES], share[SIDES];

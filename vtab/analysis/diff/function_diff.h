@@ -8,15 +8,15 @@ typedef struct {
   Tally self[SIDES];
   Weight total_period[SIDES];
   const Function *function; /* the new side's, if it has one */
-  uint32_t event, module;   /* matching numbers */
+  uint32_t event, module;   /* as matching_number gives them */
 } DiffRow;
 
-/* Which function of one side is which of the other. That holds for any selections. */
+/* Pairs each function of one side with its counterpart on the other. The pairs do not depend on the selections. */
 typedef struct {
   const Comparison *comparison;
   Matching functions;
   Map files[SIDES];    /* the source files that each side has */
-  Map promoted[SIDES]; /* its functions that are only clones without a file */
+  Map promoted[SIDES]; /* each side's functions that were seen only as clones without a source file */
 } FunctionPairs;
 
 /* The caller zeroes the pairs, and frees them whatever happens. */
@@ -40,7 +40,7 @@ static inline Weight delta_period(const DiffRow *row) { return row->self[NEW].pe
 /* The row's share of its event on that side. */
 double diff_percent(const FunctionDiff *diff, const DiffRow *row, Side side);
 
-/* How many standard errors the period changed by, and the share. Both are NaN for sums of an unknown number of
- * samples, and the second also if a side has none. */
+/* These give the change in period, and in share, in standard errors. Both are NaN if a side has sums of an unknown
+ * number of samples. The second is also NaN if a side has no samples of the event. */
 double diff_z_period(const FunctionDiff *diff, const DiffRow *row);
 double diff_z_percent(const FunctionDiff *diff, const DiffRow *row);

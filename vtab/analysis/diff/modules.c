@@ -19,7 +19,7 @@ static const char *library_suffix(const char *name) {
   return at;
 }
 
-/* libz.so.1.3 and libc-2.31.so without their versions. */
+/* Gives a key that ignores the version in names such as libz.so.1.3 and libc-2.31.so. */
 static Key key_of_stem(const void *context, Side side, uint32_t module) {
   const char *name = name_of(context, side, module), *end = library_suffix(name);
   if (!end) end = strstr(name, DELETED_MARK);
@@ -29,7 +29,8 @@ static Key key_of_stem(const void *context, Side side, uint32_t module) {
   return key_join(key_of_bytes(name, (size_t)(dash - name)), (Key){library_suffix(name) != NULL});
 }
 
-static bool is_single_program(const Comparison *comparison, Side side, uint32_t module) {
+/* Whether the module is a program, as opposed to a library or a name in brackets, and has no partner yet. */
+static bool is_unpaired_program(const Comparison *comparison, Side side, uint32_t module) {
   const char *name = name_of(comparison, side, module);
   return comparison->modules.partner[side][module] == NO_ID && name[0] != '[' && !library_suffix(name);
 }
@@ -52,7 +53,7 @@ static int note_owners(Overlaps *overlaps, Side side) {
   for (uint32_t i = 0; i < stacks->functions.count; i++) {
     const Function *function = &stacks->functions.items[i];
     uint32_t module = module_number(overlaps->comparison, side, function);
-    if (!function->name || !is_single_program(overlaps->comparison, side, module)) continue;
+    if (!function->name || !is_unpaired_program(overlaps->comparison, side, module)) continue;
     Key name = key_of_text(function->name);
     uint32_t owner = map_get(&overlaps->owner_by_name[side], name);
     TRY(map_put(&overlaps->owner_by_name[side], name, owner == NO_ID || owner == module ? module : SEVERAL_OWNERS));
@@ -83,11 +84,11 @@ static int pair_by_overlap(Overlaps *overlaps) {
   return SQLITE_OK;
 }
 
-/* NO_ID if there is none or several. */
-static uint32_t last_single_program(const Comparison *comparison, Side side) {
+/* Gives the side's only unpaired program, or NO_ID if it has none or several. */
+static uint32_t only_unpaired_program(const Comparison *comparison, Side side) {
   uint32_t found = NO_ID;
   for (uint32_t module = 0; module < comparison->modules.count[side]; module++) {
-    if (!is_single_program(comparison, side, module)) continue;
+    if (!is_unpaired_program(comparison, side, module)) continue;
     if (found != NO_ID) return NO_ID;
     found = module;
   }
@@ -126,7 +127,7 @@ int pair_modules(Comparison *comparison) {
   TRY(matching_pass(modules, key_of_name, comparison));
   TRY(pair_programs(comparison));
   TRY(matching_pass(modules, key_of_stem, comparison));
-  uint32_t old = last_single_program(comparison, OLD), new = last_single_program(comparison, NEW);
+  uint32_t old = only_unpaired_program(comparison, OLD), new = only_unpaired_program(comparison, NEW);
   if (old != NO_ID && new != NO_ID) matching_join(modules, old, new);
   for (uint32_t i = 0; i < modules->count[NEW]; i++)
     TRY(map_put(&comparison->module_numbers[NEW], key_of_pointer(name_of(comparison, NEW, i)),

@@ -6,7 +6,7 @@
 
 typedef struct {
   const Stream *streams[SIDES]; /* NULL on a side that never ran it */
-  uint32_t event;               /* a matching number */
+  uint32_t event;               /* as matching_number gives it */
 } StreamPair;
 
 typedef struct {
@@ -16,8 +16,8 @@ typedef struct {
   ARRAY(StreamPair) rows;
 } StreamDiff;
 
-/* Has a row for each stream that is among an event's `top` on either side. The caller zeroes the diff, and frees it
- * whatever happens. */
+/* Makes a row for each stream that is among its event's `top` hottest on either side. The caller zeroes the diff, and
+ * frees it whatever happens. */
 int stream_diff_build(StreamDiff *diff, const Comparison *comparison, StreamDetail detail, int64_t top, Job *job);
 void stream_diff_free(StreamDiff *diff);
 

@@ -6,8 +6,8 @@ typedef struct {
   bool is_approximate, has_time_running;
 } CounterTally;
 
-/* A thread's counter on one CPU is enabled wherever the thread runs, so its time enabled counts once for all CPUs. As
- * those were last read at different moments, the sum is then only approximate. */
+/* A thread has a counter on each CPU, and all of them are enabled whenever it runs. Its time enabled is therefore the
+ * longest of theirs, and not the sum. They were last read at different moments, so the result is approximate. */
 static int tally_tracks(const Counters *counters, CounterTally *events, Map *longest_by_thread) {
   for (uint32_t i = 0; i < counters->tracks.count; i++) {
     const Track *track = &counters->tracks.items[i];
@@ -33,7 +33,7 @@ static int check_counter(const Event *event, const CounterTally *tally, Strings 
     TRY(findings_add(
         findings, strings, (Finding){"counter", event->label, .samples = tally->falls, .pct = NAN},
         "The value went backwards, or came from a thread that had lost its id, so the increase at these samples "
-        "is NULL and totals are too low. Record again, and see that nothing else resets the counters."));
+        "is NULL and totals are too low. Record again, and make sure that nothing else resets the counters."));
   }
   double idle = tally->enabled ? (double)(100 * (1 - tally->running / tally->enabled)) : 0;
   if (!tally->has_time_running || idle <= (tally->is_approximate ? 10 : 0)) return SQLITE_OK;

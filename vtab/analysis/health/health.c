@@ -19,7 +19,8 @@ static bool is_share(const Finding *finding) {
   return finding->samples != NO_VALUE && (!strcmp(finding->topic, "stacks") || !strcmp(finding->topic, "symbols"));
 }
 
-/* A fault of a file is listed once, and so is a share of the samples that several runs have. */
+/* Merges findings that have the same topic, subject and advice. A fault of a file is kept once, and the shares of
+ * samples from several runs are added up. It also computes each share's `pct`. */
 static int join_repeats(const Model *model, Findings *findings, Map *listed) {
   uint32_t kept = 0;
   for (uint32_t i = 0; i < findings->count; i++) {
@@ -40,7 +41,8 @@ static int join_repeats(const Model *model, Findings *findings, Map *listed) {
   return SQLITE_OK;
 }
 
-/* `unchecked` is filled only where some files were checked when they were saved. */
+/* Tallies the samples that still need checking. A saved file brings its findings, so its samples are left out;
+ * `unchecked` then lists the others. */
 static int tally_unchecked(const Shown *shown, IdArray *unchecked, StackTallies *tallies, Job *job) {
   const Model *model = shown->model;
   bool has_checked = false;
@@ -76,7 +78,8 @@ typedef struct {
   Finding finding;
 } Weighed;
 
-/* In samples. A part of a file that is missing puts all of them in doubt; other faults without a figure come last. */
+/* Gives the number of samples that a finding affects. A truncated file puts all of them in doubt, so it comes first.
+ * Other findings without a figure come last. */
 static double weight_of(const Model *model, const Finding *finding) {
   if (!strcmp(finding->topic, "truncated")) return INFINITY;
   if (finding->samples != NO_VALUE) return (double)finding->samples;

@@ -7,7 +7,8 @@
 #include "vtab/analysis/shown.h"
 #include "vtab/analysis/stacks.h"
 
-/* Damaged DWARF shows only when it is read. Where that would be slow, it is left to the first query that needs it. */
+/* Whether perf_health should read source lines, which is the only way to find damaged DWARF. Where that would be slow,
+ * it is left to the first query that needs lines. */
 bool health_needs_lines(const Model *model, const Symbols *symbols);
 
 typedef struct {

@@ -21,54 +21,46 @@ typedef enum {
   CAUSE_COUNT,
 } Cause;
 
-/* A cause of an unwind error has that error's name as its subject, and takes the place of its usual advice. */
+/* The causes from CAUSE_OTHER_STACK on explain an unwind error. They have that error's name as their subject, and
+ * replace its usual advice. */
 static const struct {
   const char *subject, *advice;
 } causes[CAUSE_COUNT] = {
     [CAUSE_FRAME_POINTERS] = {"frame pointers",
                               "These stacks end early or skip a caller, as they do in code without frame pointers, so "
-                              "totals of callers are too low. "
-                              "Build with -fno-omit-frame-pointer (run Java with -XX:+PreserveFramePointer), or record "
-                              "with --call-graph dwarf."},
+                              "totals of callers are too low. Build with -fno-omit-frame-pointer (run Java with "
+                              "-XX:+PreserveFramePointer), or record with --call-graph dwarf."},
     [CAUSE_DEPTH_LIMIT] = {"depth limit",
                            "These stacks reach the kernel's depth limit and lack their outer frames. Raise "
                            "kernel.perf_event_max_stack, and record with --call-graph fp,DEPTH."},
     [CAUSE_LBR_FULL] = {"lbr depth",
                         "These stacks fill the CPU's record of open calls (LBR), whose depth cannot be raised, so most "
-                        "lack their outer "
-                        "frames. Record with --call-graph fp or --call-graph dwarf."},
-    [CAUSE_DEFERRED_LOST] = {"deferred chains",
-                             "The user frames of these samples were deferred, and never came: the thread was still in "
-                             "the kernel when it or "
-                             "the recording ended, or the record was lost. Record without defer."},
+                        "lack their outer frames. Record with --call-graph fp or --call-graph dwarf."},
+    [CAUSE_DEFERRED_LOST] =
+        {"deferred chains",
+         "The user frames of these samples were deferred, and never came: the thread was still in the kernel when it "
+         "or the recording ended, or the record was lost. Record without defer."},
     [CAUSE_LINK_UNRECORDED] = {"link register",
                                "These stacks skip the caller of a function without a frame, since the recording lacks "
-                               "the link register (x30). "
-                               "Record with perf 5.17 or later, or with --call-graph dwarf."},
+                               "the link register (x30). Record with perf 5.17 or later, or with --call-graph dwarf."},
     [CAUSE_LINK_NEEDS_FILE] = {"link register",
                                "The caller of the innermost user function may be skipped or false in these stacks. "
-                               "Only its binary tells whether "
-                               "the link register holds it, and that is missing here or of another build. Give the one "
-                               "that ran under symfs=."},
-    [CAUSE_CALLER_IN_DOUBT] =
-        {"leaf caller",
-         "The caller of the innermost user function may be skipped or false in these stacks, since neither unwind data "
-         "nor "
-         "the code led to its return address. Give such code unwind data: .cfi directives in assembly, or "
-         "-fasynchronous-unwind-tables."},
+                               "Only its binary tells whether the link register holds the caller, and the binary is "
+                               "missing here or of another build. Give the binary that ran under symfs=."},
+    [CAUSE_CALLER_IN_DOUBT] = {"leaf caller",
+                               "The caller of the innermost user function may be skipped or false in these stacks, "
+                               "since neither unwind data nor the code led to its return address. Give such code "
+                               "unwind data: .cfi directives in assembly, or -fasynchronous-unwind-tables."},
     [CAUSE_OTHER_STACK] = {"memory_invalid",
                            "These stacks lack the callers that are on another stack, which perf does not copy. Go's "
-                           "runtime changes stacks, "
-                           "and so does a signal handler with one of its own. Record with -g, which follows Go's "
-                           "frames from one to the other."},
+                           "runtime changes stacks, and so does a signal handler with a stack of its own. Record with "
+                           "-g, which follows Go's frames from one stack to the other."},
     [CAUSE_COPY_FAILED] = {"memory_invalid",
                            "The kernel copied less of these stacks than it was asked to, as it does when a page is not "
-                           "in memory, so they lack "
-                           "their outer frames. A few are usual while a stack grows."},
-    [CAUSE_COPY_AT_LIMIT] =
-        {"memory_invalid",
-         "These stacks go on beyond the most bytes that perf can record, and lack their outer frames. Build with "
-         "-fno-omit-frame-pointer, and record with -g."},
+                           "in memory, so they lack their outer frames. A few are usual while a stack grows."},
+    [CAUSE_COPY_AT_LIMIT] = {"memory_invalid",
+                             "These stacks go on beyond the most bytes that perf can record, and lack their outer "
+                             "frames. Build with -fno-omit-frame-pointer, and record with -g."},
     [CAUSE_BELOW_STACK] = {"memory_invalid",
                            "These stacks end in code that keeps the way to its caller below the stack pointer, which "
                            "perf never copies. Some of OpenSSL's assembly does so."},
@@ -79,8 +71,8 @@ static const struct {
     [CAUSE_UNLISTED_MAPPINGS] = {"invalid_map", UNLISTED_MAPPINGS_ADVICE},
 };
 
-/* Without frame pointers the kernel finds no caller, or follows a stray value to an address that is no code. Above main
- * that is harmless. Where the pc itself is no code, or mappings are known to be missing, it shows nothing. */
+/* Without frame pointers the kernel finds no caller, or follows a stray value to an address that is not code. That is
+ * harmless above main. It proves nothing if the pc itself is not code, or if mappings are known to be missing. */
 static bool ends_for_lack_of_frame_pointers(StackTraits traits, StackFlaws flaws, const Context *context) {
   if (!(traits & STACK_HAS_PC) || traits & (STACK_IS_ROOTED | STACK_PC_IS_NO_CODE)) return false;
   if (traits & STACK_CALLER_IS_NO_CODE) return !(traits & STACK_CALLER_IS_UNMAPPED && context->lacks_mappings);
@@ -105,7 +97,7 @@ static Cause cause_of_skip(StackFlaws flaws) {
                                         : CAUSE_NONE;
 }
 
-/* CAUSE_NONE where the error's usual advice holds. */
+/* Gives CAUSE_NONE if the error's usual advice holds. */
 static Cause cause_of_error(UnwindError error, StackTraits traits, StackFlaws flaws, const Context *context) {
   if (error == UNWIND_UNMAPPED && context->lacks_mappings) return CAUSE_UNLISTED_MAPPINGS;
   if (error == UNWIND_NO_DATA && traits & STACK_ENDS_IN_JIT_CODE) return CAUSE_JIT_CODE;
@@ -123,12 +115,12 @@ static int report(const Model *model, const char *subject, const char *advice, i
 
 static int report_frameless(const Model *model, const Frameless *frameless, int64_t samples, Findings *findings) {
   if (!samples) return SQLITE_OK;
-  return findings_add(findings, model->strings, finding_of_share("stacks", "frameless function", samples),
-                      "These stacks skip the caller of a function that has no frame, so that caller's total is too "
-                      "low. The busiest such code is in %s. Compilers give no frame to code that needs no stack, even "
-                      "with -fno-omit-frame-pointer. Record with --call-graph dwarf, or build with both "
-                      "-fno-omit-frame-pointer and -fstack-protector-all.",
-                      frameless->busiest);
+  return findings_add(
+      findings, model->strings, finding_of_share("stacks", "frameless function", samples),
+      "These stacks skip the caller of a function that has no frame, so that caller's total is too low. The busiest "
+      "such code is in %s. Compilers give no frame to code that needs no stack, even with -fno-omit-frame-pointer. "
+      "Record with --call-graph dwarf, or build with both -fno-omit-frame-pointer and -fstack-protector-all.",
+      frameless->busiest);
 }
 
 int stack_health_check(const Model *model, const StackTraits *by_callsite, const Frameless *frameless,

@@ -12,7 +12,7 @@ static bool starts_a_thread(const Function *function) {
   return function->name && text_is_one_of(function->name, roots);
 }
 
-/* Those of a stack that has only this frame. */
+/* Gives the traits of a stack that consists of this frame alone. */
 static StackTraits traits_of_frame(const Model *model, uint32_t frame, bool is_root) {
   const Binary *binary = frame_binary(model, frame);
   if (binary->is_kernel) return binary_is_unmapped(binary) ? STACK_KERNEL_IS_UNMAPPED : 0;
@@ -21,7 +21,8 @@ static StackTraits traits_of_frame(const Model *model, uint32_t frame, bool is_r
          (binary_is_jit(binary) ? STACK_ENDS_IN_JIT_CODE : 0);
 }
 
-/* Below a new user frame the pc becomes a caller, whose bits each follow the pc's. */
+/* Gives the traits of a stack after a frame is added below it. A new user frame turns the old pc into a caller. Each
+ * CALLER bit comes right after its PC bit, so a shift does that. */
 static StackTraits traits_with_frame(StackTraits parent, StackTraits frame) {
   StackTraits of_pc = frame & STACK_HAS_PC ? parent & (STACK_HAS_PC | STACK_PC_IS_NO_CODE | STACK_PC_IS_UNMAPPED) : 0;
   return (parent ^ of_pc) | of_pc << 1 | (of_pc ? frame & ~STACK_ENDS_IN_JIT_CODE : frame);

@@ -1,4 +1,4 @@
-/* What each stack of the tree looks like, as far as perf_health cares. */
+/* The traits of each stack that perf_health needs, computed once for each callsite. */
 #pragma once
 
 #include "vtab/analysis/stacks.h"
@@ -26,5 +26,5 @@ static inline StackTraits sample_traits(const Model *model, const StackTraits *b
   return callsite == NO_ID ? 0 : by_callsite[callsite];
 }
 
-/* Stands for the addresses that nothing maps. */
+/* Whether this is the placeholder binary of the addresses that no mapping holds. */
 static inline bool binary_is_unmapped(const Binary *binary) { return binary->kind == BINARY_NONE && !*binary->path; }

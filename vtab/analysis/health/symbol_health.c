@@ -5,7 +5,7 @@
 
 typedef struct {
   int64_t samples, unknown_samples;
-  uint32_t last_stack, last_unknown_stack; /* plus one; each stack counts once */
+  uint32_t last_stack, last_unknown_stack; /* the id of the stack last counted, plus one, so that each counts once */
 } BinaryTally;
 
 static void tally_once(int64_t *sum, uint32_t *last_stack, uint32_t stack_id, int64_t samples) {

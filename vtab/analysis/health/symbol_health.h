@@ -4,5 +4,5 @@
 #include "vtab/analysis/stacks.h"
 #include "vtab/analysis/tally.h"
 
-/* `tallies` are of the samples to check. */
+/* `tallies` holds the stacks of the samples to check. */
 int symbol_health_check(const Stacks *stacks, const StackTallies *tallies, Findings *findings, Job *job);

@@ -29,16 +29,14 @@ static const char *advice_for(Cause cause) {
       return UNLISTED_MAPPINGS_ADVICE;
     case CAUSE_KERNEL:
       return "No recorded mapping holds these kernel addresses. They may be in a module that perf could not see or "
-             "that "
-             "was loaded later, or in code that the kernel made at run time, such as BPF programs and trampolines.";
+             "that was loaded later, or in code that the kernel made at run time, such as BPF programs and "
+             "trampolines.";
     case CAUSE_OTHER_MODE:
       return "These samples have a user's address and the kernel's mode, or the reverse: the CPU changed its mode "
-             "between "
-             "the event and the interrupt. A few are usual with precise events.";
+             "between the event and the interrupt. A few are usual with precise events.";
     case CAUSE_GUEST:
       return "These samples were taken in a virtual machine, whose code perfsql does not name. Record inside the "
-             "guest, "
-             "or leave it out with the event modifier :H.";
+             "guest, or leave it out with the event modifier :H.";
     case CAUSE_HYPERVISOR:
       return "These samples were taken in the hypervisor, whose code no recording describes. The event modifier :uk "
              "leaves it out.";
@@ -53,7 +51,7 @@ static bool is_of_other_mode(const Model *model, uint32_t sample, uint32_t frame
   return model_find(model, sample_context(model, sample), MODE_USER, address).mapping != NO_ID;
 }
 
-/* A sample counts once, for what is nearest to its leaf. */
+/* A sample counts under one cause only: the one nearest to its innermost frame. */
 static Cause cause_of(const Model *model, uint32_t sample, StackTraits traits) {
   if (sample_is_of_guest(model, sample)) return CAUSE_GUEST;
   if (sample_mode(model, sample) == MODE_HYPERVISOR) return CAUSE_HYPERVISOR;

@@ -3,10 +3,10 @@
 #include "vtab/analysis/memory/data_source.h"
 #include "vtab/analysis/software_events.h"
 
-/* The kernel maps nothing this near to the main stack, so that it can grow. */
+/* The kernel keeps this much room free below the main stack, so that the stack can grow. */
 enum { STACK_ROOM = 128 << 20 };
 
-/* Only a page fault's address 0 is one that the program used. */
+/* An address of 0 means "none", except in a page fault, where the program really used it. */
 const uint64_t *sample_data_address(const Model *model, uint32_t sample) {
   const uint64_t *address = sample_field(model, sample, FIELD_ADDR);
   if (!address || *address) return address;
@@ -35,7 +35,8 @@ static const char *name_of(const Model *model, Region region) {
   return region.mapping == NO_ID ? NULL : model->mappings.items[region.mapping].name;
 }
 
-/* The fault that makes the stack grow is sampled before the kernel tells of the larger mapping. */
+/* An address just below the stack counts as the stack. The fault that grows the stack is sampled before the kernel
+ * reports the larger mapping. */
 static const char *find_in_process(const Model *model, uint32_t space, uint64_t address) {
   Region region = space_find(&model->spaces, space, address);
   if (region.mapping != NO_ID) return name_of(model, region);

@@ -8,13 +8,13 @@ enum { CACHE_LINE_SIZE = 64 };
 
 static inline uint64_t cache_line_of(uint64_t address) { return address - address % CACHE_LINE_SIZE; }
 
-/* 0 if it was not recorded. The kernel writes the same for a number that the hardware did not give. */
+/* Gives 0 if the field was not recorded. The kernel also writes 0 for a value that the hardware did not give. */
 static inline uint64_t sample_field_or_0(const Model *model, uint32_t sample, SampleField field) {
   const uint64_t *value = sample_field(model, sample, field);
   return value ? *value : 0;
 }
 
-/* Whether any sampler has it. */
+/* Whether any sampler records the field. */
 bool model_has_field(const Model *model, SampleField field);
 
 /* NULL if the sample has none. */

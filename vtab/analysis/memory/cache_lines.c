@@ -29,7 +29,7 @@ static int list_accesses(LineCounter *counter, const Selection *selection) {
   return SQLITE_OK;
 }
 
-/* By process, and then by address. */
+/* Sorts by process, and then by address. */
 static int sort_accesses(LineCounter *counter) {
   KeyedColumn *accesses = &counter->accesses;
   TRY(keyed_column_sort(accesses));
@@ -41,7 +41,8 @@ static int sort_accesses(LineCounter *counter) {
   return keyed_column_sort(accesses);
 }
 
-/* A line's accesses come together, so a value is new to it unless it was last seen there. */
+/* Counts a thread or CPU once for each cache line. A line's accesses are consecutive, so it is enough to remember the
+ * last line on which each was seen. */
 static int count_distinct(Map *last_line_of, uint32_t value, uint32_t line, uint32_t *count) {
   if (map_get(last_line_of, (Key){value}) == line) return SQLITE_OK;
   ++*count;

@@ -121,7 +121,8 @@ bool source_says_anything(uint64_t source) {
          source_tlb(source) || source & (LOCK_LOCKED | REMOTE | BLOCKED_BY_DATA | BLOCKED_BY_ADDRESS);
 }
 
-/* Like perf, this goes by the level's flags alone. POWER calls another core of the same node remote, and gives hops. */
+/* Like perf, this uses only the level's flags and not its number. POWER marks another core of the same node as remote,
+ * but then also gives a number of hops. */
 Contention source_contention(uint64_t source) {
   bool is_near = source & LEVEL_HIT && source & (LEVEL_L2 | LEVEL_L3);
   bool is_far = (source & LEVEL_REMOTE_CACHE || (source & REMOTE && !(source & HOPS))) && !(source & SNOOP_HIT);

@@ -10,7 +10,7 @@ typedef struct {
   bool is_local_hitm, is_remote_hitm, is_peer;
 } Contention;
 
-/* False for the word of an event that knows nothing about memory. */
+/* False if every part of the value says "not available", as it does for an event that is not about memory. */
 bool source_says_anything(uint64_t source);
 
 MemoryOp source_op(uint64_t source);

@@ -28,7 +28,7 @@ static int name_samples(DataSymbols *symbols, AddressNames *names, const Model *
   return SQLITE_OK;
 }
 
-/* The search for functions tells what is wrong with the files, so these notes are dropped. */
+/* The notes about files are dropped, since the search for functions already reports them. */
 int data_symbols_build(DataSymbols *symbols, AddressNames *names, const Model *model, SymbolSources sources) {
   if (!model_has_field(model, FIELD_ADDR)) return SQLITE_OK;
   FileNotes notes = {0};

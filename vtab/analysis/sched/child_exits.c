@@ -1,6 +1,7 @@
 #include "vtab/analysis/sched/child_exits.h"
 
-/* After the record of its exit the child still frees its memory, and then the parent waits for a CPU. */
+/* The longest time from a child's EXIT record to the end of its parent's sleep. In that time the child frees its
+ * memory, and the parent waits for a CPU. */
 enum { LONGEST_EXIT_NS = 100 * 1000 * 1000 };
 
 static int compare_exits(const void *left, const void *right) {

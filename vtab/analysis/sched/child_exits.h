@@ -1,5 +1,5 @@
-/* The ends of processes, by parent. A recording of some tasks stops following one at its exit, before it wakes its
- * parent, so only the times show that the parent waited for it. */
+/* Lists the exits of processes by parent. A recording of some tasks stops following a child at its exit, before it
+ * wakes its parent. So only the times can show that the parent waited for it. */
 #pragma once
 
 #include "vtab/analysis/sched/scheduling.h"

@@ -6,7 +6,8 @@ int states_by_thread_build(StatesByThread *states, const Model *model, const Sch
   *states = (StatesByThread){schedule, items_new(schedule->states.count, sizeof(uint32_t)),
                              items_new_filled(thread_count + 2, sizeof(uint32_t), 0), &scheduling->threads};
   if (!states->ids || !states->first) return SQLITE_NOMEM;
-  /* A counting sort. Counts start one place further on, so that after the filling each thread's start is in its own. */
+  /* This is a counting sort. The counts are shifted by one extra place, so that after `ids` is filled, first[utid] is
+   * the thread's start. */
   uint32_t *first = states->first;
   for (uint32_t i = 0; i < schedule->states.count; i++) first[chunked_at(&schedule->states, i)->utid + 2]++;
   for (uint32_t utid = 0; utid < thread_count; utid++) first[utid + 2] += first[utid + 1];
@@ -27,7 +28,7 @@ void states_by_thread_free(StatesByThread *states) {
 typedef struct {
   int64_t start, end;
   const uint32_t *first, *next, *last; /* the thread's states; `next` is the first that may reach past `start` */
-  uint32_t sleeper; /* the state that waits for this thread, and keeps the time where nothing is known; or NO_ID */
+  uint32_t sleeper; /* the state that waits for this thread, which gets any time that is unexplained; or NO_ID */
   uint32_t wakeup;  /* the state whose wake-up led here. Only earlier ones are followed, so every walk ends. */
 } Stretch;
 
@@ -61,7 +62,8 @@ static int emit(Walk *walk, int64_t start, int64_t end, uint32_t state) {
   return SQLITE_OK;
 }
 
-/* Gives [start, end) to the thread behind the state `woken` if there is one, and otherwise to `keeper`. */
+/* Passes [start, end) on to the thread that woke the state `woken`. Without such a waker, the time goes to the state
+ * `keeper`. */
 static int pass_on(Walk *walk, const Stretch *from, int64_t start, int64_t end, uint32_t woken, uint32_t keeper) {
   const ThreadState *state = woken < from->wakeup ? state_at(walk, woken) : NULL;
   bool has_waker = state && state->waker != NO_ID && state->waker != IDLE_TASK && state->in_interrupt != 1;
@@ -69,7 +71,8 @@ static int pass_on(Walk *walk, const Stretch *from, int64_t start, int64_t end, 
                    : emit(walk, start, end, keeper);
 }
 
-/* The exit that is taken to have ended the sleep before the state `woken`, for want of a recorded waker; or NULL. */
+/* If the state `woken` has no recorded waker, gives the child's exit that probably ended the sleep before it; otherwise
+ * NULL. */
 static const ChildExit *inferred_waker(const Walk *walk, const Stretch *from, const ThreadState *sleep,
                                        uint32_t woken) {
   if (woken >= from->wakeup || state_at(walk, woken)->waker != NO_ID) return NULL;

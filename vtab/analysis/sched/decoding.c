@@ -22,7 +22,8 @@ static void decoder_init(Decoding *decoding, const TraceFormat *format, Decoder 
   decoding->samplers_in_role[decoder->role]++;
 }
 
-/* With `is_met`, a flag for each thread, it reads only each thread's first sample. */
+/* Learns which tid the payloads use for each sampled thread. With `is_met`, a flag for each thread, it reads only each
+ * thread's first sample. */
 static int learn_tids_from_samples(Decoding *decoding, bool *is_met, Job *job) {
   const Model *model = decoding->model;
   uint32_t last_utid = NO_ID;
@@ -41,7 +42,8 @@ static int learn_tids_from_samples(Decoding *decoding, bool *is_met, Job *job) {
   return SQLITE_OK;
 }
 
-/* First samples tell whether there is a namespace. In one, a tid may be reused unseen, so all samples are needed. */
+/* Each thread's first sample is enough to tell whether perf ran in a pid namespace. If it did, a tid may be reused
+ * unseen, so all samples are read. */
 static int learn_local_tids(Decoding *decoding, Job *job) {
   bool *is_met = items_new_filled(decoding->model->threads.count, sizeof *is_met, 0);
   int rc = is_met ? learn_tids_from_samples(decoding, is_met, job) : SQLITE_NOMEM;
@@ -84,7 +86,8 @@ int decode_anew(Decoding *decoding, uint32_t sample, RecentEvent *recent) {
   return name_of_state(decoding, (uint64_t)trace_field_number(decoder->state, payload), &event->state);
 }
 
-/* A tracepoint may fire in a thread that is not followed, and a BPF program writes samples for threads that sleep. */
+/* Whether a sample of the event proves that its thread is running and followed. A tracepoint may fire in a thread that
+ * is not followed, and a BPF program writes samples for threads that sleep. */
 static bool event_shows_running(const Event *event) {
   return !event->is_tracepoint && !event_is_software(event, SOFTWARE_CONTEXT_SWITCHES) &&
          !event_is_software(event, SOFTWARE_BPF_OUTPUT);

@@ -7,25 +7,26 @@
 
 typedef enum { NOT_SCHEDULING, SCHED_SWITCH, SCHED_WAKING, SCHED_WAKEUP, SCHED_WAKEUP_NEW, ROLE_COUNT } Role;
 
-/* For each sampler. */
+/* How to read the samples of one sampler. */
 typedef struct {
   Role role;
-  bool counts_switches; /* it has no role, but its sample holds the stack of a thread that leaves a CPU */
+  bool counts_switches; /* the event context-switches, whose sample has the stack of a thread leaving a CPU */
   bool shows_running;   /* its sample is of a thread that is on a CPU, and stays there */
   const TraceField *flags, *state, *priority;
   TaskFields current, target;
 } Decoder;
 
 typedef struct {
-  uint32_t current, target; /* who fired it, and who is switched in or woken; NO_ID if the payload does not say */
-  uint16_t state;           /* that a switch leaves `current` in; NO_STATE if there are too many names */
+  uint32_t current, target; /* the thread that fired it, and the one switched in or woken; or NO_ID */
+  uint16_t state;           /* the state that a switch leaves `current` in; NO_STATE if there are too many names */
   int16_t priority;         /* of a switch's target; INT16_MIN if not known */
   int8_t in_interrupt;      /* -1 if not known */
 } SchedEvent;
 
-/* Equal payloads mostly share their bytes, so an address stands for what was decoded from it. */
+/* An entry in the cache of decoded events. Equal payloads mostly share their bytes, so the payload's address is the
+ * key. */
 typedef struct {
-  const uint8_t *payload; /* NULL if the event may not be used again */
+  const uint8_t *payload; /* NULL if the entry must not be reused */
   const Decoder *decoder;
   SchedEvent event;
 } RecentEvent;
@@ -54,6 +55,7 @@ static inline const Decoder *decoder_of(const Decoding *decoding, uint32_t sampl
   return &decoding->decoders[*chunked_at(&decoding->model->samples.sampler, sample)];
 }
 
+/* The slow part of decode. */
 int decode_anew(Decoding *decoding, uint32_t sample, RecentEvent *recent);
 
 /* Ask in time order, and only for samples that have a role. *event lasts until the next call. */

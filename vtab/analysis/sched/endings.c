@@ -1,6 +1,7 @@
 #include "vtab/analysis/sched/endings.h"
 
-/* A recording of some tasks also sees whom they wake, and whom they give a CPU to, but not what those do afterwards. */
+/* A recording of some tasks also sees the threads that they wake or give a CPU to, but not what those threads do
+ * afterwards. */
 static bool is_followed(const StateTracker *tracker, uint32_t utid) {
   const Scheduling *scheduling = tracker->scheduling;
   return !scheduling->coverage.is_partial || tracker->threads.items[utid].is_followed ||

@@ -1,10 +1,11 @@
-/* Where the tracker writes its states and stays: into the rows of a schedule, or only into totals. */
+/* The ledger receives the tracker's results: states, which say what a thread was doing, and stays, which are its turns
+ * on a CPU. It either keeps them as the rows of a schedule, or only adds them to totals. */
 #pragma once
 
 #include "vtab/analysis/sched/totals.h"
 #include "vtab/model/schedule.h"
 
-/* Start with one of the first two set. States and stays get the ids that their rows would have. */
+/* Start with either `rows` or `totals` set. In both cases, states and stays get the ids that their rows would have. */
 typedef struct {
   Schedule *rows;
   StateTotals *totals;
@@ -41,7 +42,7 @@ static inline int ledger_end_state(Ledger *ledger, uint32_t utid, OpenState stat
   return SQLITE_OK;
 }
 
-/* The state, which has not ended, never was. */
+/* Cancels a state that is still open, because it turned out never to have happened. */
 static inline void ledger_withdraw_state(Ledger *ledger, uint32_t id) {
   if (!ledger->rows) return;
   chunked_at(&ledger->rows->states, id)->utid = NO_ID;
@@ -62,7 +63,7 @@ static inline void ledger_end_stay(Ledger *ledger, uint32_t id, int64_t ts, uint
   stay->end_state = state;
 }
 
-/* The state and the stay, either of which may be NO_ID, were still open when the recording ended. */
+/* Marks a state and a stay as still open when the recording ended. Either may be NO_ID. */
 void ledger_leave_open(Ledger *ledger, uint32_t state, uint32_t stay, int64_t end);
 
 /* Removes the rows of withdrawn states, which changes the ids of the others. */

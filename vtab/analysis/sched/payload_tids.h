@@ -1,20 +1,21 @@
-/* Which thread a tid in a scheduler's payload means. Payloads have the tids of the root pid namespace, and samples
- * those of the recorder's. */
+/* Finds the thread that a tid in a scheduler's payload means. Payloads have the tids of the root pid namespace, while
+ * samples have those of perf's own namespace. */
 #pragma once
 
 #include "vtab/analysis/sched/threads.h"
 
 enum { RECENT_TIDS = 1024 };
 
-/* Start with only the first two set. Ask in time order. */
+/* Start with only the first two fields set. Lookups must come in time order. */
 typedef struct {
   Threads *threads;
   Strings *strings;
   bool is_in_namespace;
-  Map local_tids, outsiders; /* from a payload's tid to a sample's, and to a thread that has none */
+  Map local_tids; /* from a payload's tid to the tid that samples have */
+  Map outsiders;  /* from a payload's tid to a thread that has no known tid in perf's namespace */
   struct {
     uint32_t tid_plus_one, utid;
-  } recent[RECENT_TIDS]; /* threads that have a name, and are settled */
+  } recent[RECENT_TIDS]; /* a cache of the threads that have a name and are settled */
 } PayloadTids;
 
 typedef struct {
@@ -26,9 +27,10 @@ typedef struct {
   bool is_settled; /* the tid means this thread to the end of the recording */
 } FoundThread;
 
-/* Tells that a sample of the thread `utid` has `tid` for that thread in its payload. */
+/* Records that payloads use `tid` for the thread `utid`. */
 int payload_tids_learn(PayloadTids *tids, int64_t tid, uint32_t utid);
 
+/* The slow part of payload_thread. */
 int payload_tids_look_up(PayloadTids *tids, int32_t tid, const TraceField *name, Bytes payload, int64_t ts,
                          FoundThread *found);
 

@@ -1,10 +1,11 @@
-/* Two events on one tracepoint each give a sample whenever it fires. This tells the later samples from the first. */
+/* If a tracepoint was recorded as several events, each firing gives a sample for each of them. This tells the repeats
+ * from the first sample. */
 #pragma once
 
 #include "vtab/base/array.h"
 #include "vtab/base/map.h"
 
-/* What a sample says, in numbers that are equal for every sample of one firing. */
+/* What one sample says about a firing. The last five fields are equal in all samples of one firing. */
 typedef struct {
   int64_t ts;
   uint32_t sample, event;
@@ -15,7 +16,7 @@ typedef struct {
 
 typedef struct {
   Sighting first;
-  uint64_t events; /* a bit for each that has reported it */
+  uint64_t events; /* a bit for each event that has reported the firing */
 } Firing;
 
 /* Zero-initialise. The scheduler fires with interrupts off, so only the last firing on a CPU can be repeated. */

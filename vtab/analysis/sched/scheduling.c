@@ -11,14 +11,15 @@ typedef struct {
   Scheduling *scheduling;
   StateTracker tracker;
   Decoding decoding;
-  bool sees_every_switch; /* some source does not skip any by design */
+  bool sees_every_switch; /* there are SWITCH records, or sched_switch has a period of 1 */
   bool may_repeat;        /* a tracepoint has several events */
   Repeats repeats;
-  uint32_t *leaving;       /* for each of the model's threads, the context-switches sample that awaits its OUT record */
+  uint32_t *leaving;       /* for each thread, the context-switches sample that awaits its OUT record */
   uint32_t first_unbroken; /* no records were lost since this sample */
 } EventReader;
 
-/* With SWITCH records too, one switch comes as the tracepoint, then an OUT, then an IN. */
+/* If SWITCH records were recorded too, one switch arrives three times: as the tracepoint, as an OUT record, and as an
+ * IN record. The `awaits` flags make the later ones count as repeats. */
 static int apply_switch(EventReader *reader, Moment at, uint32_t previous, uint16_t state, uint32_t next,
                         int16_t priority, bool is_tracepoint) {
   StateTracker *tracker = &reader->tracker;
@@ -35,7 +36,7 @@ static uint32_t stack_depth(const Model *model, uint32_t sample) {
   return callsite == NO_ID ? 0 : model->callsites.items[callsite].depth + 1;
 }
 
-/* Of the samples of one switch, a state keeps the one that has the most of its stack. */
+/* If several samples report one switch, the state keeps the one with the deepest stack. */
 static int absorb_if_repeat(EventReader *reader, Sighting sighting, bool *is_repeat) {
   uint32_t first;
   TRY(repeats_find_first(&reader->repeats, sighting, &first));
@@ -47,8 +48,8 @@ static int absorb_if_repeat(EventReader *reader, Sighting sighting, bool *is_rep
   return SQLITE_OK;
 }
 
-/* A context-switches sample comes after the switch's tracepoint, and before its OUT record. It stands in for the
- * tracepoint's sample only if that has no stack. */
+/* A context-switches sample comes after the switch's tracepoint, and before its OUT record. It replaces the
+ * tracepoint's sample only if that sample has no stack. */
 static void note_leaving(EventReader *reader, uint32_t sample) {
   const Model *model = reader->model;
   const StateTracker *tracker = &reader->tracker;
@@ -66,7 +67,7 @@ static void note_leaving(EventReader *reader, uint32_t sample) {
     state->sample = sample;
 }
 
-/* Any record of the thread uses its sample up. */
+/* Gives the thread's waiting context-switches sample, or NO_ID. Any SWITCH record of the thread uses the sample up. */
 static uint32_t take_leaving(EventReader *reader, uint32_t utid) {
   if (!reader->leaving || utid >= reader->model->threads.count) return NO_ID;
   uint32_t sample = reader->leaving[utid];
@@ -74,7 +75,7 @@ static uint32_t take_leaving(EventReader *reader, uint32_t utid) {
   return sample < reader->first_unbroken ? NO_ID : sample;
 }
 
-/* With -F or -c, the kernel passes over switches, and only the period of the next sample tells of them. */
+/* With -F or -c, the kernel skips some switches. Only a period above 1 in the next sample shows that. */
 static int lose_if_thinned(EventReader *reader, Moment at) {
   if (reader->sees_every_switch || sample_period(reader->model, at.sample) <= 1) return SQLITE_OK;
   reader->scheduling->coverage.thinned_switches++;
@@ -86,7 +87,8 @@ static int apply_wakeup(EventReader *reader, Moment at, Role role, const SchedEv
   wakeup.is_creation = role == SCHED_WAKEUP_NEW;
   if (wakeup.is_creation) wakeup.in_interrupt = 0;
   if (role != SCHED_WAKEUP) return tracker_wake(&reader->tracker, at, event->target, &wakeup);
-  /* sched_wakeup may fire on the woken thread's CPU, so it names the waker only for want of sched_waking. */
+  /* sched_wakeup may fire on the woken thread's CPU, so it is trusted to name the waker only if sched_waking was not
+   * recorded. */
   if (reader->decoding.samplers_in_role[SCHED_WAKING]) wakeup = (Wakeup){.waker = NO_ID, .in_interrupt = -1};
   return tracker_finish_waking(&reader->tracker, at, event->target, &wakeup);
 }
@@ -219,7 +221,7 @@ static void survey_sources(EventReader *reader) {
   for (int role = SCHED_SWITCH; role < ROLE_COUNT; role++) reader->may_repeat |= in_role[role] > 1;
 }
 
-/* Totals have no use for samples. */
+/* Allocates `leaving`, unless only totals are wanted, which do not refer to samples. */
 static int prepare_leaving(EventReader *reader) {
   bool is_counted = false;
   for (uint32_t i = 0; i < reader->model->samplers.count; i++)

@@ -1,12 +1,12 @@
-/* What each thread and CPU was doing: as the source gives it, or else from the scheduler's events. A profile of several
- * runs has only its threads and its time span here. */
+/* What each thread and CPU was doing. That comes ready-made from a saved file, and otherwise from the scheduler's
+ * events. For a profile of several runs, only the threads and the time span are filled in. */
 #pragma once
 
 #include "vtab/analysis/sched/threads.h"
 #include "vtab/analysis/sched/totals.h"
 #include "vtab/base/job.h"
 
-/* The first entries of the names of a schedule that is built here. */
+/* The first entries of Schedule.names, in a schedule that is built from events. */
 enum { NAME_RUNNING, NAME_RUNNABLE, NAME_PREEMPTED, NAME_SLEEPING, NAME_DEAD };
 
 /* What a recording saw of the scheduler, and what it missed. */
@@ -27,7 +27,7 @@ typedef struct {
 
 int scheduling_build(Scheduling *scheduling, const Model *model, Job *job);
 
-/* The same, except that the states which it works out go into `totals`, and neither they nor the stays have rows. */
+/* Like scheduling_build, but adds the states that it works out to `totals`, and keeps no rows of states or stays. */
 int scheduling_sum(Scheduling *scheduling, const Model *model, StateTotals *totals, Job *job);
 
 void scheduling_free(Scheduling *scheduling);

@@ -4,7 +4,7 @@
 
 enum { DEEPEST_EXPRESSION = 32 };
 
-/* From loosest to tightest. */
+/* The operators, from the lowest precedence to the highest. */
 static const char *const operators[] = {"|", "<", "+-"};
 
 /* Evaluates a constant C expression as far as it is understood. */
@@ -31,7 +31,7 @@ static uint64_t evaluate(const char **at, size_t level, int depth) {
 
 StateLetters state_letters_parse(const char *print_format) {
   StateLetters letters = {0};
-  /* { 0x00000001, "S" } */
+  /* Each letter is an entry such as { 0x00000001, "S" }. */
   for (const char *at = print_format; letters.count < MAX_STATE_LETTERS && (at = strchr(at, '{'));) {
     at++;
     uint64_t bit = evaluate(&at, 0, 0);
@@ -40,7 +40,7 @@ StateLetters state_letters_parse(const char *print_format) {
     letters.bits[letters.count] = bit ? bit : UINT64_C(1) << letters.count; /* some kernels leave a constant's name */
     letters.letters[letters.count++] = at[1];
   }
-  /* REC->prev_state & MASK ? "+" : "" */
+  /* The bit for preemption is in a clause such as REC->prev_state & MASK ? "+" : "". */
   const char *plus = strstr(print_format, "? \"+\"");
   const char *mask = plus ? memrchr(print_format, '&', (size_t)(plus - print_format)) : NULL;
   if (mask) letters.preempted = evaluate(&(const char *){mask + 1}, 0, 0);

@@ -1,4 +1,5 @@
-/* The meaning of sched_switch's prev_state, whose bits have moved between kernels. The print format has it. */
+/* Turns sched_switch's prev_state into letters. Its bits differ between kernels, so their meaning is read from the
+ * tracepoint's print format. */
 #pragma once
 
 #include "vtab/base/base.h"
@@ -14,5 +15,5 @@ typedef struct {
 
 StateLetters state_letters_parse(const char *print_format);
 
-/* "R", "R+" or the letters of the bits; "" if a bit has no meaning. */
+/* Writes "R", "R+" or the letters of the bits that are set; or "" if no letter is known for the state. */
 void state_letters_spell(const StateLetters *letters, uint64_t state, char name[MAX_STATE_LETTERS + 1]);

@@ -29,7 +29,7 @@ static void merge_equal_rows(ThreadReport *report) {
   report->count = kept;
 }
 
-/* `totals` has what was summed on the way, and the schedule has the rest. */
+/* The states are either in `totals` already, or in the rows of the schedule. */
 static int list_rows(ThreadReport *report, const Scheduling *scheduling, StateTotals *totals, Job *job) {
   TRY(sum_states(scheduling->schedule, totals, job));
   for (uint32_t i = 0; i < totals->list.count; i++) {

@@ -8,7 +8,7 @@ static int add_thread(Threads *threads, Thread thread) {
   return map_put(&threads->unrecorded, key_of_tid(thread.tid), threads->list.count - 1);
 }
 
-/* The exiting threads of all processes have the same tid, so it names none of them. */
+/* The exiting threads of all processes share EXITED_TID, so that tid identifies none of them. */
 static bool owns_its_tid(const Model *model, const Thread *thread) {
   return thread->upid != NO_ID && (thread->tid != EXITED_TID || model->processes.items[thread->upid].pid == EXITED_TID);
 }

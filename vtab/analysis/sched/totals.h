@@ -18,10 +18,10 @@ typedef struct {
   uint32_t recent[RECENT_TOTALS]; /* guesses at places in `list`, which spare most lookups */
 } StateTotals;
 
-/* Of equally long states, the earliest is the longest. */
+/* Among equally long states, the earliest counts as the longest. */
 static inline void state_total_merge(StateTotal *total, StateTotal more) {
   total->count += more.count;
-  /* Only an edited saved file can have so much, since a thread's states do not overlap. */
+  /* Only an edited saved file can overflow, since a thread's states do not overlap. */
   if (__builtin_add_overflow(total->total_dur, more.total_dur, &total->total_dur)) total->total_dur = INT64_MAX;
   if (more.max_dur < total->max_dur || (more.max_dur == total->max_dur && more.max_ts >= total->max_ts)) return;
   total->max_dur = more.max_dur;

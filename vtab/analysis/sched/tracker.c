@@ -1,9 +1,10 @@
 #include "vtab/analysis/sched/tracker.h"
 
-/* A wake-up races with a switch for microseconds. One older than this found its thread still awake. */
+/* A wake-up can arrive just before its thread has left the CPU, which is called an early wake-up here. That race lasts
+ * microseconds, so a wake-up older than this is taken to have found its thread awake. */
 enum { LONGEST_RACE_NS = 10 * 1000 * 1000 };
 
-/* A recording of both threads may get a wake-up twice within this time, once for each. */
+/* A recording that follows both the waker and the woken thread may get one wake-up twice, within this time. */
 enum { LONGEST_ECHO_NS = 100 * 1000 };
 
 static const Occupant NOBODY = {NO_ID, NO_ID};
@@ -24,7 +25,8 @@ static inline bool is_in(const ThreadTrack *track, StateKind kind) {
   return track->kind == kind && track->state.id != NO_ID;
 }
 
-/* Nothing can disprove the early wake-up any more, so the sleep ended as it began. */
+/* Confirms the early wake-up, once no later event can disprove it. The sleep that it cut short then has a length of
+ * 0. */
 static int end_cut_sleep(StateTracker *tracker, ThreadTrack *track) {
   OpenState sleep = track->cut_sleep;
   track->cut_sleep.id = NO_ID;
@@ -78,7 +80,7 @@ static inline void vacate(StateTracker *tracker, uint16_t cpu, uint32_t stay) {
   if (stay != NO_ID && tracker_occupant(tracker, cpu).stay == stay) tracker->cpus.items[cpu] = NOBODY;
 }
 
-/* Whoever was on the CPU left it unseen. */
+/* Forgets the CPU's occupant, which has left it without a recorded switch. */
 static int lose_cpu(StateTracker *tracker, uint16_t cpu) {
   Occupant occupant = tracker_occupant(tracker, cpu);
   if (occupant.stay == NO_ID) return SQLITE_OK;
@@ -87,7 +89,7 @@ static int lose_cpu(StateTracker *tracker, uint16_t cpu) {
   return track->stay == occupant.stay ? lose_state(tracker, track) : SQLITE_OK;
 }
 
-/* The thread is seen elsewhere than on the CPU where it was last. */
+/* Forgets the thread's stay and state, because it has appeared away from the CPU where it was last seen. */
 static int lose_stay(StateTracker *tracker, ThreadTrack *track) {
   vacate(tracker, track->cpu, track->stay);
   return lose_state(tracker, track);
@@ -104,7 +106,7 @@ static int end_at_exit(StateTracker *tracker, ThreadTrack *track, int64_t exit) 
   return SQLITE_OK;
 }
 
-/* Another thread is on the CPU, and no switch has taken the last one off it. */
+/* Removes the CPU's last occupant, because another thread has appeared there without a switch between them. */
 static inline int displace(StateTracker *tracker, Moment at) {
   uint32_t utid = tracker_occupant(tracker, at.cpu).utid;
   if (utid == NO_ID) return SQLITE_OK;
@@ -114,7 +116,7 @@ static inline int displace(StateTracker *tracker, Moment at) {
   return lose_cpu(tracker, at.cpu);
 }
 
-/* The thread that has just gone to sleep was woken a moment before. */
+/* Makes a thread that has just gone to sleep runnable at once, because an early wake-up came a moment before. */
 static int cut_sleep_short(StateTracker *tracker, ThreadTrack *track) {
   OpenState sleep = track->state;
   track->state.id = NO_ID;
@@ -130,8 +132,8 @@ static int occupy(StateTracker *tracker, uint16_t cpu, Occupant occupant) {
   return SQLITE_OK;
 }
 
-/* SWITCH records have a CPU only if the first event does. The tracepoint that ends their stay then tells where it was.
- */
+/* SWITCH records have a CPU only if the first event records one. Otherwise the tracepoint that ends a stay tells on
+ * which CPU it was. */
 static int learn_cpu(StateTracker *tracker, ThreadTrack *track, Moment at) {
   TRY(displace(tracker, at));
   Stay *stay = ledger_stay(&tracker->ledger, track->stay);
@@ -185,7 +187,8 @@ int tracker_switch_in(StateTracker *tracker, Moment at, uint32_t utid, int16_t p
   return begin_state(tracker, track, (Moment){at.ts, at.cpu, NO_ID}, NAME_RUNNING);
 }
 
-/* The thread was asleep after all, so the early wake-up had come in time to keep it running before. */
+/* A second wake-up shows that the thread was asleep after all. The early wake-up must have cancelled an earlier attempt
+ * to sleep. */
 static void reopen_sleep(StateTracker *tracker, ThreadTrack *track) {
   ledger_withdraw_state(&tracker->ledger, track->state.id);
   enter_state(tracker, track, track->cut_sleep);
@@ -210,7 +213,7 @@ int tracker_wake(StateTracker *tracker, Moment at, uint32_t utid, Wakeup *wakeup
   TRY(drop_if_suspect(tracker, track));
   if (track->cut_sleep.id != NO_ID) reopen_sleep(tracker, track);
   if (is_in(track, STATE_RUNNING)) {
-    if (wakeup->waker != utid) track->early = *wakeup; /* from its own CPU it cannot race */
+    if (wakeup->waker != utid) track->early = *wakeup; /* a thread cannot race with itself */
     return SQLITE_OK;
   }
   if (is_in(track, STATE_RUNNABLE)) {
@@ -253,8 +256,9 @@ ThreadState *tracker_left_in(const StateTracker *tracker, uint32_t utid) {
   return state && state->sample != NO_ID ? state : NULL;
 }
 
-/* A tracepoint fires in the thread that leaves a CPU. So without SWITCH records, a recording of some tasks does not see
- * one of them come on after a stranger, and a thread that it last saw leave may be running again. */
+/* sched_switch fires in the thread that leaves a CPU. So without SWITCH records, a recording of some tasks does not see
+ * one of them replace a thread that it does not follow. A thread that was last seen leaving may then be running
+ * again. */
 static bool may_have_run_unseen(const StateTracker *tracker, const ThreadTrack *track) {
   const Coverage *coverage = &tracker->scheduling->coverage;
   return coverage->is_partial && !coverage->has_switch_records &&

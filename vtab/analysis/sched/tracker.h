@@ -1,4 +1,5 @@
-/* Turns switches and wake-ups, in time order, into states and stays. What it did not see, it leaves as a gap. */
+/* Turns switches and wake-ups, given in time order, into thread states and stays on CPUs. Where events are missing, it
+ * leaves a gap instead of guessing. */
 #pragma once
 
 #include "vtab/analysis/sched/ledger.h"
@@ -14,10 +15,10 @@ typedef struct {
 
 typedef struct {
   uint32_t utid;
-  uint32_t stay; /* the open one, or NO_ID */
+  uint32_t stay; /* its open stay, or NO_ID */
   OpenState state;
-  OpenState cut_sleep;        /* the sleep that an early wake-up ends, unless a later one disproves that */
-  Wakeup early;               /* one that came while the thread still ran; its ts is NO_VALUE if none did */
+  OpenState cut_sleep;        /* a sleep ended by an early wake-up, which a later one may disprove */
+  Wakeup early;               /* a wake-up that came while the thread still ran; ts is NO_VALUE if none */
   uint32_t waker;             /* of `state`, if a wake-up began it */
   StateKind kind;             /* of `state` */
   uint16_t cpu;               /* of `stay` */
@@ -55,14 +56,18 @@ int tracker_switch_out(StateTracker *tracker, Moment at, uint32_t utid, uint16_t
 /* `priority` is INT16_MIN if it is not known. */
 int tracker_switch_in(StateTracker *tracker, Moment at, uint32_t utid, int16_t priority);
 
-/* The start of a wake-up (sched_waking), and its end (sched_wakeup). These set its `ts` and `waker_state`. */
+/* These take the start of a wake-up (sched_waking) and its end (sched_wakeup). They set its `ts` and `waker_state`. */
 int tracker_wake(StateTracker *tracker, Moment at, uint32_t utid, Wakeup *wakeup);
 int tracker_finish_waking(StateTracker *tracker, Moment at, uint32_t utid, Wakeup *wakeup);
 
+/* Notes that events were lost on a CPU, or with NO_CPU on any of them. */
 int tracker_lose(StateTracker *tracker, uint16_t cpu);
+
+/* Notes that the recording follows this thread. */
 int tracker_follow(StateTracker *tracker, uint32_t utid);
 
-/* The row of the state in which a sample saw the thread leave its CPU, if that is still its latest; otherwise NULL. */
+/* Gives the row of the thread's latest state, if a sample saw the thread leave its CPU for that state; otherwise
+ * NULL. */
 ThreadState *tracker_left_in(const StateTracker *tracker, uint32_t utid);
 
 /* Ends what is still open. */

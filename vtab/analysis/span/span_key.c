@@ -28,14 +28,14 @@ void span_key_free(SpanKey *key) {
   array_free(&key->scratch);
 }
 
-/* The kernel's own id of the thread, or 0. */
+/* Gives the thread's tid in the root pid namespace, from the payload; or 0. */
 static uint64_t traced_tid(const Model *model, uint32_t sample) {
   int64_t tid = trace_number_named(sample_sampler(model, sample)->format, sample_payload(model, sample), "common_pid");
   return (uint64_t)MAX(tid, 0);
 }
 
-/* One utid stands for every CPU's idle task and for the threads outside perf's pid namespace, and another for all that
- * are exiting. */
+/* One utid stands for every CPU's idle task and for the threads outside perf's pid namespace, and another for all
+ * exiting threads. Those are told apart by the payload's tid, or else by the CPU. */
 static Key key_of_thread(const Model *model, uint32_t sample) {
   uint32_t utid = sample_context(model, sample)->utid;
   if (utid != NO_ID && !model->threads.items[utid].is_idle && model->threads.items[utid].tid != EXITED_TID)

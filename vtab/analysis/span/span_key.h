@@ -14,13 +14,13 @@ typedef struct {
   Buffer scratch;
 } SpanKey;
 
-/* Where one format has the key's fields. Zero-initialise; it follows the samples that it is used for. */
+/* Caches where a format has the key's fields. Zero-initialise; it is refilled whenever a sample has another format. */
 typedef struct {
   const TraceFormat *format;
   const TraceField *fields[MOST_KEY_FIELDS];
 } KeyLayout;
 
-/* From names with commas between them. The caller frees the key whatever happens. */
+/* Parses a list of field names separated by commas. The caller frees the key whatever happens. */
 int span_key_parse(SpanKey *key, const char *list, Job *job);
 void span_key_free(SpanKey *key);
 

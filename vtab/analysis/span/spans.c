@@ -14,8 +14,8 @@ typedef struct {
   KeyLayout begin_layout, end_layout;
   Map innermost; /* for each key, the span that an end would close if it is still open */
   Losses losses;
-  uint32_t first_trusted; /* the spans before it were open at a sample whose key is not known */
-  bool begins_in_kernel;  /* even where the samples have the registers of user code */
+  uint32_t first_trusted; /* earlier spans were open at a sample with an unreadable key, which may have ended them */
+  bool begins_in_kernel;  /* true for system calls, although their samples have the registers of user code */
   bool ends_at_return_probe;
   KeyedColumn execs; /* the model's, by time */
   uint32_t execs_passed;
@@ -38,7 +38,8 @@ static void pass_execs(Pairer *pairer, int64_t now) {
   }
 }
 
-/* What user code began does not outlive its program. What the kernel began may, as a disk request or execve does. */
+/* A span that user code began cannot outlive its program. One that the kernel began can, as a disk request or execve
+ * does. */
 static bool is_program_gone(const Pairer *pairer, uint32_t begin, int64_t now, bool counts_exit) {
   const Model *model = pairer->model;
   if (sample_mode(model, begin) != MODE_USER || pairer->begins_in_kernel) return false;
@@ -49,8 +50,8 @@ static bool is_program_gone(const Pairer *pairer, uint32_t begin, int64_t now, b
   return pairer->last_exec[upid] > sample_ts(model, begin) || (counts_exit && exit != NO_VALUE && exit < now);
 }
 
-/* NO_ID if there is none, or if its true end may be missing. Another process may end what an exited one began, but a
- * second begin then starts something new. */
+/* Gives the key's innermost open span, or NO_ID if there is none or its true end may be missing. A span of a process
+ * that has exited may still be ended by another process, but a new begin does not continue it. */
 static uint32_t find_open(const Pairer *pairer, Key hash, uint32_t sample, bool is_begin) {
   uint32_t id = map_get(&pairer->innermost, hash);
   if (id == NO_ID || id < pairer->first_trusted) return NO_ID;
@@ -81,7 +82,8 @@ static int end_span(Pairer *pairer, Key hash, uint32_t sample) {
   return span->outer == NO_ID ? SQLITE_OK : map_put(&pairer->innermost, hash, span->outer);
 }
 
-/* Some tracepoints count a quantity, so a period above 1 tells of skipped events only if a rate was asked for. */
+/* Some tracepoints use the period for a quantity. So a period above 1 means skipped events only if -F or -c asked for
+ * that. */
 static int require_pairable(const Model *model, uint32_t sample, Job *job) {
   const Event *event = &model->events.items[sample_event(model, sample)];
   if (sample_ts(model, sample) == NO_VALUE)

@@ -1,4 +1,4 @@
-/* Pairs the samples of one event with those of another. */
+/* Pairs the samples of a begin event with those of an end event, to make spans. */
 #pragma once
 
 #include "vtab/analysis/span/span_key.h"

@@ -2,7 +2,7 @@
 
 enum { X32_BIT = 0x40000000, FIRST_OF_MIPS64 = 5000, FIRST_OF_MIPS64N32 = 6000 };
 
-/* A 32-bit program has its vdso or its loader within so many regions of the top. */
+/* A program's vdso or loader is within this many regions of the top of its address space. */
 enum { MOST_REGIONS = 64 };
 
 const char *const abi_names[ABI_COUNT] = {NULL,      "x86_64",      "x86",  "x32",    "aarch64",

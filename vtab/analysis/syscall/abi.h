@@ -37,5 +37,6 @@ KernelAbis kernel_abis(const char *architecture);
 /* Whether the mappings are those of a 32-bit program. */
 bool space_is_narrow(const Model *model, uint32_t space);
 
-/* Some numberings lie in a range of their own, so the number tells more than the task does. */
+/* The numbers of x32 and of the MIPS numberings lie in ranges of their own, so a call's number can correct the task's
+ * Abi. */
 Abi abi_of_number(Abi of_task, int64_t number);

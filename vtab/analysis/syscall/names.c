@@ -8,7 +8,8 @@
 /* Up to here, errors have the same numbers on every architecture. */
 enum { LAST_COMMON_ERROR = 34 };
 
-/* Most architectures share one numbering of the rest. This is false if perfsql itself is built for another. */
+/* Most architectures share one generic numbering of the higher errors. This is false if perfsql itself is built for one
+ * that does not. */
 enum { HOST_HAS_GENERIC_ERRORS = ENOSYS == 38 };
 
 static void load(SyscallNames *names) {
@@ -50,7 +51,7 @@ static const char *internal_error_name(int error) {
   }
 }
 
-/* 0 if it has no generic number. */
+/* Converts a MIPS error to the generic numbering, or gives 0 if it has no generic number. */
 static int generic_error_of_mips(int error) {
   static const struct {
     int16_t first, last, generic;

@@ -3,7 +3,7 @@
 
 #include "vtab/analysis/syscall/abi.h"
 
-/* Start with only `strings` set, which pools the names. libseccomp is loaded when the first is asked for. */
+/* Start with only `strings` set, which pools the names. libseccomp is loaded when the first name is asked for. */
 typedef struct {
   Strings *strings;
   bool has_tried;

@@ -1,6 +1,6 @@
 #include "vtab/analysis/syscall/probes.h"
 
-/* Kernels before 4.6 have the second name. */
+/* Kernels before 4.6 call the field "nr". */
 static const TraceField *number_of_one_call(const TraceFormat *format) {
   const TraceField *field = trace_field_find(format, "__syscall_nr");
   return field ? field : trace_field_find(format, "nr");
@@ -23,7 +23,7 @@ Probe probe_of(const Sampler *sampler) {
   return (Probe){PROBE_NONE};
 }
 
-/* Signed even where the field is not, as in perf_script.fields. */
+/* The value is written as signed even if its field is unsigned, as in perf_script.fields. */
 static int append_argument(Buffer *json, int64_t value) {
   char text[24];
   sqlite3_snprintf(sizeof text, text, json->count > 1 ? ",%lld" : "%lld", (long long)value);
@@ -39,7 +39,8 @@ static int append_registers(Buffer *json, const TraceField *field, Bytes payload
   return SQLITE_OK;
 }
 
-/* They follow the number. Newer kernels add copies of what some point to, which are no arguments. */
+/* The arguments are the fields after the call's number. Newer kernels append copies of the data that some point to,
+ * which are left out. */
 static int append_parameters(Buffer *json, const TraceFormat *format, Bytes payload, bool *is_whole) {
   const TraceField *field = number_of_one_call(format);
   *is_whole = field != NULL;

@@ -1,4 +1,4 @@
-/* The tracepoints at the start and the end of a system call, and what their payloads hold. */
+/* Recognises probes, the tracepoints at the start and the end of a system call, and reads their payloads. */
 #pragma once
 
 #include "vtab/model/model.h"
@@ -7,7 +7,7 @@ typedef enum { PROBE_NONE, PROBE_ENTER, PROBE_EXIT } ProbeSide;
 
 typedef struct {
   ProbeSide side;
-  const char *name;               /* of the one call that it sees, or NULL if it sees all */
+  const char *name;               /* the name of the only call that it sees, or NULL if it sees all */
   const TraceField *number, *ret; /* NULL if the format lacks them */
 } Probe;
 

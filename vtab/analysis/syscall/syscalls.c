@@ -8,19 +8,20 @@
 /* A result from -1 down to this is an error, and a lower one may be an address. */
 enum { LOWEST_ERROR = -4095 };
 
-/* The number at the exit of a call that replaced the thread's registers. */
+/* A call that replaces the thread's registers, such as sigreturn, has this number at its exit. */
 enum { FORGOTTEN_NUMBER = -1 };
 
 typedef struct {
-  uint32_t call;  /* its last, or NO_ID */
-  uint32_t space; /* of which `is_narrow` was found, or NO_ID */
+  uint32_t call;  /* the thread's last call, or NO_ID */
+  uint32_t space; /* the address space for which `is_narrow` was computed, or NO_ID */
   bool is_narrow;
 } ThreadCalls;
 
-/* A thread that is not its process's first returns from exec under the first one's tid. */
+/* When a thread other than the main one calls exec, the call returns under the main thread's tid. Such calls are
+ * therefore tracked by process. */
 typedef struct {
   uint32_t call;  /* the last exec that such a thread began, or NO_ID */
-  uint32_t rival; /* one that was under way at that moment, or NO_ID */
+  uint32_t rival; /* another such exec that was under way at that moment, or NO_ID */
 } ProcessExec;
 
 typedef struct {
@@ -38,10 +39,10 @@ typedef struct {
   KeyedColumn given; /* the model's calls, by their first samples */
 } Pairer;
 
-/* One sample of a probe. */
+/* One half of a call: the sample of its entry or of its exit. */
 typedef struct {
   uint32_t sample, kind;
-  uint32_t utid; /* NO_ID unless it stands for one thread */
+  uint32_t utid; /* NO_ID unless the sample identifies a single thread */
   Abi abi;
   bool is_narrow;
 } Half;
@@ -53,7 +54,8 @@ static Syscall *call_at(const Pairer *pairer, uint32_t id) {
 static const SyscallKind *kind_at(const Pairer *pairer, uint32_t id) { return &pairer->syscalls->kinds.items[id]; }
 static bool is_open(const Syscall *call) { return call && call->exit == NO_ID; }
 
-/* libseccomp's name comes first, since a tracepoint has that of the kernel's function: newfstat for fstat. */
+/* libseccomp's name is preferred, since a tracepoint is named after the kernel's function, such as newfstat for
+ * fstat. */
 static int find_kind(Pairer *pairer, const Probe *probe, int64_t number, Half *half) {
   Key key = {(uint64_t)number, (uint32_t)(probe - pairer->probes) * ABI_COUNT + half->abi};
   if ((half->kind = map_get(&pairer->kinds, key)) != NO_ID) return SQLITE_OK;
@@ -81,13 +83,13 @@ static int read_half(Pairer *pairer, const Probe *probe, uint32_t sample, Half *
   return find_kind(pairer, probe, number, half);
 }
 
-/* Any exec ends under the new program's number for execve. */
+/* Any two execs match, since an exec returns under the new program's number for execve. */
 static bool is_same_kind(const Pairer *pairer, const Syscall *call, const Half *half) {
   const SyscallKind *first = kind_at(pairer, call->kind), *second = kind_at(pairer, half->kind);
   return (first->number != NO_VALUE && first->number == second->number) || (first->is_exec && second->is_exec);
 }
 
-/* An event with a period above 1 passes over calls, so its next sample may be of another. */
+/* An event with a period above 1 skips calls, so its next sample may belong to another call. */
 static inline bool sees_every_call(const Model *model, uint32_t sample) {
   return sample_period(model, sample) <= 1 && !model->events.items[sample_event(model, sample)].is_frequency;
 }
@@ -98,7 +100,7 @@ static bool is_unbroken(const Pairer *pairer, uint32_t earlier, uint32_t later) 
          !losses_between(&pairer->losses, model, earlier, later);
 }
 
-/* Whether another event has already told of this half, in the sample `seen` of the thread's last call. */
+/* Whether this half repeats the sample `seen` of the thread's last call, which another event reported. */
 static bool repeats(const Pairer *pairer, const Syscall *call, uint32_t seen, const Half *half) {
   return sample_event(pairer->model, seen) != sample_event(pairer->model, half->sample) &&
          is_same_kind(pairer, call, half) && is_unbroken(pairer, seen, half->sample);
@@ -118,7 +120,8 @@ static Syscall *last_call(const Pairer *pairer, const Half *half) {
   return half->utid == NO_ID ? NULL : call_at(pairer, pairer->threads[half->utid].call);
 }
 
-/* NULL unless the half is of an exec, and by the process's first thread or by another as asked. */
+/* Gives the process's entry if the half belongs to an exec, and its thread is the main one exactly if
+ * `by_first_thread`; otherwise NULL. */
 static ProcessExec *exec_of(const Pairer *pairer, const Half *half, bool by_first_thread) {
   if (half->utid == NO_ID || !kind_at(pairer, half->kind)->is_exec) return NULL;
   const Thread *thread = &pairer->model->threads.items[half->utid];
@@ -149,7 +152,8 @@ static bool ends(const Pairer *pairer, const Syscall *call, const Half *half) {
   return fits && is_unbroken(pairer, call->enter, half->sample);
 }
 
-/* The call that another thread began, if this is its end and no third thread's could be. */
+/* Gives the exec that another thread began, if this half ends it and no third thread's exec was under way; otherwise
+ * NO_ID. */
 static uint32_t take_foreign_exec(Pairer *pairer, const Half *half, int64_t ret) {
   ProcessExec *exec = ret == 0 ? exec_of(pairer, half, true) : NULL;
   if (!exec) return NO_ID;
@@ -158,7 +162,7 @@ static uint32_t take_foreign_exec(Pairer *pairer, const Half *half, int64_t ret)
   return ends(pairer, call_at(pairer, begun.call), half) && !is_open(call_at(pairer, begun.rival)) ? begun.call : NO_ID;
 }
 
-/* What a return from a signal handler gives back is a register of the interrupted code. */
+/* The result of sigreturn is a register of the interrupted code, so it is never an error. */
 static int name_error(Pairer *pairer, Syscall *call, const Half *half) {
   if (call->ret == NO_VALUE || kind_at(pairer, call->kind)->is_signal_return ||
       kind_at(pairer, half->kind)->number == FORGOTTEN_NUMBER)

@@ -4,7 +4,7 @@
 #include "vtab/base/job.h"
 #include "vtab/model/model.h"
 
-/* What many calls share. Text is pooled. */
+/* The number, name and error, which many calls share. The texts are pooled. */
 typedef struct {
   int64_t number;           /* or NO_VALUE */
   const char *name, *error; /* or NULL */
@@ -27,7 +27,7 @@ typedef struct {
 int syscalls_build(Syscalls *syscalls, const Model *model, Job *job);
 void syscalls_free(Syscalls *syscalls);
 
-/* Adds a finding if the calls lack their names for want of libseccomp. */
+/* Adds a finding if the calls have no names because libseccomp is missing. */
 int syscalls_check(const Model *model, Findings *findings);
 
 static inline uint32_t syscall_first_sample(const Syscall *call) { return MIN(call->enter, call->exit); }

@@ -15,9 +15,8 @@
 
 #define SCHEDULER_EVENTS "sched:sched_switch,sched:sched_waking,sched:sched_wakeup_new"
 #define SYSCALL_EVENTS "raw_syscalls:sys_enter,raw_syscalls:sys_exit"
-/* These are for --dwarf. perf could not write a copy of the stack for every system call, so an entry gets its stack
- * from frame pointers. An exit gets none, since its stack is that of its entry. */
-#define LIGHT_SYSCALL_EVENTS "raw_syscalls:sys_enter/call-graph=fp/,raw_syscalls:sys_exit/call-graph=no/"
+/* A copy of the stack is large, and an exit has the same stack as its entry. So with --dwarf, only entries get one. */
+#define LIGHT_SYSCALL_EVENTS "raw_syscalls:sys_enter,raw_syscalls:sys_exit/call-graph=no/"
 #define EVERY_SWITCH "context-switches/period=1,name=context-switches/"
 
 /* Asks perf itself, since it may have capabilities that this command lacks. */
@@ -122,5 +121,6 @@ void flags_add(Words *command, const Wishes *wishes) {
   if (wishes->off_cpu) add_off_cpu(command);
   if (wishes->syscalls) add_syscalls(command, wishes);
   /* Tracepoints and copies of the stack come in bursts that overflow the default buffer. */
-  if ((traces || copies_stacks(wishes)) && can_lock_memory()) WORDS_ADD(command, "-m", "8M");
+  if ((traces || copies_stacks(wishes)) && can_lock_memory())
+    WORDS_ADD(command, "-m", wishes->syscalls && copies_stacks(wishes) ? "32M" : "8M");
 }

@@ -40,6 +40,8 @@ def test_syscalls(tmp_path, flags):
     if "needs the kernel's tracepoints" in errors:
         pytest.skip("perf may not use tracepoints here")
     assert (status, perfsql("SELECT count(*) FROM perf_syscall WHERE error = 'EEXIST'")[1]) == (1, "1\n")
+    stack = perfsql("SELECT stack FROM perf_syscall JOIN perf_script USING (sample_id) WHERE error = 'EEXIST'")[1]
+    assert [frame for frame in stack.strip().split(";") if "mkdir" in frame and not frame.endswith("_[k]")]
 
 
 def test_a_missing_program(tmp_path):

@@ -12,6 +12,11 @@ typedef struct {
   uint64_t config, config1, config2;
 } EventKind;
 
+/* perf opens the dummy event only for its records of tasks and mappings. It takes no samples. */
+static inline bool event_is_dummy(uint32_t type, uint64_t config) {
+  return type == TYPE_SOFTWARE && config == SOFTWARE_DUMMY;
+}
+
 /* For an event that its file does not name. */
 int event_kind_name(Strings *strings, EventKind kind, const char **name);
 

@@ -23,3 +23,14 @@ int import_begin_named_run(const Import *import, uint32_t file, uint32_t *run) {
   builder_join_run(import->builder, file, *run);
   return builder_add_idle_task(import->builder, *run);
 }
+
+int import_read_each(SourceFile *const *files, uint32_t count, const Import *import,
+                     int (*read_file)(const SourceFile *file, const Import *import)) {
+  for (uint32_t i = 0; i < count; i++) {
+    int rc = input_resume(&files[i]->input, import->job);
+    if (!rc) rc = read_file(files[i], import);
+    if (import->has_many_files) input_rest(&files[i]->input);
+    TRY(import_may_pass_over(import, rc) ? import_pass_over(import, files[i]) : rc);
+  }
+  return SQLITE_OK;
+}

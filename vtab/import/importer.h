@@ -53,6 +53,10 @@ int import_add_named_file(const Import *import, const SourceFile *source, File f
 /* Makes such a file a run of its own. This is the first step of reading it. */
 int import_begin_named_run(const Import *import, uint32_t file, uint32_t *run);
 
+/* The `read` of an importer whose files are independent. It calls `read_file` for each file, with its input open. */
+int import_read_each(SourceFile *const *files, uint32_t count, const Import *import,
+                     int (*read_file)(const SourceFile *file, const Import *import));
+
 /* Whether a file that gave `rc` is to be left out, and the others read all the same. */
 static inline bool import_may_pass_over(const Import *import, int rc) {
   return rc == SQLITE_ERROR && import->options->salvage && import->has_many_files && !shortage_was_met(import->job);

@@ -3,10 +3,9 @@
 #include <errno.h>
 
 #include "vtab/base/file.h"
+#include "vtab/import/words.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-bool lines_are_utf16(const uint8_t *start, size_t size) {
+static bool is_utf16(const uint8_t *start, size_t size) {
   if (size < 4) return false;
   if (!memcmp(start, "\xff\xfe", 2) || !memcmp(start, "\xfe\xff", 2)) return true;
   enum { TELLING_SIZE = 16 };
@@ -18,7 +17,7 @@ bool lines_are_utf16(const uint8_t *start, size_t size) {
   return true;
 }
 
-int lines_reject_at(Lines *lines, uint64_t number, const char *cause, const char *remedy) {
+int lines_reject_at(TextLines *lines, uint64_t number, const char *cause, const char *remedy) {
   const Import *import = lines->import;
   if (!import->options->salvage) {
     return job_fail(import->job, "cannot read line %llu of '%s': %s; %s, or leave such lines out with salvage=1",
@@ -29,12 +28,12 @@ int lines_reject_at(Lines *lines, uint64_t number, const char *cause, const char
   return strings_intern(import->builder->model->strings, cause, SIZE_MAX, &lines->skipped.cause);
 }
 
-int lines_reject(Lines *lines, const char *cause, const char *remedy) {
+int lines_reject(TextLines *lines, const char *cause, const char *remedy) {
   return lines_reject_at(lines, lines->number, cause, remedy);
 }
 
 /* Drops the lines that were given, and appends the file's next block. */
-static int read_block(Lines *lines) {
+static int read_block(TextLines *lines) {
   const Input *input = lines->input;
   Job *job = lines->import->job;
   Buffer *window = &lines->window;
@@ -48,7 +47,7 @@ static int read_block(Lines *lines) {
   ssize_t got = file_read_at(input->fd, window->items + window->count, size, lines->offset);
   if (got < 0) return job_fail(job, "cannot read '%s': %s; check the disk", input->path, errno_text(errno));
   if ((size_t)got < size) return input_fail_as_changed(input, job);
-  if (!lines->offset && lines_are_utf16(window->items, size))
+  if (!lines->offset && is_utf16(window->items, size))
     return job_fail(job, "'%s' is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8", input->path);
   window->count += size;
   lines->offset += size;
@@ -56,7 +55,7 @@ static int read_block(Lines *lines) {
 }
 
 /* Of a line that is too long, only the end is kept. */
-static int take_line(Lines *lines, bool *is_too_long) {
+static int take_line(TextLines *lines, bool *is_too_long) {
   Buffer *window = &lines->window;
   uint8_t *end = NULL;
   for (uint32_t searched = 0;;) {
@@ -81,7 +80,7 @@ static int take_line(Lines *lines, bool *is_too_long) {
   return SQLITE_OK;
 }
 
-int lines_next(Lines *lines) {
+int lines_next(TextLines *lines) {
   for (;;) {
     bool is_too_long = false;
     TRY(take_line(lines, &is_too_long));
@@ -103,7 +102,7 @@ int lines_next(Lines *lines) {
   }
 }
 
-void lines_close(Lines *lines) { array_free(&lines->window); }
+void lines_close(TextLines *lines) { array_free(&lines->window); }
 
 int lines_report_skipped(const SkippedLines *skipped, const Input *input, Builder *builder) {
   if (!skipped->count) return SQLITE_OK;

@@ -32,22 +32,19 @@ typedef struct {
   Buffer window;
   uint32_t next;   /* in the window */
   uint64_t offset; /* in the file, of the window's end */
-} Lines;
+} TextLines;
 
 /* Moves to the next line. One that is too long or holds a NUL is rejected here, and never given. */
-int lines_next(Lines *lines);
+int lines_next(TextLines *lines);
 
 /* Gives the error "cannot read line N of 'PATH': CAUSE; REMEDY, or ...". With salvage=1 it notes the line instead, and
  * gives SQLITE_OK. */
-int lines_reject(Lines *lines, const char *cause, const char *remedy);
+int lines_reject(TextLines *lines, const char *cause, const char *remedy);
 
 /* The same for an earlier line. */
-int lines_reject_at(Lines *lines, uint64_t number, const char *cause, const char *remedy);
+int lines_reject_at(TextLines *lines, uint64_t number, const char *cause, const char *remedy);
 
-void lines_close(Lines *lines);
+void lines_close(TextLines *lines);
 
 /* Adds the row of perf_health, if any line was left out. */
 int lines_report_skipped(const SkippedLines *skipped, const Input *input, Builder *builder);
-
-/* Whether a file that starts so is UTF-16, which lines_next refuses by name. */
-bool lines_are_utf16(const uint8_t *start, size_t size);

@@ -75,6 +75,10 @@ typedef struct {
   const char *cgroup_namespace; /* its device and inode, as in "4/0xeffffffb"; NULL if not recorded */
 } Context;
 
+static inline bool contexts_share_spaces(const Context *a, const Context *b) {
+  return a->user_space == b->user_space && a->jit_space == b->jit_space && a->kernel_space == b->kernel_space;
+}
+
 /* What an importer saw to be wrong with a sample's stack, beside an UnwindError. Only perf_health tells of it. */
 enum {
   FLAW_DEPTH_LIMIT = 1 << 0,     /* the kernel stopped at its limit */
@@ -294,6 +298,11 @@ static inline StackFlaws sample_stack_flaws(const Model *model, uint32_t sample)
 /* Whether the sample's source has said what lay at its data address. The mapping is "" if nothing did. */
 static inline bool sample_has_data_names(const Model *model, uint32_t sample) {
   return sample < model->samples.data_mapping.count && *chunked_at(&model->samples.data_mapping, sample);
+}
+
+/* Whether the mapping has no code behind it. The one that stands for addresses outside all mappings is such. */
+static inline bool mapping_lacks_binary(const Model *model, uint32_t mapping) {
+  return model->binaries.items[model->mappings.items[mapping].binary].kind == BINARY_NONE;
 }
 
 static inline const Mapping *frame_mapping(const Model *model, uint32_t frame) {

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
   const FoldedFile *file;
   Builder *builder;
-  Lines lines;
+  TextLines lines;
   Map frames; /* by their text */
   uint32_t context;
   uint16_t samplers[MOST_COLUMNS];
@@ -35,14 +35,14 @@ static int recognizes_head(const Head *head, bool *is_own) {
   return SQLITE_OK;
 }
 
-static Piece current_line(const Lines *lines) { return (Piece){lines->text, lines->length}; }
+static Text current_line(const TextLines *lines) { return (Text){lines->text, lines->length}; }
 
 /* A name may end in a number too, so there are two columns only if every line has two. */
-static int count_columns(Lines *lines, uint32_t *columns) {
+static int count_columns(TextLines *lines, uint32_t *columns) {
   for (*columns = 1;;) {
     TRY(lines_next(lines));
     if (!lines->text) return SQLITE_OK;
-    Piece line = current_line(lines);
+    Text line = current_line(lines);
     long double number;
     if (!line_has_stack(line) || !line_take_number(&line, &number)) continue;
     *columns = line_take_number(&line, &number) ? 2 : 1;
@@ -65,7 +65,7 @@ static int add_events(FoldedFile *file, Builder *builder) {
 
 static int describe(SourceFile *source, const Import *import) {
   FoldedFile *file = source->state;
-  Lines lines = {&source->input, import};
+  TextLines lines = {&source->input, import};
   int rc = count_columns(&lines, &file->columns);
   lines_close(&lines);
   TRY(rc);
@@ -73,14 +73,9 @@ static int describe(SourceFile *source, const Import *import) {
   return import_add_named_file(import, source, (File){0}, &file->id);
 }
 
-static bool take_mark(Piece *name, const char *mark) {
-  size_t size = strlen(mark);
-  if (name->size <= size || memcmp(name->at + name->size - size, mark, size) != 0) return false;
-  name->size -= size;
-  return true;
-}
+static bool take_mark(Text *name, const char *mark) { return name->size > strlen(mark) && drop_end(name, mark); }
 
-static int add_frame(Builder *builder, Piece name, uint32_t *frame) {
+static int add_frame(Builder *builder, Text name, uint32_t *frame) {
   Strings *strings = builder->model->strings;
   NamedModule module = {take_mark(&name, KERNEL_MARK) ? CODE_KERNEL
                         : take_mark(&name, JIT_MARK)  ? CODE_JIT
@@ -88,7 +83,7 @@ static int add_frame(Builder *builder, Piece name, uint32_t *frame) {
   NamedFunction function = {0};
   uint32_t mapping;
   TRY(strings_intern(strings, name.at, name.size, &function.name));
-  bool is_resolved = piece_trim(name).size && strcmp(function.name, UNKNOWN_NAME) != 0;
+  bool is_resolved = trimmed(name).size && strcmp(function.name, UNKNOWN_NAME) != 0;
   /* An unresolved frame is spelt as its module. */
   if (!is_resolved) TRY(strings_format(strings, &module.module, UNKNOWN_NAME));
   TRY(builder_find_named_mapping(builder, module, &mapping));
@@ -96,12 +91,12 @@ static int add_frame(Builder *builder, Piece name, uint32_t *frame) {
 }
 
 /* `leaf` and `callsite` stay NO_ID for an empty stack. */
-static int find_callsite(Reader *reader, Piece stack, uint32_t *leaf, uint32_t *callsite) {
+static int find_callsite(Reader *reader, Text stack, uint32_t *leaf, uint32_t *callsite) {
   uint32_t depth = 0;
   for (const char *at = stack.at, *end = at + stack.size; at < end;) {
     TRY(job_poll_at(reader->builder->job, depth++));
     const char *separator = memchr(at, ';', (size_t)(end - at));
-    Piece name = {at, (size_t)((separator ? separator : end) - at)};
+    Text name = {at, (size_t)((separator ? separator : end) - at)};
     Key key = key_of_bytes(name.at, name.size);
     if ((*leaf = map_get(&reader->frames, key)) == NO_ID) {
       TRY(add_frame(reader->builder, name, leaf));
@@ -126,7 +121,7 @@ static uint64_t round_weight(Reader *reader, uint32_t column, long double weight
   return (uint64_t)period;
 }
 
-static int add_samples(Reader *reader, Piece stack, const long double *weights) {
+static int add_samples(Reader *reader, Text stack, const long double *weights) {
   Builder *builder = reader->builder;
   uint32_t leaf = NO_ID, callsite = NO_ID, sample;
   TRY(find_callsite(reader, stack, &leaf, &callsite));
@@ -143,7 +138,7 @@ static int add_samples(Reader *reader, Piece stack, const long double *weights) 
   return SQLITE_OK;
 }
 
-static void note_pair(Reader *reader, Piece stack) {
+static void note_pair(Reader *reader, Text stack) {
   reader->stacks++;
   if (line_take_number(&stack, &(long double){0})) {
     reader->pairs++;
@@ -153,8 +148,8 @@ static void note_pair(Reader *reader, Piece stack) {
 }
 
 static int read_line(Reader *reader) {
-  Lines *lines = &reader->lines;
-  Piece line = current_line(lines);
+  TextLines *lines = &reader->lines;
+  Text line = current_line(lines);
   if (memchr(line.at, '\r', line.size))
     return lines_reject(lines, "it holds a carriage return", "convert the line ends with tr '\\r' '\\n'");
   if (!line_has_stack(line)) return SQLITE_OK;
@@ -205,22 +200,16 @@ static int read_lines(Reader *reader, const Import *import) {
   return report_doubts(reader);
 }
 
-static int read_file(SourceFile *source, const Import *import) {
-  TRY(input_resume(&source->input, import->job));
+static int read_file(const SourceFile *source, const Import *import) {
   Reader reader = {source->state, import->builder, {&source->input, import}, .context = NO_ID};
   int rc = read_lines(&reader, import);
   lines_close(&reader.lines);
   map_free(&reader.frames);
-  if (import->has_many_files) input_rest(&source->input);
   return rc;
 }
 
 static int read_files(SourceFile *const *files, uint32_t count, const Import *import) {
-  for (uint32_t i = 0; i < count; i++) {
-    int rc = read_file(files[i], import);
-    TRY(import_may_pass_over(import, rc) ? import_pass_over(import, files[i]) : rc);
-  }
-  return SQLITE_OK;
+  return import_read_each(files, count, import, read_file);
 }
 
 const Importer folded_importer = {NULL, sizeof(FoldedFile), describe, read_files, .recognizes_head = recognizes_head};

@@ -1,10 +1,6 @@
 #include "vtab/import/folded/recognition.h"
 
-#include <ctype.h>
-
 #include "vtab/import/folded/line.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum { ENOUGH_LINES = 1000 };
 
@@ -15,14 +11,14 @@ typedef struct {
   uint32_t names;    /* and the ones with a lone function */
 } Evidence;
 
-static bool has_any(Piece piece, const char *characters) {
+static bool has_any(Text text, const char *characters) {
   for (; *characters; characters++) {
-    if (memchr(piece.at, *characters, piece.size)) return true;
+    if (memchr(text.at, *characters, text.size)) return true;
   }
   return false;
 }
 
-static bool is_text(Piece line) {
+static bool is_text(Text line) {
   for (size_t i = 0; i < line.size; i++) {
     if ((uint8_t)line.at[i] < ' ' && line.at[i] != '\t') return false;
   }
@@ -30,7 +26,7 @@ static bool is_text(Piece line) {
 }
 
 /* Prose, code and tables put a space after a semicolon. */
-static bool joins_frames(Piece stack) {
+static bool joins_frames(Text stack) {
   for (size_t i = 1; i + 1 < stack.size; i++) {
     if (stack.at[i] == ';' && !strchr(" \t\";", stack.at[i + 1])) return true;
   }
@@ -38,25 +34,25 @@ static bool joins_frames(Piece stack) {
 }
 
 /* A function has spaces and commas only along with arguments or a place, as in "f(int, int)" and "f (a.py:3)". */
-static bool is_function(Piece name) {
-  if (!name.size || isdigit((uint8_t)*name.at) || strchr(":=,;-", name.at[name.size - 1])) return false;
+static bool is_function(Text name) {
+  if (!name.size || is_digit(*name.at) || strchr(":=,;-", name.at[name.size - 1])) return false;
   return !has_any(name, "\t\"") && (!has_any(name, " ,;") || (has_any(name, "(<") && has_any(name, ")>")));
 }
 
 /* A weight such as 1,234 counts, so that the error for it can name its line. */
-static bool take_weight(Piece *line) {
+static bool take_weight(Text *line) {
   long double number;
   if (line_take_number(line, &number)) return true;
-  Piece word = line_take_word(line);
-  return word.size && isdigit((uint8_t)*word.at) && strspn(word.at, "0123456789.,") == word.size && joins_frames(*line);
+  Text word = line_take_word(line);
+  return word.size && is_digit(*word.at) && strspn(word.at, "0123456789.,") == word.size && joins_frames(*line);
 }
 
-static void weigh_line(Evidence *evidence, Piece line) {
+static void weigh_line(Evidence *evidence, Text line) {
   evidence->lines++;
   if (!is_text(line) || !take_weight(&line)) return;
   bool follows_space = line.at[line.size - 1] == ' ';
   line_take_number(&line, &(long double){0});
-  line = piece_trim(line);
+  line = trimmed(line);
   evidence->weighted++;
   evidence->stacks += joins_frames(line);
   evidence->names += follows_space && is_function(line);
@@ -68,7 +64,7 @@ bool head_is_folded(const Head *head) {
   const char *at = head->text, *end = at + head->size;
   if (text_starts_with(at, BYTE_ORDER_MARK)) at += strlen(BYTE_ORDER_MARK);
   while (at < end && evidence.lines < ENOUGH_LINES) {
-    Piece line = {at, 0};
+    Text line = {at, 0};
     while (at < end && *at != '\n' && *at != '\r') at++;
     line.size = (size_t)(at - line.at);
     bool has_ended = at++ < end;

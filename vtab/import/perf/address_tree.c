@@ -85,7 +85,6 @@ static int place_node(Builder *builder, AddressNode *node, uint32_t parent, uint
 
 int address_tree_place(AddressTree *tree, Builder *builder, uint32_t node, const Context *context, uint32_t layout,
                        uint32_t *callsite) {
-  const Model *model = builder->model;
   bool is_unmapped = false;
   *callsite = NO_ID;
   for (tree->unplaced.count = 0; node != NO_ID; node = chunked_at(&tree->nodes, node)->parent) {
@@ -105,9 +104,9 @@ int address_tree_place(AddressTree *tree, Builder *builder, uint32_t node, const
     AddressNode *at = chunked_at(&tree->nodes, tree->unplaced.items[i]);
     if (at->address < region.first || at->address > region.last || at->mode != region_mode) {
       TRY(builder_locate(builder, context, region_mode = at->mode, at->address, &region));
-      is_unmapped |= model->binaries.items[model->mappings.items[region.mapping].binary].kind == BINARY_NONE;
+      is_unmapped |= mapping_lacks_binary(builder->model, region.mapping);
     }
-    TRY(place_node(builder, at, *callsite, region.mapping, is_unmapped || tree->is_shared));
+    TRY(place_node(builder, at, *callsite, region.mapping, is_unmapped || tree->shares_callsites));
     at->layout = layout;
     at->is_unmapped = is_unmapped;
     *callsite = at->callsite;
@@ -116,12 +115,12 @@ int address_tree_place(AddressTree *tree, Builder *builder, uint32_t node, const
 }
 
 int address_tree_share_callsites(AddressTree *tree, Builder *builder) {
-  for (uint32_t node = 0; !tree->is_shared && node < tree->nodes.count; node++) {
+  for (uint32_t node = 0; !tree->shares_callsites && node < tree->nodes.count; node++) {
     uint32_t callsite = chunked_at(&tree->nodes, node)->callsite;
     TRY(job_poll_at(builder->job, node));
     if (callsite != NO_ID) TRY(builder_index_callsite(builder, callsite));
   }
-  tree->is_shared = true;
+  tree->shares_callsites = true;
   return SQLITE_OK;
 }
 

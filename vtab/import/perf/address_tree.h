@@ -31,8 +31,8 @@ typedef struct {
 typedef struct {
   CHUNKED(AddressNode) nodes;
   Map by_path;
-  IdArray unplaced; /* of the stack that is being placed */
-  bool is_shared;   /* see address_tree_share_callsites */
+  IdArray unplaced;      /* of the stack that is being placed */
+  bool shares_callsites; /* see address_tree_share_callsites */
 } AddressTree;
 
 /* A stack is added in three calls, of which the second only fetches memory and may be left out. The caller sets

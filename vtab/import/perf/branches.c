@@ -6,11 +6,10 @@
 /* A branch does not say which mode its addresses belong to. `region` is that of the address before. */
 static int frame_of_address(Builder *builder, const Context *context, uint64_t address, Region *region,
                             uint32_t *frame) {
-  const Model *model = builder->model;
   if (address < region->first || address > region->last) {
     TRY(builder_locate(builder, context, MODE_USER, address, region));
-    bool is_unmapped = model->binaries.items[model->mappings.items[region->mapping].binary].kind == BINARY_NONE;
-    if (is_unmapped && address >> 63) TRY(builder_locate(builder, context, MODE_KERNEL, address, region));
+    if (mapping_lacks_binary(builder->model, region->mapping) && address >> 63)
+      TRY(builder_locate(builder, context, MODE_KERNEL, address, region));
   }
   return builder_find_frame(builder, region->mapping, address, frame);
 }

@@ -24,7 +24,7 @@ double event_scale(const RecordedEvent *event) {
 /* Counts must not be added to the periods of samples when files are merged, so a counted event is not the sampled one.
  * duration_time and its kin all pose as the dummy event, and only their names differ. */
 static int describe_counted(Strings *strings, const RecordedEvent *recorded, Event *event) {
-  bool is_dummy = recorded->attr.type == TYPE_SOFTWARE && recorded->attr.config == SOFTWARE_DUMMY;
+  bool is_dummy = event_is_dummy(recorded->attr.type, recorded->attr.config);
   if (recorded->unit && *recorded->unit) {
     event->unit = recorded->unit;
     event->counts_time = nanoseconds_in(recorded->unit) > 0;

@@ -16,7 +16,6 @@ typedef struct {
   bool is_inherited, has_noted_clock;
 } DumpReader;
 
-static Key key_of_pid(int32_t pid) { return (Key){(uint32_t)pid}; }
 static Key key_of_mapper(const char *path, int32_t pid) { return (Key){(uintptr_t)path, (uint32_t)pid}; }
 static bool has(const Map *map, Key key) { return map_get(map, key) != NO_ID; }
 static bool maps_dump(const TaskChange *change) { return change->kind == CHANGE_MAP && path_is_jit_dump(change->name); }

@@ -24,9 +24,9 @@ void link_register_take(const Attr *attr, const Sample *sample, RawStack *stack)
   if (sample->register_abi != REGISTERS_OF_64_BITS) stack->linkage = LINKAGE_NONE;
 }
 
-void link_mender_init(LinkMender *mender, Builder *builder, const SymbolSources *sources) {
-  *mender = (LinkMender){{builder->model}, .uses.files = {user_code_locate, &mender->code, &mender->store}};
-  unwind_store_init(&mender->store, sources);
+void link_mender_init(LinkMender *mender, Builder *builder, UnwindStore *binaries) {
+  *mender = (LinkMender){{builder->model}, .uses.files = {user_code_locate, &mender->code, binaries}};
+  mender->uses.files.job = builder->job;
 }
 
 /* NO_ID where no code can be. */
@@ -151,11 +151,10 @@ static Bytes take_frames(Bytes *chain) {
 }
 
 /* POWER's chain starts afresh, with a marker, at each signal or interrupt. */
-int link_mender_mend(LinkMender *mender, RawStack *stack, StackFlaws *flaws, Job *job) {
+int link_mender_mend(LinkMender *mender, RawStack *stack, StackFlaws *flaws) {
   Bytes chain = stack->chain;
   bool is_power = stack->linkage == LINKAGE_POWER, is_innermost = true;
   user_code_enter(&mender->code, stack->context);
-  mender->uses.files.job = job;
   mender->chain.count = 0;
   TRY(append_bytes(mender, take_frames(&chain)));
   while (chain.left) {
@@ -177,6 +176,5 @@ int link_mender_mend(LinkMender *mender, RawStack *stack, StackFlaws *flaws, Job
 
 void link_mender_free(LinkMender *mender) {
   link_uses_free(&mender->uses);
-  unwind_store_free(&mender->store);
   array_free(&mender->chain);
 }

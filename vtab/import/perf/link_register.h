@@ -15,14 +15,13 @@ void link_register_take(const Attr *attr, const Sample *sample, RawStack *stack)
 
 typedef struct {
   UserCode code;
-  UnwindStore store;
   LinkUses uses;
   Buffer chain;
 } LinkMender;
 
-void link_mender_init(LinkMender *mender, Builder *builder, const SymbolSources *sources);
+void link_mender_init(LinkMender *mender, Builder *builder, UnwindStore *binaries);
 
-/* The stack's new chain is valid until the next call. Adds to *flaws. `job` is that of the calling thread. */
-int link_mender_mend(LinkMender *mender, RawStack *stack, StackFlaws *flaws, Job *job);
+/* The stack's new chain is valid until the next call. Adds to *flaws. */
+int link_mender_mend(LinkMender *mender, RawStack *stack, StackFlaws *flaws);
 
 void link_mender_free(LinkMender *mender);

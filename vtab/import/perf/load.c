@@ -103,6 +103,7 @@ static int load_family(Loader *loader, Recording **family, uint32_t count, bool 
   TRY(branches_settle(&loader->intake.branches, loader->builder, first_row));
   TRY(needs_unwinding(survey) ? unwind_family(loader, family, count)
                               : stack_store_settle(&loader->stacks, survey, first_row, samples->count));
+  TRY(unwinding_hand_over_notes(&loader->unwinding));
   for (uint32_t i = 0; i < count; i++) TRY(damage_report(family[i], loader->builder));
   return counters_settle(&loader->counters, first_row);
 }
@@ -126,14 +127,14 @@ int recordings_load(SourceFile *const *files, uint32_t count, const Import *impo
       symbol_sources(import->options, import->builder->model->strings, &loader.anomalies.notes, import->job);
   loader.intake = (Intake){&loader.survey, &loader.reader, &loader.stacks, &loader.counters};
   unwinding_init(&loader.unwinding, &loader.reader, &loader.stacks, &loader.sources);
-  link_mender_init(&loader.stacks.links, loader.builder, &loader.sources);
+  link_mender_init(&loader.stacks.links, loader.builder, &loader.unwinding.binaries);
   Families families = {0};
   int rc = families_find(files, count, &families);
   if (!rc) rc = load_families(&loader, &families);
   families_free(&families);
-  unwinding_free(&loader.unwinding);
   intake_free(&loader.intake);
   stack_store_free(&loader.stacks);
+  unwinding_free(&loader.unwinding); /* after the stack store, which reads its binaries */
   record_reader_free(&loader.reader);
   anomalies_free(&loader.anomalies);
   if (!rc) rc = builder_reorder_samples(loader.builder, &loader.order);

@@ -4,8 +4,6 @@
 #include <sys/utsname.h>
 
 #include "vtab/base/file.h"
-#include "vtab/base/shortage.h"
-#include "vtab/binary/elf_search.h"
 
 #define MILLISECOND INT64_C(1000000)
 #define CLOCK_TOLERANCE (60000 * MILLISECOND) /* for perf's clock to drift, and for perf to finish its file */
@@ -57,15 +55,12 @@ static RecordingClock clock_of(const Survey *survey, const SurveyedFile *file, c
   return clock;
 }
 
-static bool was_running(const TaskChange *change) { return !change->time || change->synthesized; }
-
 static int64_t mapped_by(const MappedFiles *mapped, const Recording *recording, const TaskChange *change) {
   const RecordingClock *clock = &mapped->clocks.items[map_get(&mapped->clock_by_recording, key_of_pointer(recording))];
   if (clock->boot == NO_VALUE || change->time < 0) return INT64_MAX;
-  return clock->boot + (was_running(change) ? clock->first_ts : change->time);
+  return clock->boot + (change_predates_recording(change) ? clock->first_ts : change->time);
 }
 
-static Key key_of_pid(int32_t pid) { return (Key){(uint32_t)pid}; }
 static Key key_of_path(const Recording *recording, const char *path) { return (Key){(uintptr_t)path, recording->file}; }
 
 static FileIdentity identity_of(const TaskChange *change) {
@@ -121,13 +116,13 @@ static int note_mapping(Scan *scan, const TaskChange *change) {
     file->text_size = change->size;
   }
   file->mapped_by = MIN(file->mapped_by, mapped_by(mapped, recording, change));
-  file->is_old |= was_running(change);
+  file->is_old |= change_predates_recording(change);
   if (change->time >= file->last_ts) {
     file->last_ts = change->time;
     file->is_in_use = map_get(&scan->exited, key_of_pid(change->pid)) == NO_ID;
   }
-  file->is_idle &=
-      was_running(change) && scan->active.count && map_get(&scan->active, key_of_pid(change->pid)) == NO_ID;
+  file->is_idle &= change_predates_recording(change) && scan->active.count &&
+                   map_get(&scan->active, key_of_pid(change->pid)) == NO_ID;
   return SQLITE_OK;
 }
 
@@ -185,92 +180,12 @@ static void apply_verdict(const MappedFiles *mapped, const Recording *recording,
   binary->doubt = verdict->doubt;
 }
 
-/* Opens the file as the search for symbols would, without a build id. */
-static int open_archive(const SymbolSources *sources, const Binary *binary, int *fd) {
-  *fd = -1;
-  if (sources->symfs && !binary->found_path) {
-    char *copy = sqlite3_mprintf("%s%.*s", sources->symfs, size_without_deleted_mark(binary->path), binary->path);
-    if (!copy) return SQLITE_NOMEM;
-    *fd = file_open_optional(copy, sources->job);
-    sqlite3_free(copy);
-  }
-  if (*fd < 0) *fd = file_open_optional(binary->found_path ? binary->found_path : binary->path, sources->job);
-  return SQLITE_OK;
-}
-
-/* An archive may have any name, but it has no build id, and most other files can be told by theirs. */
-static bool may_be_archive(const Binary *binary) {
-  const char *name = path_base_name(binary->path);
-  return *binary->path == '/' && !binary->build_id && binary->doubt < DOUBT_REPLACED && !text_ends_with(name, ".so") &&
-         !strstr(name, ".so.");
-}
-
-static int find_libraries(MappedFiles *mapped, const Binary *binary, const ZipLibraries **libraries) {
-  const SymbolSources *sources = mapped->survey->sources;
-  Key key = key_of_pointer(binary->found_path ? binary->found_path : binary->path);
-  uint32_t id = map_get(&mapped->archive_by_path, key);
-  if (id == NO_ID) {
-    int fd;
-    TRY(map_intern(&mapped->archive_by_path, key, &mapped->archives, &id, (ZipLibraries){0}));
-    TRY(open_archive(sources, binary, &fd));
-    int rc = fd < 0 ? SQLITE_OK : zip_list_libraries(fd, sources->strings, &mapped->archives.items[id], sources->job);
-    file_close(&fd);
-    TRY(rc);
-  }
-  *libraries = &mapped->archives.items[id];
-  return SQLITE_OK;
-}
-
-static int member_path(Strings *strings, const char *name, const char **path) {
-  int size = size_without_deleted_mark(*path);
-  char *joined = sqlite3_mprintf("%.*s" MEMBER_MARK "%s%s", size, *path, name, *path + size);
-  int rc = joined ? strings_intern_path(strings, joined, SIZE_MAX, path) : SQLITE_NOMEM;
-  sqlite3_free(joined);
-  return rc;
-}
-
-/* Lays the library over the archive's mapping, from where it starts to the mapping's end. */
-static int add_library(MappedFiles *mapped, const ZipLibrary *library, MappedPart part) {
-  Strings *strings = mapped->survey->sources->strings;
-  Binary *binary = &part.binary;
-  TRY(member_path(strings, library->name, &binary->path));
-  if (binary->found_path) TRY(member_path(strings, library->name, &binary->found_path));
-  TRY(strings_intern(strings, path_base_name(binary->path), SIZE_MAX, &binary->module));
-  uint64_t offset = MAX(part.mapping.offset, library->offset);
-  part.mapping.start += offset - part.mapping.offset;
-  part.mapping.offset = offset - library->offset;
-  return array_push(&mapped->parts, part);
-}
-
-static uint32_t first_library_after(const ZipLibraries *libraries, uint64_t offset) {
-  uint32_t low = 0;
-  for (uint32_t high = libraries->count; low < high;) {
-    uint32_t middle = low + (high - low) / 2;
-    if (libraries->items[middle].offset + libraries->items[middle].size > offset) {
-      high = middle;
-    } else {
-      low = middle + 1;
-    }
-  }
-  return low;
-}
-
 int mapped_files_resolve(MappedFiles *mapped, const Recording *recording, const TaskChange *change, MappedPart whole) {
-  const ZipLibraries *libraries = &(ZipLibraries){0};
-  if (whole.binary.kind == BINARY_FILE && !whole.binary.list) {
-    apply_verdict(mapped, recording, change, &whole.binary);
-    if (!change->is_data && may_be_archive(&whole.binary)) TRY(find_libraries(mapped, &whole.binary, &libraries));
-  }
-  uint64_t offset = whole.mapping.offset, size = whole.mapping.end - whole.mapping.start;
-  uint32_t i = first_library_after(libraries, offset);
+  bool is_searched_for = whole.binary.kind == BINARY_FILE && !whole.binary.list;
+  if (is_searched_for) apply_verdict(mapped, recording, change, &whole.binary);
   mapped->parts.count = 0;
-  if (i == libraries->count || libraries->items[i].offset > offset) TRY(array_push(&mapped->parts, whole));
-  for (; i < libraries->count; i++) {
-    const ZipLibrary *library = &libraries->items[i];
-    if (library->offset > offset && library->offset - offset >= size) break;
-    TRY(add_library(mapped, library, whole));
-  }
-  return SQLITE_OK;
+  if (!is_searched_for || change->is_data) return array_push(&mapped->parts, whole);
+  return archives_split(&mapped->archives, mapped->survey->sources, whole, &mapped->parts);
 }
 
 void mapped_files_free(MappedFiles *mapped) {
@@ -278,13 +193,11 @@ void mapped_files_free(MappedFiles *mapped) {
     array_free(&mapped->paths.items[i].files);
     array_free(&mapped->paths.items[i].build_ids);
   }
-  for (uint32_t i = 0; i < mapped->archives.count; i++) array_free(&mapped->archives.items[i]);
   array_free(&mapped->paths);
   array_free(&mapped->parts);
   array_free(&mapped->clocks);
-  array_free(&mapped->archives);
+  archives_free(&mapped->archives);
   map_free(&mapped->path_by_name);
   map_free(&mapped->file_by_inode);
   map_free(&mapped->clock_by_recording);
-  map_free(&mapped->archive_by_path);
 }

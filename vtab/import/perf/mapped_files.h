@@ -3,13 +3,8 @@
 #pragma once
 
 #include "vtab/binary/file_identity.h"
-#include "vtab/binary/zip.h"
+#include "vtab/import/perf/archives.h"
 #include "vtab/import/perf/survey.h"
-
-typedef struct {
-  Binary binary;
-  Mapping mapping;
-} MappedPart;
 
 /* Of one run. Zero-initialise. */
 typedef struct {
@@ -18,9 +13,8 @@ typedef struct {
   Map path_by_name, file_by_inode;
   ARRAY(struct RecordingClock) clocks;
   Map clock_by_recording;
-  ARRAY(ZipLibraries) archives;
-  Map archive_by_path;
-  ARRAY(MappedPart) parts;
+  Archives archives;
+  MappedParts parts;
 } MappedFiles;
 
 /* Looks through the mappings of a run's recordings. */

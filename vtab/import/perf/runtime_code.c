@@ -18,7 +18,7 @@ static int find_runtime(Runtimes *runtimes, int32_t pid, Runtime **runtime) {
   TRY(builder_find_process(runtimes->builder, (Task){runtimes->run, pid}, &upid));
   TRY(map_intern(&runtimes->process_by_upid, (Key){upid}, &runtimes->processes, &id, (Runtime){upid, pid}));
   *runtime = &runtimes->processes.items[id];
-  (*runtime)->has_dump |= map_get(&runtimes->has_dump, (Key){(uint32_t)pid}) != NO_ID;
+  (*runtime)->has_dump |= map_get(&runtimes->has_dump, key_of_pid(pid)) != NO_ID;
   return SQLITE_OK;
 }
 
@@ -47,7 +47,7 @@ static int describe_map(const Runtimes *runtimes, const Runtime *runtime, Binary
 }
 
 static int look_for_map(Runtimes *runtimes, const Runtime *runtime, bool *has_map) {
-  Key key = {(uint32_t)runtime->pid};
+  Key key = key_of_pid(runtime->pid);
   if (map_get(&runtimes->has_map, key) == NO_ID) {
     char path[32];
     int fd;
@@ -129,15 +129,13 @@ int runtimes_follow(Runtimes *runtimes, const TaskChange *change) {
 
 /* ---- Mappings */
 
-static bool was_there_before(const TaskChange *change) { return change->synthesized || !change->time; }
-
 void runtimes_begin(Runtimes *runtimes, Builder *builder, const SymbolSources *sources, uint32_t run) {
   *runtimes = (Runtimes){builder, sources, run, builder->model->runs.items[run].host, {builder->model, sources}};
 }
 
 int runtimes_foresee(Runtimes *runtimes, const TaskChange *change) {
   bool maps_dump = change->kind == CHANGE_MAP && path_is_jit_dump(change->name);
-  return maps_dump ? map_put(&runtimes->has_dump, (Key){(uint32_t)change->pid}, true) : SQLITE_OK;
+  return maps_dump ? map_put(&runtimes->has_dump, key_of_pid(change->pid), true) : SQLITE_OK;
 }
 
 bool change_maps_memory(const TaskChange *change) {
@@ -169,7 +167,7 @@ int runtimes_map_memory(Runtimes *runtimes, const TaskChange *change, Mapping ma
                       change->is_data, &code));
   if (change->is_data) return map_data(runtimes, runtime, change->name, mapping);
   if (!mapping_is_empty(&code)) return place_moved(runtimes, runtime, code);
-  if (was_there_before(change)) find_earlier_fork(runtimes, runtime, &mapping);
+  if (change_predates_recording(change)) find_earlier_fork(runtimes, runtime, &mapping);
   return place_for_runtime(runtimes, runtime, NULL, mapping);
 }
 
@@ -194,7 +192,7 @@ static int map_elf_code(Runtimes *runtimes, Runtime *runtime, const TaskChange *
   Mapping code;
   TRY(place(runtimes, runtime, binary, mapping));
   TRY(moved_code_note_file(&runtimes->moved, &runtime->mover, builder_space_of(runtimes->builder, runtime->upid),
-                           mapping.start, was_there_before(change), &code));
+                           mapping.start, change_predates_recording(change), &code));
   return mapping_is_empty(&code) ? SQLITE_OK : place_moved(runtimes, runtime, code);
 }
 
@@ -204,7 +202,7 @@ static int map_code_file(Runtimes *runtimes, Runtime *runtime, const TaskChange 
   TRY(holds_runtime_code(runtimes, runtime, &binary, &mapping, &holds));
   if (!holds) return map_elf_code(runtimes, runtime, change, binary, mapping);
   TRY(look_for_map(runtimes, runtime, &has_map));
-  if (was_there_before(change)) find_earlier_fork(runtimes, runtime, &mapping);
+  if (change_predates_recording(change)) find_earlier_fork(runtimes, runtime, &mapping);
   bool is_memory = has_map && path_is_memory_file(binary.path) && !binary.build_id && !binary.list;
   return place_for_runtime(runtimes, runtime, is_memory ? NULL : &binary, mapping);
 }

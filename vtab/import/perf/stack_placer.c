@@ -1,8 +1,7 @@
 #include "vtab/import/perf/stack_placer.h"
 
 static bool have_same_mappings(const Context *a, const Context *b) {
-  return a->file == b->file && a->user_space == b->user_space && a->jit_space == b->jit_space &&
-         a->kernel_space == b->kernel_space;
+  return a->file == b->file && contexts_share_spaces(a, b);
 }
 
 static uint32_t count_shared_steps(const PlacedStack *last, const Steps *steps) {

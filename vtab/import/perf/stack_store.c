@@ -120,7 +120,7 @@ static int work_out_meaning(StackStore *store, StoredStack stored, Setting setti
     if (!*is_lasting) return join_and_find(store, &stack, raw->tid, setting, meaning);
     stack.context = setting.context;
     meaning->flaws = flaws_of_length(&stack);
-    if (stack.linkage) TRY(link_mender_mend(&store->links, &stack, &meaning->flaws, store->builder->job));
+    if (stack.linkage) TRY(link_mender_mend(&store->links, &stack, &meaning->flaws));
     TRY(raw_stack_decode(store->builder->model, &stack, &store->spare.steps, &meaning->flaws));
     TRY(add_spare(store, &stored.node));
   }

@@ -128,10 +128,11 @@ static int compare_notes(const void *first, const void *second) {
 }
 
 /* They are sorted, since their order so far is that in which the threads happened to need the binaries. */
-static int hand_over_notes(FileNotes *notes, const SymbolSources *sources) {
+int unwinding_hand_over_notes(Unwinding *unwinding) {
+  FileNotes *notes = &unwinding->notes;
   array_sort(&notes->list, compare_notes);
   for (uint32_t i = 0; i < notes->list.count; i++)
-    TRY(sources_note(sources, notes->list.items[i].path, notes->list.items[i].problem));
+    TRY(sources_note(unwinding->sources, notes->list.items[i].path, notes->list.items[i].problem));
   file_notes_free(notes);
   return SQLITE_OK;
 }
@@ -152,7 +153,7 @@ int unwinding_file(Unwinding *unwinding, const Survey *survey, const SurveyedFil
   unwinding->end_row = file->end.samples;
   records_enter(unwinding->reader, file->recording);
   TRY(pool_run((Chores){unwinding, NO_ID, read_batch, unwind_batch, keep_batch, most_threads(unwinding)}, job));
-  TRY(hand_over_notes(&unwinding->notes, unwinding->sources));
+  TRY(unwinding_hand_over_notes(unwinding));
   return unwinding->next_row < unwinding->end_row ? input_fail_as_changed(file->recording->input, job) : SQLITE_OK;
 }
 

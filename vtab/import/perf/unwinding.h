@@ -56,4 +56,7 @@ void unwinding_init(Unwinding *unwinding, RecordReader *reader, StackStore *stac
 /* Unwinds the file's samples that still lack a stack, and settles all of them meanwhile. Its input must be open. */
 int unwinding_file(Unwinding *unwinding, const Survey *survey, const SurveyedFile *file);
 
+/* Moves the problems that were met while opening `binaries` to the notes of `sources`. */
+int unwinding_hand_over_notes(Unwinding *unwinding);
+
 void unwinding_free(Unwinding *unwinding);

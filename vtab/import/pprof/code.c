@@ -5,7 +5,6 @@
 enum { LINE_COST = 64, STEP_COST = 2, CALLSITE_COST = 32 };
 
 #define LOWEST_KERNEL_ADDRESS UINT64_C(0xff00000000000000)
-#define KERNEL_SUFFIX "_[k]"
 
 static Builder *builder_of(const PprofCode *code) { return code->file->import->builder; }
 
@@ -122,9 +121,9 @@ static int read_step_text(PprofCode *code, NamedFunction *function, uint32_t *ma
   NamedModule named = {0};
   size_t size = strlen(function->name);
   TRY(pprof_spend(code->file, size));
-  if (size > strlen(KERNEL_SUFFIX) && text_ends_with(function->name, KERNEL_SUFFIX)) {
+  if (size > strlen(KERNEL_MARK) && text_ends_with(function->name, KERNEL_MARK)) {
     named.kind = CODE_KERNEL;
-    TRY(intern(code, function->name, size -= strlen(KERNEL_SUFFIX), &function->name));
+    TRY(intern(code, function->name, size -= strlen(KERNEL_MARK), &function->name));
   }
   const char *name = function->name;
   if (size > 2 && name[0] == '[' && strchr(name, ']') == name + size - 1) {

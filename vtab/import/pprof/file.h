@@ -2,7 +2,7 @@
 #pragma once
 
 #include "vtab/import/importer.h"
-#include "vtab/import/pprof/wire.h"
+#include "vtab/import/pprof/fields.h"
 
 /* Rows that are found by an id of the file's choosing. */
 typedef struct {

@@ -93,24 +93,18 @@ static int describe(SourceFile *source, const Import *import) {
   return rc;
 }
 
-static int read_file(SourceFile *source, const Import *import) {
+static int read_file(const SourceFile *source, const Import *import) {
   const PprofSource *kept = source->state;
   PprofFile file = {&source->input, import};
-  int rc = input_resume(&source->input, import->job);
-  if (!rc) rc = pprof_open(&file);
+  int rc = pprof_open(&file);
   if (!rc && file.types.count != kept->events.count) rc = input_fail_as_changed(&source->input, import->job);
   if (!rc) rc = pprof_add_samples(&file, kept->file, kept->events.items);
   pprof_close(&file);
-  if (import->has_many_files) input_rest(&source->input);
   return rc;
 }
 
 static int read_files(SourceFile *const *files, uint32_t count, const Import *import) {
-  for (uint32_t i = 0; i < count; i++) {
-    int rc = read_file(files[i], import);
-    if (rc) return import_may_pass_over(import, rc) ? import_pass_over(import, files[i]) : rc;
-  }
-  return SQLITE_OK;
+  return import_read_each(files, count, import, read_file);
 }
 
 static void clear(void *state) { array_free(&((PprofSource *)state)->events); }

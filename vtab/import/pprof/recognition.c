@@ -1,7 +1,7 @@
 #include "vtab/import/pprof/recognition.h"
 
+#include "vtab/import/pprof/fields.h"
 #include "vtab/import/pprof/gzip.h"
-#include "vtab/import/pprof/wire.h"
 
 /* Each of the first six fields of a Profile is a table. Rows of this many tables leave no doubt. */
 enum { TELLING_TABLES = 3 };

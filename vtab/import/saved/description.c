@@ -1,8 +1,7 @@
 /* Files, facts and events. All are read before any is added, so that a damaged file leaves nothing in the model. */
+#include "vtab/import/event_kinds.h"
 #include "vtab/import/saved/format.h"
 #include "vtab/import/saved/parts.h"
-
-enum { TRACEPOINT_TYPE = 2 };
 
 typedef struct {
   ARRAY(Fact) facts;
@@ -63,7 +62,7 @@ static int read_event(Scan *row, void *context) {
                  .cmdline = scan_text(row, 14)};
   TRY(require(row, scan_number(row, 0) == row->number && row->number < MAX_EVENTS));
   TRY(require(row, event.label && event.name && event.column_name && event.identity));
-  event.is_tracepoint = event.type == TRACEPOINT_TYPE;
+  event.is_tracepoint = event.type == TYPE_TRACEPOINT;
   event.is_read = schema_has_column(file->db, file->schema, "perf_sample_counters", event.column_name);
   event.column = MIN(map_get(&description->event_by_column, key_of_pointer(event.column_name)), row->number);
   TRY(map_put(&description->event_by_column, key_of_pointer(event.column_name), event.column));

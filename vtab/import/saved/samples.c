@@ -64,10 +64,6 @@ static int restore_branches(SampleScan *scan, uint32_t number) {
   return builder_set_branches(restorer->builder, restorer->samples.first + number, &scan->scratch);
 }
 
-static bool has_same_spaces(const Context *a, const Context *b) {
-  return a->user_space == b->user_space && a->jit_space == b->jit_space && a->kernel_space == b->kernel_space;
-}
-
 static int find_spaces(Scan *row, uint32_t number, const Context *before, Context *now) {
   bool is_new = scan_is_at(row, number);
   if (!is_new && !before) return SQLITE_OK;
@@ -94,7 +90,7 @@ static int find_context(SampleScan *scan, uint32_t number, Context now, uint32_t
     TRY(scan_next(&scan->namespaces));
   }
   TRY(find_spaces(&scan->spaces, number, before, &now));
-  if (!before || !has_same_spaces(before, &now) || before->comm != now.comm ||
+  if (!before || !contexts_share_spaces(before, &now) || before->comm != now.comm ||
       before->cgroup_namespace != now.cgroup_namespace || before->file != now.file) {
     *last = model->contexts.count;
     TRY(builder_append_chunked(restorer->builder, contexts, now));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vtab/import/script/frame_line.h"
+#include "vtab/import/script/sample_tail.h"
 #include "vtab/import/script/transcript.h"
 
 /* Start with only the first two set. */

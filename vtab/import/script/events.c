@@ -48,7 +48,7 @@ static int describe_event(const Header *header, const PrintedEvent *printed, Str
 static int name_unprinted(const Header *header, const Input *input, const Import *import, const char **name) {
   for (uint32_t i = 0; i < header->events.count; i++) {
     const ListedEvent *event = &header->events.items[i];
-    if (event->kind.type == TYPE_SOFTWARE && event->kind.config == SOFTWARE_DUMMY) continue;
+    if (event_is_dummy(event->kind.type, event->kind.config)) continue;
     if (*name) {
       return job_fail(import->job,
                       "'%s' has the events %s and %s, but does not say which one each sample is of; write it "

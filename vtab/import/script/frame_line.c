@@ -52,7 +52,7 @@ bool frame_line_read(Text text, FrameLine *frame) {
   Text address = take_word(&text).text;
   drop_start(&address, "0x");
   if (!read_hex(address, &frame->address)) return false;
-  while (is_blank(last_of(text))) text.size--;
+  text = trimmed_end(text);
   frame->is_inlined = drop_end(&text, " (inlined)");
   text = up_to_module(text);
   const char *open = last_of(text) == ')' ? find_module(text) : NULL;

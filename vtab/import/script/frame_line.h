@@ -1,7 +1,7 @@
 /* A frame, which is "address symbol+0x1f (module)", and the source line that -F srcline puts below it. */
 #pragma once
 
-#include "vtab/import/script/words.h"
+#include "vtab/import/words.h"
 
 /* Text is empty where perf did not print it or did not know it. */
 typedef struct {

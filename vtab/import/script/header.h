@@ -2,7 +2,7 @@
 #pragma once
 
 #include "vtab/import/event_kinds.h"
-#include "vtab/import/script/words.h"
+#include "vtab/import/words.h"
 #include "vtab/model/model.h"
 
 typedef struct {

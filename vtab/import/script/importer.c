@@ -21,13 +21,11 @@ static void clear(void *state) {
   chunked_free(&transcript->details);
   arena_free(&transcript->json);
   map_free(&transcript->pid_by_tid);
-  *transcript = (Transcript){0};
 }
 
 static int describe(SourceFile *source, const Import *import) {
   Transcript *transcript = source->state;
   const Header *header = &transcript->header;
-  clear(transcript);
   TRY(transcript_read(transcript, &source->input, import));
   TRY(transcript_add_events(transcript, &source->input, import));
   File file = {.hostname = header_text(header, "hostname"), .architecture = header_text(header, "arch")};

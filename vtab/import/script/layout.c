@@ -57,9 +57,13 @@ static bool is_telling(Text line, const SampleLine *sample, Text next_line) {
   return sample->is_aligned && (*line.at == ' ' || sample->event.size || sample->has_pid) && last_of(line) == ' ';
 }
 
-static void note_line(Layout *layout, Text line, Text next_line) {
+static void note_line(Layout *layout, Text line, Text next_line, bool *has_other_text) {
   SampleLine sample;
   bool is_sample = *line.at != '\t' && sample_line_read(line, &sample);
+  /* Padding alone matches some line of many a source file, so it counts only while all lines may be perf's. */
+  bool is_strong = (is_sample && sample.ts != NO_VALUE) || ends_with_module(line) || ends_with_module(next_line);
+  if (!layout->is_script && *has_other_text && !is_strong) return;
+  *has_other_text |= !is_sample && !begins_with_address(line);
   if (!is_sample ||
       (sample.ts == NO_VALUE && begins_with_address(line) && (!sample.event.size || !sample.is_aligned))) {
     layout->is_script |= is_telling_frame(line, next_line);
@@ -73,8 +77,9 @@ static void note_line(Layout *layout, Text line, Text next_line) {
 
 Layout layout_of(const Head *head) {
   Layout layout = {0};
+  bool has_other_text = false;
   Text rest = {head->text, head->size};
-  drop_start(&rest, "\xef\xbb\xbf");
+  drop_start(&rest, BYTE_ORDER_MARK);
   for (size_t count = 0; rest.size && count < (layout.is_script ? SURVEYED_LINES : TELLING_LINES);) {
     Text line = take_line(&rest), following = rest, next_line = take_line(&following);
     SampleLine sample;
@@ -88,7 +93,7 @@ Layout layout_of(const Head *head) {
     if (find(line, "PERF_RECORD_")) {
       layout.is_script |= sample_line_read(line, &sample) && sample.ts != NO_VALUE;
     } else {
-      note_line(&layout, line, next_line);
+      note_line(&layout, line, next_line, &has_other_text);
       count++;
     }
   }

@@ -3,11 +3,11 @@
 #pragma once
 
 #include "vtab/import/lines.h"
-#include "vtab/import/script/words.h"
+#include "vtab/import/words.h"
 
 /* Start with only the `input` and the `import` of `lines` set. */
 typedef struct {
-  Lines lines;
+  TextLines lines;
   Buffer cut_line;
   bool is_in_warning; /* the sentences below "Warning:" */
   bool expects_blank; /* as the end of the last message */

@@ -65,7 +65,7 @@ static int end_sample(Parser *parser) {
 }
 
 static int fail_at_limit(const Parser *parser, int limit, const char *what) {
-  const Lines *lines = &parser->clean.lines;
+  const TextLines *lines = &parser->clean.lines;
   return job_fail(lines->import->job,
                   "'%s' has more than %d %s, which is the limit; print a part with perf script --time",
                   lines->input->path, limit, what);

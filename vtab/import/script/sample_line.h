@@ -3,8 +3,11 @@
  *     comm  pid/tid  [cpu]  misc  tod  time:  period  event:  flags  trace  addr  data_src  weight  ip sym (dso) */
 #pragma once
 
-#include "vtab/import/script/words.h"
+#include "vtab/import/words.h"
 #include "vtab/model/model.h"
+
+/* An address takes 16 columns, and at least one blank sets it off. */
+enum { ADDRESS_WIDTH = 17 };
 
 typedef struct {
   Text task; /* the name and the ids together */
@@ -24,21 +27,3 @@ typedef struct {
 
 /* False if no set of columns gives such a line. Much else reads as a thread's name alone, so the caller must judge. */
 bool sample_line_read(Text text, SampleLine *line);
-
-typedef struct {
-  Text trace, frame; /* either may be empty */
-  bool has_addr, has_data_source;
-  uint64_t addr, data_source;
-} SampleTail;
-
-typedef struct {
-  bool has_chain; /* then the frames are on lines of their own */
-  bool is_tracepoint;
-  bool is_first_column; /* the tail is the whole line */
-  bool names_data;      /* a symbol may follow the data address too */
-} TailForm;
-
-SampleTail sample_tail_read(Text tail, TailForm form);
-
-/* Cuts off the columns that perf prints after the frames, such as registers and branches. */
-Text without_trailing_columns(Text text);

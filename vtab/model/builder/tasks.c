@@ -126,9 +126,8 @@ int builder_exit(Builder *builder, Task task) {
 }
 
 static bool contexts_are_equal(const Context *a, const Context *b) {
-  return a->utid == b->utid && a->file == b->file && a->comm == b->comm && a->user_space == b->user_space &&
-         a->jit_space == b->jit_space && a->kernel_space == b->kernel_space && a->lacks_mappings == b->lacks_mappings &&
-         a->cgroup_namespace == b->cgroup_namespace;
+  return a->utid == b->utid && a->file == b->file && a->comm == b->comm && contexts_share_spaces(a, b) &&
+         a->lacks_mappings == b->lacks_mappings && a->cgroup_namespace == b->cgroup_namespace;
 }
 
 int builder_find_context(Builder *builder, uint32_t file, const Task *task, uint32_t *context) {

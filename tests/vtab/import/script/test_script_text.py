@@ -234,7 +234,10 @@ def test_lines_that_end_in_cr_alone_are_refused(read):
 
 @pytest.mark.parametrize("text", ["[    0.000000] Linux version 6.1\n", "name: value\nother: 1.5\n", "hello\n",
                                   "12:00:01.123456: started\n", f"try:\n{'':20}a = f(1)\n", f"x\n{2024:20}\nx y\n",
-                                  "\1\2\n" + sample(frame())])
+                                  "\1\2\n" + sample(frame()),
+                                  "package Tie::Hash; use warnings;\n    sub DELETE { \n",
+                                  "var large = []float64{ // powers\n\t1234567891234567 << 180,\n",
+                                  'if(CPACK_NUGET_PACKAGE_DEBUG)\n  message("CPack:Debug: name=x")\n'])
 def test_other_text_is_not_taken_for_it(read, text):
     with pytest.raises(sqlite3.OperationalError, match="is not a perf.data file"):
         read(text)

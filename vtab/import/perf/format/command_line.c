@@ -110,10 +110,6 @@ static char parse_option(const char *word, bool is_of_stat, const char **value) 
   return letter ? *letter : 0;
 }
 
-static bool is_dummy(const RecordedEvent *event) {
-  return event->attr.type == TYPE_SOFTWARE && event->attr.config == SOFTWARE_DUMMY;
-}
-
 int command_line_apply(Recording *recording) {
   const char **words = recording->arguments.items;
   uint32_t count = recording->arguments.count, at = 0;
@@ -130,7 +126,8 @@ int command_line_apply(Recording *recording) {
   uint32_t shared_by = pairing.shared_by && !pairing.has_later_events ? MAX_EVENTS : pairing.shared_by;
   for (uint32_t i = 1; i < MIN(shared_by, recording->events.count); i++) {
     RecordedEvent *event = &recording->events.items[i];
-    if (!event->cgroup && !is_dummy(event)) event->cgroup = recording->events.items[0].cgroup;
+    if (!event->cgroup && !event_is_dummy(event->attr.type, event->attr.config))
+      event->cgroup = recording->events.items[0].cgroup;
   }
   return SQLITE_OK;
 }

@@ -1,5 +1,7 @@
 #include "vtab/import/perf/format/embedded_symbols.h"
 
+#include "vtab/import/protobuf.h"
+
 typedef struct {
   Embedded *embedded;
   Strings *strings;
@@ -25,55 +27,26 @@ static int parse_structs(Parser *parser, Bytes *in) {
   return SQLITE_OK;
 }
 
-static uint64_t take_varint(Bytes *in) {
-  uint64_t value = 0;
-  for (int shift = 0; shift < 64; shift += 7) {
-    uint8_t byte = bytes_u8(in);
-    value |= (uint64_t)(byte & 0x7f) << shift;
-    if (byte < 0x80) break;
-  }
-  return value;
-}
-
-typedef struct {
-  uint64_t id, number;
-  Bytes content;
-} ProtobufField;
-
-static bool take_field(Bytes *in, ProtobufField *field) {
-  enum { WIRE_VARINT = 0, WIRE_64_BITS = 1, WIRE_SIZED = 2 };
-  if (!in->left) return false;
-  uint64_t key = take_varint(in), wire = key & 7;
-  *field = (ProtobufField){key >> 3, wire == WIRE_VARINT || wire == WIRE_SIZED ? take_varint(in) : 0};
-  field->content = bytes_take(in,
-                              wire == WIRE_VARINT    ? 0
-                              : wire == WIRE_SIZED   ? field->number
-                              : wire == WIRE_64_BITS ? 8
-                                                     : 4,
-                              1);
-  return !in->failed;
-}
-
 static int parse_protobuf_symbol(Parser *parser, Bytes in) {
   enum { ADDRESS = 1, SIZE, NAME };
-  ProtobufField fields[NAME + 1] = {[NAME].content.at = in.at};
-  for (ProtobufField field; take_field(&in, &field);) {
-    if (field.id <= NAME) fields[field.id] = field;
+  WireField fields[NAME + 1] = {[NAME].bytes.at = in.at};
+  for (WireField field; wire_next(&in, &field);) {
+    if (field.number <= NAME) fields[field.number] = field;
   }
-  Bytes name = fields[NAME].content;
-  return add_symbol(parser, fields[ADDRESS].number, fields[SIZE].number, name.at, name.left);
+  Bytes name = fields[NAME].bytes;
+  return add_symbol(parser, fields[ADDRESS].value, fields[SIZE].value, name.at, name.left);
 }
 
 static int parse_protobuf(Parser *parser, Bytes *in) {
   enum { PATH = 1, KIND, FIRST_ADDRESS, SYMBOL, ELF_TAIL = 6, MODULE_TAIL };
-  for (ProtobufField field, offset; take_field(in, &field);) {
-    if (field.id == PATH)
-      TRY(strings_intern_path(parser->strings, (const char *)field.content.at, field.content.left, &parser->path));
-    if (field.id == KIND) parser->file.kind = (uint32_t)field.number;
-    if (field.id == FIRST_ADDRESS) parser->file.first_address = field.number;
-    if (field.id == SYMBOL) TRY(parse_protobuf_symbol(parser, field.content));
-    if (field.id == ELF_TAIL || field.id == MODULE_TAIL)
-      parser->file.first_offset = take_field(&field.content, &offset) ? (int64_t)offset.number : 0;
+  for (WireField field, offset; wire_next(in, &field);) {
+    if (field.number == PATH)
+      TRY(strings_intern_path(parser->strings, (const char *)field.bytes.at, field.bytes.left, &parser->path));
+    if (field.number == KIND) parser->file.kind = (uint32_t)field.value;
+    if (field.number == FIRST_ADDRESS) parser->file.first_address = field.value;
+    if (field.number == SYMBOL) TRY(parse_protobuf_symbol(parser, field.bytes));
+    if (field.number == ELF_TAIL || field.number == MODULE_TAIL)
+      parser->file.first_offset = wire_next(&field.bytes, &offset) ? (int64_t)offset.value : 0;
   }
   return SQLITE_OK;
 }

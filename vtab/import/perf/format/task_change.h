@@ -32,6 +32,11 @@ typedef struct {
   bool ends_list_early; /* perf gave up listing the process's mappings after this one */
 } TaskChange;
 
+/* Whether the change only lists what was there when the recording began. */
+static inline bool change_predates_recording(const TaskChange *change) { return change->synthesized || !change->time; }
+
+static inline Key key_of_pid(int32_t pid) { return (Key){(uint32_t)pid}; }
+
 bool record_is_task_change(uint32_t type);
 
 /* `body` is the record's without its trailer, and is left failed if it is too short. `time` is the trailer's. */

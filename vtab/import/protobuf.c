@@ -1,4 +1,4 @@
-#include "vtab/import/pprof/wire.h"
+#include "vtab/import/protobuf.h"
 
 enum { LONGEST_NUMBER = 10, LAST_FIELD = (1 << 29) - 1 };
 
@@ -60,11 +60,4 @@ bool wire_list_next(WireList *list, uint64_t *value) {
   }
   *value = wire_number(&list->run);
   return !list->run.failed || fail(&list->message);
-}
-
-bool wire_suits_profile(const WireField *field) {
-  if (field->number >= PROFILE_FIELDS) return true;
-  if (field->number == PROFILE_COMMENT) return field->type == WIRE_NUMBER || field->type == WIRE_BYTES;
-  return field->type ==
-         (field->number <= PROFILE_STRING || field->number == PROFILE_PERIOD_TYPE ? WIRE_BYTES : WIRE_NUMBER);
 }

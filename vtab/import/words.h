@@ -3,6 +3,8 @@
 
 #include "vtab/base/string_pool.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* It need not end with a NUL. */
 typedef struct {
   const char *at;
@@ -13,9 +15,6 @@ typedef struct {
   Text text; /* empty at the end of the line */
   size_t gap;
 } Word;
-
-/* An address takes 16 columns, and at least one blank sets it off. */
-enum { ADDRESS_WIDTH = 17 };
 
 static inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
 static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -57,8 +56,13 @@ static inline const char *find(Text text, const char *part) {
 
 static inline const char *find_last(Text text, char c) { return text.size ? memrchr(text.at, c, text.size) : NULL; }
 
-static inline Text trimmed(Text text) {
+static inline Text trimmed_end(Text text) {
   while (is_blank(last_of(text))) text.size--;
+  return text;
+}
+
+static inline Text trimmed(Text text) {
+  text = trimmed_end(text);
   while (text.size && is_blank(*text.at)) text = from(text, text.at + 1);
   return text;
 }

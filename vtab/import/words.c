@@ -1,4 +1,4 @@
-#include "vtab/import/script/words.h"
+#include "vtab/import/words.h"
 
 bool read_decimal(Text text, uint64_t *number) {
   uint64_t value = 0;

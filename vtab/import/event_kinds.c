@@ -77,7 +77,8 @@ bool event_kind_counts_time(EventKind kind, const char *name, bool has_periods) 
   return kind.type == TYPE_SOFTWARE && kind.config <= SOFTWARE_TASK_CLOCK;
 }
 
-/* The kernel numbers tracepoints and most PMUs as it finds them, so those are known by name. */
+/* The kernel numbers tracepoints and most PMUs as it finds them, so their numbers differ between machines. Their
+ * identity is therefore made of their names. */
 int event_kind_identify(Strings *strings, EventKind kind, Event *event) {
   uint64_t settings[] = {kind.type, kind.config, kind.config1, kind.config2, kind.exclusions};
   EventNameParts parts;

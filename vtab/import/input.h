@@ -18,7 +18,7 @@ typedef struct {
   uint8_t start[INPUT_START_SIZE + 1]; /* the first bytes, and then zeros */
 } Input;
 
-/* Enough of a file's start to tell formats of text apart. A NUL follows it. */
+/* The head of a file: enough of its start to tell the formats without a magic number apart. A NUL follows the text. */
 typedef struct {
   char *text; /* owned */
   size_t size;
@@ -28,23 +28,23 @@ typedef struct {
 /* Opens nothing yet. */
 int input_init(Input *input, const char *path);
 
-/* May be called again after a failure, and then loses nothing of a stream. A stream may never end, as /dev/zero does
- * not, so only its head is copied yet. */
+/* Opens the file. Of a stream, only the head is copied for now, since a stream such as /dev/zero never ends. After a
+ * failure this may be called again, and no byte of a stream is lost. */
 int input_open(Input *input, Job *job);
 
 /* The caller frees the text whatever happens. */
 int input_read_head(const Input *input, Head *head, Job *job);
 
-/* Copies the rest of a stream, or with `is_wanted` false gives it up. Does nothing to a file. */
+/* Copies the rest of a stream if `is_wanted`, and otherwise closes the stream. Does nothing to a regular file. */
 int input_end_stream(Input *input, bool is_wanted, Job *job);
 
-/* Closes a file that can be opened again, so that many inputs need few descriptors. */
+/* Closes the file until input_resume, so that many inputs need few descriptors. The copy of a stream stays open. */
 void input_rest(Input *input);
 
-/* Fails if the file is no longer the one that was opened. */
+/* Opens the file again after input_rest. Fails if it has changed or been replaced meanwhile. */
 int input_resume(Input *input, Job *job);
 
 int input_fail_as_changed(const Input *input, Job *job);
 
-/* Closes the descriptors and keeps the rest. */
+/* Closes the descriptors for good. The path and the status stay valid. */
 void input_close(Input *input);

@@ -5,6 +5,7 @@
 #include "vtab/base/file.h"
 #include "vtab/import/words.h"
 
+/* UTF-16 shows by its byte order mark, or else by ASCII in which every other byte is zero. */
 static bool is_utf16(const uint8_t *start, size_t size) {
   if (size < 4) return false;
   if (!memcmp(start, "\xff\xfe", 2) || !memcmp(start, "\xfe\xff", 2)) return true;
@@ -32,7 +33,7 @@ int lines_reject(TextLines *lines, const char *cause, const char *remedy) {
   return lines_reject_at(lines, lines->number, cause, remedy);
 }
 
-/* Drops the lines that were given, and appends the file's next block. */
+/* Drops the lines that the caller has seen from the window, and appends the file's next block. */
 static int read_block(TextLines *lines) {
   const Input *input = lines->input;
   Job *job = lines->import->job;
@@ -54,7 +55,7 @@ static int read_block(TextLines *lines) {
   return SQLITE_OK;
 }
 
-/* Of a line that is too long, only the end is kept. */
+/* Finds the next line, reading blocks as needed. Only the end of an overlong line is kept, which bounds the memory. */
 static int take_line(TextLines *lines, bool *is_too_long) {
   Buffer *window = &lines->window;
   uint8_t *end = NULL;
@@ -91,7 +92,7 @@ int lines_next(TextLines *lines) {
       return job_fail(lines->import->job, "the lines of '%s' end in CR alone; convert it with tr '\\r' '\\n'",
                       lines->input->path);
     }
-    /* Files that were joined with cat have a mark at each one's start. */
+    /* Files that were joined with cat have a byte order mark at the start of each. */
     if (lines->text[0] == BYTE_ORDER_MARK[0] && text_starts_with(lines->text, BYTE_ORDER_MARK)) {
       lines->text += strlen(BYTE_ORDER_MARK);
       lines->length -= strlen(BYTE_ORDER_MARK);

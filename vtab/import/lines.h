@@ -16,7 +16,7 @@ typedef struct {
   const char *cause; /* of the first; pooled */
 } SkippedLines;
 
-/* Start with only `input`, which must be open, and `import` set. */
+/* A reader of lines. Start with only `input`, which must be open, and `import` set. */
 typedef struct {
   const Input *input;
   const Import *import;
@@ -34,17 +34,17 @@ typedef struct {
   uint64_t offset; /* in the file, of the window's end */
 } TextLines;
 
-/* Moves to the next line. One that is too long or holds a NUL is rejected here, and never given. */
+/* Moves to the next line. A line that is too long or holds a NUL goes to lines_reject, and the caller never sees it. */
 int lines_next(TextLines *lines);
 
 /* Gives the error "cannot read line N of 'PATH': CAUSE; REMEDY, or ...". With salvage=1 it notes the line instead, and
  * gives SQLITE_OK. */
 int lines_reject(TextLines *lines, const char *cause, const char *remedy);
 
-/* The same for an earlier line. */
+/* Like lines_reject, for the earlier line with this number. */
 int lines_reject_at(TextLines *lines, uint64_t number, const char *cause, const char *remedy);
 
 void lines_close(TextLines *lines);
 
-/* Adds the row of perf_health, if any line was left out. */
+/* Adds a row to perf_health if any line was left out. */
 int lines_report_skipped(const SkippedLines *skipped, const Input *input, Builder *builder);

@@ -7,7 +7,7 @@ typedef struct {
   char *symfs, *kallsyms, *source; /* absolute and owned, or NULL */
   bool salvage, inlines, debuginfod, progress, merge, readonly;
   uint32_t threads;           /* 0 if not given */
-  struct Debuginfod *servers; /* owned; what the profile learns of them, with `debuginfod` */
+  struct Debuginfod *servers; /* owned; with `debuginfod`, what has been learnt of the servers */
 } Options;
 
 int options_set(Options *options, const char *name, const char *value, Job *job);

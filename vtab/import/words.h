@@ -1,16 +1,17 @@
-/* Pieces of a line. perf pads its columns to known widths, so a word also knows how many blanks precede it. */
+/* Takes a line of text apart without copying it, for the importers of perf script's text and of folded stacks. */
 #pragma once
 
 #include "vtab/base/string_pool.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* It need not end with a NUL. */
+/* A part of a line. It need not end with a NUL. */
 typedef struct {
   const char *at;
   size_t size;
 } Text;
 
+/* perf pads its columns to known widths, so a word also has its `gap`, the number of blanks before it. */
 typedef struct {
   Text text; /* empty at the end of the line */
   size_t gap;
@@ -36,7 +37,7 @@ static inline bool ends(Text text, const char *end) {
 
 static inline bool equals(Text text, const char *other) { return text.size == strlen(other) && begins(text, other); }
 
-/* These two shorten the text if it begins or ends so. */
+/* These two cut off the given start or end if the text has it, and say whether it did. */
 static inline bool drop_start(Text *text, const char *start) {
   if (!begins(*text, start)) return false;
   *text = from(*text, text->at + strlen(start));
@@ -49,7 +50,7 @@ static inline bool drop_end(Text *text, const char *end) {
   return true;
 }
 
-/* These two give NULL if the text lacks it. */
+/* These two give NULL if nothing is found. */
 static inline const char *find(Text text, const char *part) {
   return text.size ? memmem(text.at, text.size, part, strlen(part)) : NULL;
 }
@@ -79,13 +80,14 @@ static inline Word take_word(Text *rest) {
 
 static inline Word first_word(Text text) { return take_word(&text); }
 
-/* The pooled text, or NULL if it is empty. */
+/* Sets *out to the pooled copy of the text, or to NULL if the text is empty. */
 static inline int intern(Strings *strings, Text text, const char **out) {
   *out = NULL;
   return text.size ? strings_intern(strings, text.at, text.size, out) : SQLITE_OK;
 }
 
-/* These are false unless the whole text is such a number, and it fits. Hexadecimal has no "0x". */
+/* These three give false unless the whole text is a number that fits. read_hex takes no "0x", and read_id takes a pid
+ * or tid, which may be -1. */
 bool read_decimal(Text text, uint64_t *number);
 bool read_hex(Text text, uint64_t *number);
 bool read_id(Text text, int32_t *id);

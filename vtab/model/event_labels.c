@@ -10,7 +10,7 @@ typedef struct {
   Events *events;
   Strings *strings;
   EventNameParts *parts; /* for each event */
-  Map uses, numbers;     /* by name: how many events have it; the last number given to tell them apart */
+  Map uses, numbers;     /* by name: how many events have it, and the last suffix given to one */
   Map first_of_counter, taken;
 } Namer;
 
@@ -29,6 +29,8 @@ static int count_labels(Namer *namer) {
   return SQLITE_OK;
 }
 
+/* A label is the event's plain name, or its full name if the plain one is shared, or else that with a suffix such as
+ * #2. */
 static int assign_labels(Namer *namer) {
   Event *events = namer->events->items;
   for (uint32_t i = 0; i < namer->events->count; i++) events[i].label = namer->parts[i].plain;
@@ -65,7 +67,7 @@ static int name_column(Namer *namer, uint32_t id, bool in_full) {
   return rc;
 }
 
-/* Equal for events that count the same thing under the same name. */
+/* The key is equal for events that count the same thing under the same name. They share a column. */
 static Key key_of_counter(const Namer *namer, uint32_t id) {
   const Event *event = &namer->events->items[id];
   uint64_t identity[] = {(uintptr_t)event->identity, event->variant, (uintptr_t)namer->parts[id].plain};

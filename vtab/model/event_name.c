@@ -1,6 +1,7 @@
 #include "vtab/model/event_name.h"
 
-/* The first of an event's terms is its name when the part before the slash is a PMU, unless it is one of these. */
+/* In cpu_core/cycles/ the first term is the event's name, and a PMU precedes it. In cycles/period=9/ the first term is
+ * a setting, and the name precedes it. */
 static bool is_setting(const char *term, size_t length) {
   static const char *const settings[] = {"inherit",    "no-inherit", "overwrite", "no-overwrite", "percore",
                                          "aux-output", "period",     "freq",      "time",         "call-graph",

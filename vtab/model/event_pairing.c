@@ -1,3 +1,4 @@
+/* Pairs the events of two profiles or files, in passes from the strictest likeness to the loosest. */
 #include "vtab/model/events.h"
 
 typedef enum { SAME_NAME_AND_RATE, SAME_NAME, SAME_IDENTITY } EventLikeness;
@@ -5,10 +6,10 @@ typedef enum { SAME_NAME_AND_RATE, SAME_NAME, SAME_IDENTITY } EventLikeness;
 typedef struct {
   const Events *lists[SIDES];
   Map *group_ids;
-  ARRAY(uint64_t) groups; /* the sum of its members' keys, so that their order does not matter */
+  ARRAY(uint64_t) groups; /* for each group, the sum of its members' keys, in which their order does not matter */
   EventLikeness likeness;
   Side named;    /* the side whose events without a type look for partners */
-  bool by_label; /* of those partners */
+  bool by_label; /* the partners are known by their labels rather than their names */
 } EventPairing;
 
 static Key key_of_identity(const Event *event) {
@@ -25,7 +26,7 @@ static Key key_of_event(const void *context, Side side, uint32_t id) {
   return pairing->likeness == SAME_NAME_AND_RATE ? key_join(key, (Key){event->rate}) : key;
 }
 
-/* An event that a file gives only by name is the event that has this name and unit, however that was defined. */
+/* An event that a file gives only by name pairs with any event that has the same name and unit. */
 static Key key_of_name(const void *context, Side side, uint32_t id) {
   const EventPairing *pairing = context;
   const Event *event = &pairing->lists[side]->items[id];

@@ -9,10 +9,10 @@ enum { MAX_EVENTS = 65535 };
 typedef struct {
   const char *name;
   const char *identity; /* what it counts, in words that are the same on any machine; saved files keep it */
-  uint64_t variant;     /* tells apart events of one file that have the same identity and count different things */
+  uint64_t variant;     /* separates a file's events that share an identity but count different things */
   const char *cgroup, *cmdline;
   const char *unit; /* NULL for a plain count; ignored with `counts_time` */
-  uint32_t type;    /* these two are the kernel's numbers for it; NO_ID if the file gives only a name */
+  uint32_t type;    /* with `config`, the kernel's numbers for the event; NO_ID if the file has only a name */
   uint64_t config;
   uint64_t rate;  /* the period that was asked for, or with `is_frequency` the samples in a second */
   uint32_t group; /* NO_ID outside a {a,b} group */
@@ -21,7 +21,7 @@ typedef struct {
   bool has_history; /* samples have the last branches */
   bool is_read;     /* samples may hold its value */
 
-  /* A source may leave these to events_label. */
+  /* An importer may leave these three for events_label to fill. */
   const char *label, *column_name;
   uint32_t column; /* the first event with this column name */
 } Event;

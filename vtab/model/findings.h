@@ -14,11 +14,12 @@ typedef struct {
 
 typedef ARRAY(Finding) Findings;
 
-/* For the topics "stacks" and "symbols". Its `pct` is worked out once all of a profile's files are known. */
+/* A finding of the topic "stacks" or "symbols". Its `pct` is worked out later, once all of the profile's files are
+ * known. */
 static inline Finding finding_of_share(const char *topic, const char *subject, int64_t samples) {
   return (Finding){topic, subject, .samples = samples};
 }
 
-/* The format is sqlite3_mprintf's. */
+/* `advice` is a format for sqlite3_mprintf. */
 __attribute__((format(printf, 4, 5))) int findings_add(Findings *findings, Strings *strings, Finding finding,
                                                        const char *advice, ...);

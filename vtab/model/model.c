@@ -1,6 +1,7 @@
 #include "vtab/model/model.h"
 
-/* perf ends the kernel's map with its main text, but start-up code, on every idle stack of CPU 0, lies beyond. */
+/* perf's mapping of the kernel ends with its main text. The start-up code lies beyond that, and is on every idle stack
+ * of CPU 0, so addresses this far past the end still count as the kernel's. */
 enum { KERNEL_IMAGE_SLACK = 64 << 20 };
 
 const char *const cpu_mode_names[MODE_COUNT] = {"unknown",    "kernel",       "user",
@@ -83,8 +84,9 @@ static Region find_in_kernel(const Model *model, const Context *context, uint64_
                                                   : region_within(region, (Region){image->start, last, image_id});
 }
 
-/* A jitdump's code has a space of its own, since runtimes map their memory again whenever they change its protection.
- * It may also name code in ELF files, such as V8's builtins, but these have their own symbols and unwind data. */
+/* A jitdump's code has an address space of its own, since a runtime's memory is mapped anew whenever its protection
+ * changes, which would wipe the code out. A jitdump may also name code in ELF files, such as V8's builtins. There the
+ * file wins, since it has its own symbols and unwind data. */
 static Region find_in_process(const Model *model, const Context *context, uint64_t address) {
   Region region = space_find(&model->spaces, context->user_space, address);
   if (context->jit_space == EMPTY_SPACE) return region;

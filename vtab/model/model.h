@@ -49,28 +49,29 @@ typedef struct {
   int64_t number;
 } Fact;
 
-/* One recording session. Its files continue each other, and it shares no thread with another. */
+/* A run is one session of recording. Its files continue each other, and it shares no thread with another run. */
 typedef struct {
   const Host *host;      /* NULL if the source names all its code */
-  uint32_t kernel_image; /* the mapping that lies under the kernel's modules, or NO_ID */
-  bool follows_tasks;    /* it saw some tasks only, not whole CPUs */
+  uint32_t kernel_image; /* the mapping of the kernel itself, without its modules; or NO_ID */
+  bool follows_tasks;    /* only some tasks were recorded, and not whole CPUs */
 } Run;
 
 /* How samples were taken. An event has several samplers if its files were recorded differently. */
 typedef struct {
   uint32_t event;
   FieldSet fields;
-  uint64_t period;           /* of samples that lack that field */
+  uint64_t period;           /* the period of samples that lack FIELD_PERIOD */
   const TraceFormat *format; /* of the payloads; NULL if they are JSON text */
-  uint16_t stack_limit;      /* the most frames, where the kernel followed frame pointers; otherwise 0 */
+  uint16_t stack_limit;      /* the kernel's limit on frames if it followed frame pointers; otherwise 0 */
   bool has_ip;               /* the leaf frame is the sampled instruction */
 } Sampler;
 
-/* What was true of a thread at the moment of a sample. Most samples share their predecessor's. */
+/* A context is what was true of a thread at the moment of a sample. Most samples share the context of the one
+ * before. */
 typedef struct {
   uint32_t utid, file;
   uint32_t user_space, jit_space, kernel_space; /* in Model.spaces */
-  bool lacks_mappings;                          /* the recorder gave up listing those of its process */
+  bool lacks_mappings;                          /* perf gave up listing the mappings of its process */
   const char *comm;
   const char *cgroup_namespace; /* its device and inode, as in "4/0xeffffffb"; NULL if not recorded */
 } Context;
@@ -79,7 +80,7 @@ static inline bool contexts_share_spaces(const Context *a, const Context *b) {
   return a->user_space == b->user_space && a->jit_space == b->jit_space && a->kernel_space == b->kernel_space;
 }
 
-/* What an importer saw to be wrong with a sample's stack, beside an UnwindError. Only perf_health tells of it. */
+/* The flaws that an importer may find in a sample's stack, apart from an UnwindError. Only perf_health shows them. */
 enum {
   FLAW_DEPTH_LIMIT = 1 << 0,     /* the kernel stopped at its limit */
   FLAW_LBR_FULL = 1 << 1,        /* the hardware kept no more calls */
@@ -90,14 +91,14 @@ enum {
   FLAW_LINK_NEEDS_FILE = 1 << 6, /* only its missing binary could tell whether the link register holds its caller */
   FLAW_CALLER_IN_DOUBT = 1 << 7, /* its binary is there, and does not tell where its return address is */
   FLAW_OTHER_STACK = 1 << 8,     /* unwinding led to another stack than the one that was copied */
-  FLAW_COPY_FAILED = 1 << 9,     /* it needed bytes that the kernel was asked for, and could not copy */
-  FLAW_COPY_AT_LIMIT = 1 << 10,  /* it needed more than a record can hold */
-  FLAW_BELOW_STACK = 1 << 11,    /* it needed bytes below the stack pointer, which are never copied */
+  FLAW_COPY_FAILED = 1 << 9,     /* unwinding needed bytes that the kernel failed to copy */
+  FLAW_COPY_AT_LIMIT = 1 << 10,  /* unwinding needed more bytes than a record can hold */
+  FLAW_BELOW_STACK = 1 << 11,    /* unwinding needed bytes below the stack pointer, which are never copied */
 };
 
 typedef uint16_t StackFlaws;
 
-/* In the order of their times, and then of their files. */
+/* The samples, as columns. They are in the order of their times, and then of their files. */
 typedef struct {
   uint32_t count;
   CHUNKED(int64_t) ts;
@@ -106,7 +107,7 @@ typedef struct {
   CHUNKED(uint8_t) mode;
   CHUNKED(uint64_t) fields[FIELD_COUNT];           /* set only where the sampler has the field */
   CHUNKED(uint8_t) unwind_error;                   /* empty until a sample has one */
-  CHUNKED(StackFlaws) stack_flaws;                 /* the same */
+  CHUNKED(StackFlaws) stack_flaws;                 /* empty until a sample has one */
   CHUNKED(const char *) data_mapping, data_symbol; /* empty unless a source names what lay at data addresses */
   Payloads payloads, branches, readings;
 } Samples;
@@ -114,12 +115,12 @@ typedef struct {
 typedef struct {
   int32_t tid;
   uint32_t upid;    /* NO_ID if only the scheduler's events name it */
-  const char *name; /* the last */
+  const char *name; /* its last name */
   int64_t start_ts, end_ts;
   int64_t owner_since; /* when the tid became this thread's */
   bool is_idle;
   bool is_outsider;             /* the tid is of another pid namespace than the samples' */
-  const char *cgroup_namespace; /* the last; only the builder reads it */
+  const char *cgroup_namespace; /* its last; only the builder reads this */
 } Thread;
 
 typedef struct {
@@ -134,7 +135,7 @@ typedef struct {
   const char *name; /* NULL if unresolved */
   const char *module, *file, *symbol;
   uint32_t binary;     /* NO_ID if no frame is in its own code */
-  uint32_t twin;       /* how many functions of its source with the very same names come before it */
+  uint32_t twin;       /* how many earlier functions of the same file have exactly the same names */
   uint64_t start, end; /* in the binary's own addresses; both 0 if not known */
 } Function;
 
@@ -166,7 +167,7 @@ typedef struct {
   const char *path;
 } Cgroup;
 
-/* The kernel dropped records of a file at some times between these two. */
+/* The kernel dropped some of a file's records between `since` and `until`. */
 typedef struct {
   int64_t since, until;
   uint32_t file;
@@ -212,7 +213,7 @@ typedef struct {
   int64_t start_ts, end_ts; /* of samples and switches; both 0 if none has a time */
   Arena kept;               /* what the rows above point to */
 
-  /* What a source may give ready-made, and analyses otherwise work out. */
+  /* A file may give these ready-made. Otherwise the analyses work them out. */
   Functions functions;
   SourceLines lines;
   IdArray function_of_line;
@@ -221,7 +222,7 @@ typedef struct {
   GivenSyscalls syscalls;
 } Model;
 
-/* Leaves the description. */
+/* Frees the contents, and keeps the description. */
 void model_free_contents(Model *model);
 void model_free(Model *model);
 

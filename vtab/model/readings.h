@@ -5,7 +5,7 @@
 
 #define NO_TIME UINT64_MAX
 
-/* A sample's readings are these times, and then its CounterValues. */
+/* A sample's readings are one CounterTimes, followed by a CounterValue for each counter. */
 typedef struct {
   uint64_t enabled, running; /* or NO_TIME */
 } CounterTimes;

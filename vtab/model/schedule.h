@@ -3,7 +3,7 @@
 
 #include "vtab/base/chunked.h"
 
-/* A thread comes or goes, or the kernel lost records here. */
+/* A thread enters or leaves a CPU, or the kernel lost records at this time. */
 typedef struct {
   int64_t time;
   int32_t tid, next_tid;
@@ -30,7 +30,7 @@ static inline StateName state_named(const char *name) {
                                                     : STATE_BLOCKED};
 }
 
-/* `end` is NO_VALUE if it was lost. Without `has_ended` it is the end of the recording. */
+/* A span of time. `end` is NO_VALUE if its record was lost. Without `has_ended`, it is the end of the recording. */
 typedef struct {
   int64_t start, end;
   bool has_ended;
@@ -38,7 +38,7 @@ typedef struct {
 
 typedef struct {
   Period period;
-  int8_t in_interrupt; /* -1 if not known, or no wake-up */
+  int8_t in_interrupt; /* whether an interrupt woke the thread; -1 if not known, or if nothing woke it */
   uint16_t name, cpu;
   bool is_creation;
   uint32_t utid;
@@ -46,7 +46,7 @@ typedef struct {
   uint32_t sample;             /* at which the thread left the CPU */
 } ThreadState;
 
-/* A stay on a CPU. */
+/* One stay of a thread on a CPU, which is a row of the table sched. */
 typedef struct {
   Period period;
   uint16_t cpu, end_state;

@@ -1,4 +1,4 @@
-/* System calls as a source gives them ready-made. */
+/* System calls that a saved file gives ready-made, so that they need not be paired from samples. */
 #pragma once
 
 #include "vtab/base/chunked.h"

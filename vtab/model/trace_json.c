@@ -17,7 +17,7 @@ int trace_json_append_text(Buffer *json, const char *text, size_t size) {
   return append(json, "\"");
 }
 
-/* Signed even where the field is not, since SQLite would round a larger number. */
+/* The number is written as signed even if the field is unsigned, since SQLite would round one above 63 bits. */
 static int append_number(Buffer *json, Bytes *in, size_t size, bool is_signed) {
   return append(json, sqlite3_snprintf(24, (char[24]){0}, "%lld", (long long)trace_number(in, size, is_signed)));
 }
@@ -49,8 +49,7 @@ int trace_json(const TraceFormat *format, Bytes payload, Buffer *json) {
   return append(json, "}");
 }
 
-/* Takes all up to the next colon, comma or closing brace that is outside every string and bracket, and steps over it.
- */
+/* Takes the bytes up to the next ':', ',' or '}' outside all strings and brackets, and skips that character. */
 static Bytes take_part(Bytes *in) {
   size_t size = 0, depth = 0;
   for (bool in_string = false; size < in->left; size++) {

@@ -24,8 +24,8 @@ static int add_found(Matches *matches, const glob_t *found, Job *job) {
   return job_poll(job);
 }
 
-/* A URI's path has the current folder before it, whose name may hold characters that a pattern would take for its own.
- */
+/* Takes the current folder off the pattern's start. The path of a URI arrives with that folder before it, and the
+ * folder's name may hold characters that are special in a pattern. */
 static int shorten(const char **pattern) {
   char *folder = path_absolute(".");
   if (!folder) return SQLITE_NOMEM;
@@ -35,7 +35,7 @@ static int shorten(const char **pattern) {
   return SQLITE_OK;
 }
 
-/* A folder that cannot be listed just now must not pass for an empty one. */
+/* Stops glob when descriptors or memory run out, so that a folder that cannot be listed does not pass for empty. */
 static int stops_search(const char *folder, int cause) {
   (void)folder;
   return errno_is_shortage(cause);

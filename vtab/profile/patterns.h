@@ -1,4 +1,4 @@
-/* The files that the path of merge=1 names. */
+/* With merge=1, a profile's path is a list of names and patterns. This finds the files that they match. */
 #pragma once
 
 #include <sys/types.h>

@@ -5,7 +5,7 @@
 #include "vtab/base/shortage.h"
 #include "vtab/base/thread_stack.h"
 
-/* What lasts across the stages of one call. */
+/* The state of one call of profile_build. */
 typedef struct {
   Profile *profile;
   Job *job;
@@ -195,7 +195,7 @@ static int build_all(const Build *build, unsigned wanted) {
     if (stages[i].may_need && stages[i].condition(profile)) TRY(build_all(build, stages[i].may_need));
     if (!(profile->ready >> i & 1)) TRY(build_stage(build, i));
     profile->ready |= 1U << i;
-    if (profile->ready & STAGE_STACKS) profile->ready |= STAGE_USER_STACKS; /* they serve as those too */
+    if (profile->ready & STAGE_STACKS) profile->ready |= STAGE_USER_STACKS; /* full stacks serve as user stacks too */
   }
   return SQLITE_OK;
 }
@@ -205,7 +205,7 @@ static int build_wanted(void *context) {
   return build_all(build, build->wanted);
 }
 
-/* These stages, and all that they always need. */
+/* Adds to `wanted` every stage that those stages always need. */
 static unsigned with_needs(unsigned wanted) {
   for (size_t i = COUNT_OF(stages); i-- > 0;) {
     if (wanted >> i & 1) wanted |= stages[i].needs;

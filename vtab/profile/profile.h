@@ -13,7 +13,8 @@
 #include "vtab/analysis/wait_sites.h"
 #include "vtab/profile/sources.h"
 
-/* A stage's comment names what it fills. profile.c lists what each needs, which always comes before it here. */
+/* Each stage's comment names what it fills. profile.c lists the stages that each needs, and those always come before it
+ * here. */
 typedef enum {
   STAGE_EVENTS = 1 << 0,           /* the model's description */
   STAGE_SAMPLES = 1 << 1,          /* the model's contents */
@@ -26,7 +27,7 @@ typedef enum {
   STAGE_SCHEDULING = 1 << 8,       /* `scheduling` */
   STAGE_STATES_BY_THREAD = 1 << 9, /* `states_by_thread` */
   STAGE_USER_STACKS = 1 << 10,     /* what profile_user_stacks gives */
-  STAGE_HEALTH = 1 << 11,          /* `frameless`; it also needs all else that health_check reads */
+  STAGE_HEALTH = 1 << 11,          /* `frameless`; it also needs every stage that health_check reads */
   STAGE_WAIT_SITES = 1 << 12,      /* `wait_sites` */
   STAGE_SYSCALLS = 1 << 13,        /* `syscalls` */
   STAGE_DATA_SYMBOLS = 1 << 14,    /* `data_symbols` */
@@ -37,7 +38,7 @@ typedef struct Profile {
   uint32_t references;
   int64_t serial;                   /* tells it from any profile attached before or after */
   unsigned ready;                   /* the stages that are built */
-  char *refusal;                    /* why no stage can be built, where that could not be said at ATTACH */
+  char *refusal;                    /* an error that ATTACH could not report, which every query then gives */
   const char *missing_disassembler; /* what to install, once perf_annotate has lacked it; or NULL */
   Options options;
   Sources sources;
@@ -51,7 +52,8 @@ typedef struct Profile {
   Symbols symbols;
   Lines lines;
   Stacks stacks;
-  Symbols user_symbols; /* these two lack the kernel's names, and are built only while those are put off */
+  /* These two lack the kernel's names. They are built only while the reading of those is put off. */
+  Symbols user_symbols;
   Stacks user_stacks;
   Scheduling scheduling;
   StatesByThread states_by_thread;
@@ -62,19 +64,20 @@ typedef struct Profile {
   CpuCounters cpu_counters;
 } Profile;
 
-/* NULL when out of memory; otherwise the caller holds the one reference, sets the options and then adds the sources. */
+/* Gives NULL when out of memory. The caller holds the only reference; it sets the options and then adds the sources. */
 Profile *profile_new(void);
 Profile *profile_retain(Profile *profile);
 void profile_release(Profile *profile);
 
-/* `wanted` is a set of Stage bits. One that fails leaves nothing behind, so a later call starts it afresh. */
+/* Builds the stages in `wanted`, a set of Stage bits. A stage that fails is undone, so a later call starts it
+ * afresh. */
 int profile_build(Profile *profile, unsigned wanted, Job *job);
 
-/* Runs work that reads binaries and is no stage, since its result is not kept. What it notes of the files is dropped.
- */
+/* Runs `work`, which reads binaries but is not a stage, since its result is not kept. Any problems that it notes with
+ * the files are dropped. */
 int profile_read_files(Profile *profile, int (*work)(void *context, const SymbolSources *), void *context, Job *job);
 
-/* Names an address of that sample's process or kernel. STAGE_SAMPLES must be built. */
+/* Names an address in the sample's process or kernel. STAGE_SAMPLES must be built. */
 int profile_name_address(Profile *profile, uint32_t sample, uint64_t address, AddressName *name, Job *job);
 
 /* Stacks in which the kernel's functions may lack their names, since /proc/kallsyms is slow to read. */

@@ -10,7 +10,8 @@
 #include "vtab/import/script/importer.h"
 #include "vtab/profile/patterns.h"
 
-/* The first that recognizes a file gets it, so the formats that are easiest to mistake come last. */
+/* The first importer that recognizes a file gets it, so the formats that other files most easily look like come
+ * last. */
 static const Importer *const importers[] = {
     &saved_importer, &perf_importer, &pprof_importer, &script_importer, &folded_importer,
 };
@@ -137,7 +138,7 @@ static int report_refusals(const Sources *sources, Builder *builder) {
   return SQLITE_OK;
 }
 
-/* Stops early if an importer passes over a file, since part of that may be in the model. */
+/* Stops early if an importer leaves a file out. Part of that file may be in the model, so sources_read starts again. */
 static int read_files(Sources *sources, const Import *import, SourceFile **own) {
   uint32_t readable = readable_count(sources);
   for (size_t i = 0; i < COUNT_OF(importers); i++) {
@@ -171,7 +172,8 @@ int sources_read(Sources *sources, Model *model, const Options *options, KernelL
     int rc = own ? read_files(sources, &(Import){&builder, options, readable > 1, lookahead, job}, own) : SQLITE_NOMEM;
     sqlite3_free(own);
     builder_free(&builder);
-    TRY(shortage_settle(job, name_passed_limit(model, rc, job))); /* now, since a released file cannot be read again */
+    /* Any failure must show now, since a file cannot be read again once it is released. */
+    TRY(shortage_settle(job, name_passed_limit(model, rc, job)));
   }
   for (uint32_t i = 0; i < sources->count; i++) {
     release_importer(&sources->items[i]);

@@ -7,7 +7,7 @@
 #define JIT_MARK "_[j]"
 #define MOST_WEIGHT 0x1p63L
 
-/* Rounding is worth a row of perf_health once it moves this share of the weight. */
+/* perf_health warns once rounding has moved more than this share of the weight. */
 #define NOTABLE_ROUNDING 0.01L
 
 enum { MOST_COLUMNS = 2 };
@@ -25,9 +25,9 @@ typedef struct {
   uint32_t context;
   uint16_t samplers[MOST_COLUMNS];
   long double owed[MOST_COLUMNS]; /* what rounding has left out so far */
-  long double total, moved;       /* of the weights, and by rounding */
-  uint64_t stacks, pairs;         /* the lines that were read, and those with two numbers */
-  uint64_t first_single;          /* the first line with only one */
+  long double total, moved;       /* the sum of the weights, and how much of it rounding moved */
+  uint64_t stacks, pairs;         /* the lines read, and those of them with a further number before the weight */
+  uint64_t first_single;          /* the number of the first line without one */
 } Reader;
 
 static int recognizes_head(const Head *head, bool *is_own) {
@@ -37,7 +37,8 @@ static int recognizes_head(const Head *head, bool *is_own) {
 
 static Text current_line(const TextLines *lines) { return (Text){lines->text, lines->length}; }
 
-/* A name may end in a number too, so there are two columns only if every line has two. */
+/* Counts the columns of weights. A name may end in a number too, so there are two only if every line has two
+ * numbers. */
 static int count_columns(TextLines *lines, uint32_t *columns) {
   for (*columns = 1;;) {
     TRY(lines_next(lines));
@@ -84,7 +85,7 @@ static int add_frame(Builder *builder, Text name, uint32_t *frame) {
   uint32_t mapping;
   TRY(strings_intern(strings, name.at, name.size, &function.name));
   bool is_resolved = trimmed(name).size && strcmp(function.name, UNKNOWN_NAME) != 0;
-  /* An unresolved frame is spelt as its module. */
+  /* An unresolved frame is shown as its module, so that must be [unknown] even for the kernel. */
   if (!is_resolved) TRY(strings_format(strings, &module.module, UNKNOWN_NAME));
   TRY(builder_find_named_mapping(builder, module, &mapping));
   return builder_find_named_frame(builder, mapping, 0, &function, is_resolved, frame);
@@ -108,7 +109,7 @@ static int find_callsite(Reader *reader, Text stack, uint32_t *leaf, uint32_t *c
   return SQLITE_OK;
 }
 
-/* What one line loses the next ones gain, so the sum is kept. */
+/* Rounds a weight to a whole period. The error is carried on to the next lines, so that the sum stays right. */
 static uint64_t round_weight(Reader *reader, uint32_t column, long double weight) {
   long double *owed = &reader->owed[column], period = floorl(weight);
   *owed += weight - period;
@@ -125,7 +126,7 @@ static int add_samples(Reader *reader, Text stack, const long double *weights) {
   Builder *builder = reader->builder;
   uint32_t leaf = NO_ID, callsite = NO_ID, sample;
   TRY(find_callsite(reader, stack, &leaf, &callsite));
-  /* Many tools leave the mark out, so its absence does not tell of user code. */
+  /* Many tools never write the kernel's mark, so a frame without it need not be user code. */
   CpuMode mode = leaf != NO_ID && frame_binary(builder->model, leaf)->is_kernel ? MODE_KERNEL : MODE_UNKNOWN;
   TRY(builder_add_samples(builder, reader->file->columns, reader->lines.input->path, &sample));
   for (uint32_t column = 0; column < reader->file->columns; column++, sample++) {

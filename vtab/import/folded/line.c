@@ -56,7 +56,8 @@ bool line_take_number(Text *line, long double *number) {
   return true;
 }
 
-/* Some tools end every stack with a semicolon. Only a second space after that is a frame, whose name is blank. */
+/* Some tools end every stack with a semicolon, which adds no frame. If two spaces follow the semicolon, the first of
+ * them is a frame with a blank name. */
 Text line_stack(Text line) {
   Text stack = trimmed(line);
   const char *end = stack.at + stack.size;

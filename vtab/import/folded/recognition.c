@@ -7,8 +7,8 @@ enum { ENOUGH_LINES = 1000 };
 typedef struct {
   uint32_t lines;
   uint32_t weighted; /* the lines that end in a weight */
-  uint32_t stacks;   /* of those, the ones with several frames */
-  uint32_t names;    /* and the ones with a lone function */
+  uint32_t stacks;   /* the weighted lines with several frames */
+  uint32_t names;    /* the weighted lines with a single function */
 } Evidence;
 
 static bool has_any(Text text, const char *characters) {
@@ -25,7 +25,7 @@ static bool is_text(Text line) {
   return true;
 }
 
-/* Prose, code and tables put a space after a semicolon. */
+/* Whether a semicolon joins two names. Prose, code and tables put a space or a quote after theirs. */
 static bool joins_frames(Text stack) {
   for (size_t i = 1; i + 1 < stack.size; i++) {
     if (stack.at[i] == ';' && !strchr(" \t\";", stack.at[i + 1])) return true;
@@ -33,13 +33,15 @@ static bool joins_frames(Text stack) {
   return false;
 }
 
-/* A function has spaces and commas only along with arguments or a place, as in "f(int, int)" and "f (a.py:3)". */
+/* Whether the text may be a function's name. A name has spaces and commas only if it also has arguments or a source
+ * line, as in "f(int, int)" and "f (a.py:3)". */
 static bool is_function(Text name) {
   if (!name.size || is_digit(*name.at) || strchr(":=,;-", name.at[name.size - 1])) return false;
   return !has_any(name, "\t\"") && (!has_any(name, " ,;") || (has_any(name, "(<") && has_any(name, ")>")));
 }
 
-/* A weight such as 1,234 counts, so that the error for it can name its line. */
+/* A malformed weight such as 1,234 is accepted here, so that the importer gets the file and its error names the
+ * line. */
 static bool take_weight(Text *line) {
   long double number;
   if (line_take_number(line, &number)) return true;
@@ -58,7 +60,8 @@ static void weigh_line(Evidence *evidence, Text line) {
   evidence->names += follows_space && is_function(line);
 }
 
-/* Some lines may be damaged, and get their error later. A file without any semicolon has to be flawless. */
+/* If some line joins frames, up to half of the lines may be damaged, and the importer reports those. Otherwise there is
+ * less evidence, so every line must be a function and a weight. */
 bool head_is_folded(const Head *head) {
   Evidence evidence = {0};
   const char *at = head->text, *end = at + head->size;

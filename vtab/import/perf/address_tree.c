@@ -3,11 +3,10 @@
 /* Most stacks differ from a known one only in this many steps. */
 enum { LIKELY_NEW = 5 };
 
-/* How many nodes ahead a parent is fetched from memory. Nodes are mostly placed in the order in which they were made.
- */
+/* How many nodes ahead to prefetch a parent. Nodes are mostly placed in the order in which they were made. */
 enum { AHEAD = 24 };
 
-/* A path's key is a sum over its steps, so that no step's hash waits for the one before. */
+/* A path's key is a sum over its steps, so that the CPU can hash all the steps in parallel. */
 int address_tree_plan(const AddressTree *tree, PlannedStack *stack) {
   const Step *steps = stack->steps.items;
   uint32_t count = stack->steps.count;
@@ -43,8 +42,8 @@ static bool is_followed_by(const AddressTree *tree, uint32_t node, Step step) {
   return follower->parent == node && follower->address == step.address && follower->mode == step.mode;
 }
 
-/* A new stack's nodes are made one after another, so one that directly follows its parent is found there and needs no
- * entry in the map. It gets one when a stack branches off from it, since more are then likely to. */
+/* A new stack's nodes get consecutive ids. A node whose id follows its parent's is therefore found by looking there,
+ * and needs no entry in the map. It gets an entry once a stack branches off from it, since more are then likely to. */
 int address_tree_add(AddressTree *tree, const PlannedStack *stack, uint32_t *node) {
   const Step *steps = stack->steps.items;
   const Key *paths = stack->paths.items;
@@ -66,8 +65,9 @@ int address_tree_steps(const AddressTree *tree, uint32_t node, Steps *steps) {
   return SQLITE_OK;
 }
 
-/* Sets the node's `callsite`, whose parent is given. Mappings tell the modes apart, so a stack that is wholly mapped
- * can come from this node alone, and its first callsite needs no search. */
+/* Sets the node's `callsite` to a child of the callsite `parent`. If all of a stack's addresses are mapped, no other
+ * node can give the same callsite, so the node's first callsite is new and needs no search. Otherwise it
+ * `may_exist`. */
 static int place_node(Builder *builder, AddressNode *node, uint32_t parent, uint32_t mapping, bool may_exist) {
   const Model *model = builder->model;
   uint32_t frame, callsite = parent;

@@ -1,4 +1,4 @@
-/* What the records say that is no sample but bears on trust in them. */
+/* Counts what makes the samples less trustworthy, such as lost or skipped records, and reports it in perf_health. */
 #pragma once
 
 #include "vtab/binary/sources.h"
@@ -15,17 +15,17 @@ typedef struct {
 
 typedef struct {
   int64_t throttles;
-  int64_t falls;                     /* counts whose totals went backwards */
-  Weight time_enabled, time_running; /* of the other counts */
+  int64_t falls;                     /* rows of perf_stat whose totals went backwards */
+  Weight time_enabled, time_running; /* summed over its other rows */
 } EventAnomalies;
 
-/* Of all the files together. Zero-initialise to start empty. */
+/* The anomalies of all the files together. Zero-initialise to start empty. */
 typedef struct {
   uint64_t samples, lost_records, lost_samples;
   ARRAY(EventAnomalies) events; /* by the model's id */
   ARRAY(Skipped) skipped;
   Map skipped_by_reason;
-  int64_t unknown_readings; /* of counters that their file does not describe */
+  int64_t unknown_readings; /* values of counters that their file does not describe */
   int64_t cut_off_cpu_stacks, unstored_stacks, stacks_in_servers;
   bool omits_cpus, has_switches;
   FileNotes notes;

@@ -17,7 +17,7 @@ static int open_archive(const SymbolSources *sources, const Binary *binary, int 
   return SQLITE_OK;
 }
 
-/* An archive may have any name, but it has no build id, and most other files can be told by theirs. */
+/* An archive may have any name. But it has no build id, and a name with ".so" rules out most other files. */
 static bool may_be_archive(const Binary *binary) {
   const char *name = path_base_name(binary->path);
   return *binary->path == '/' && !binary->build_id && binary->doubt < DOUBT_REPLACED && !text_ends_with(name, ".so") &&

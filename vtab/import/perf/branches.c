@@ -3,7 +3,8 @@
 #include "vtab/import/perf/format/sample.h"
 #include "vtab/model/branches.h"
 
-/* A branch does not say which mode its addresses belong to. `region` is that of the address before. */
+/* A branch does not say whether its addresses are the kernel's, so the process is tried first. `region` is that of the
+ * previous address, and mostly holds this one too. */
 static int frame_of_address(Builder *builder, const Context *context, uint64_t address, Region *region,
                             uint32_t *frame) {
   if (address < region->first || address > region->last) {

@@ -10,10 +10,10 @@ typedef struct {
   Buffer branches;
 } BranchReader;
 
-/* `entries` are as recorded. The branches hold places in `addresses` until they are settled. */
+/* Keeps the sample's branches. Until branches_settle, their `from` and `to` are indexes into `addresses`. */
 int branches_read(BranchReader *reader, Builder *builder, uint32_t row, Bytes entries);
 
-/* Once the samples from `first_row` on have their contexts, gives their branches frames. */
+/* Replaces those indexes with frames in the samples from `first_row` on, which must have their contexts. */
 int branches_settle(const BranchReader *reader, Builder *builder, uint32_t first_row);
 
 void branch_reader_free(BranchReader *reader);

@@ -33,7 +33,8 @@ int chain_join_deferred(const Survey *survey, uint32_t run, int32_t tid, Bytes *
   return SQLITE_OK;
 }
 
-/* Files from before perf 5.8 do not say. Haswell and Broadwell, the first to keep calls, keep fewer than later CPUs. */
+/* How many calls the CPU keeps. Files from before perf 5.8 do not say, so there the CPU's model decides: Haswell and
+ * Broadwell keep fewer than later CPUs. */
 static uint32_t lbr_depth(const HeaderFacts *facts) {
   static const char *const first_models[] = {"60,", "61,", "63,", "69,", "70,", "71,", "79,", "86,"};
   static const char family[] = "GenuineIntel,6,";
@@ -45,7 +46,8 @@ static uint32_t lbr_depth(const HeaderFacts *facts) {
   return USUAL_LBR_DEPTH;
 }
 
-/* The entries are the open calls: the newest one's target, then where each was made. */
+/* The entries are the calls that have not returned. The chain is the newest call's target, and then each call's
+ * address. */
 static int append_open_calls(Buffer *chain, const Recording *recording, Bytes entries, StackFlaws *flaws) {
   bool swap = entries.swap;
   uint32_t count = 0;

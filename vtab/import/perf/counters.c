@@ -13,7 +13,7 @@ static Counter counter_here(Whereabouts at, uint32_t event) {
   return (Counter){event, at.cpu, at.per_thread || at.cpu == NO_ID ? at.utid : NO_ID};
 }
 
-/* A counter without an id is one per CPU, or failing that per thread. */
+/* Without the kernel's id, an event has one counter for each CPU, or for each thread if no CPU was recorded. */
 static int find_by_place(CounterReader *reader, Whereabouts at, uint32_t event, uint32_t *id) {
   Counter counter = counter_here(at, event);
   Key key = {((uint64_t)counter.cpu << 32 | counter.utid) ^ hash_mix(at.run), event};

@@ -19,10 +19,10 @@ typedef struct {
   Buffer readings;
 } CounterReader;
 
-/* Gives the sample its readings, which hold places in `names` until they are settled. */
+/* Keeps the sample's readings. Until counters_settle, each value's `counter` is an index into `names`. */
 int counters_read(CounterReader *reader, const Recording *recording, const Sample *sample, uint32_t row);
 
-/* Once the samples from `first_row` on have their contexts, adds their counters to the model. */
+/* Adds the counters of the samples from `first_row` on to the model. Those samples must have their contexts. */
 int counters_settle(CounterReader *reader, uint32_t first_row);
 
 void counter_reader_free(CounterReader *reader);

@@ -66,7 +66,8 @@ static int note_totals(CountReader *reader, const Record *record, Bytes *body, J
   return SQLITE_OK;
 }
 
-/* Before 5.17, perf wrote a CPU's place in the map instead of its number. A pipe has no version. */
+/* Before 5.17, perf wrote a CPU's place (its index in the CPU map) instead of its number. A pipe does not give the
+ * version. */
 static bool may_have_places(const Recording *recording) {
   if (!recording->facts.perf_version) return true;
   char *end;
@@ -78,7 +79,8 @@ static Bytes map_of(const CountReader *reader, const CountedEvent *event) {
   return event->cpus.left ? event->cpus : reader->cpus;
 }
 
-/* Distributions mend old versions, so the first round decides: places run from 0 to the end of the map. */
+/* Distributions patch old versions of perf, so the first round decides: the numbers are places if they run from 0 to
+ * exactly the end of the map. */
 static void turn_places_into_cpus(CountReader *reader) {
   CountedTrack *tracks = reader->tracks.items;
   for (uint32_t i = 0; i < reader->tracks.count; i++) {
@@ -108,7 +110,8 @@ static bool lacks_times(const CountReader *reader, const RecordedEvent *event) {
   return reader->was_unscaled && !(event->attr.read_format & READ_TIME_RUNNING);
 }
 
-/* An interval is corrected by its own times, since a counter's share of the hardware changes. */
+/* Corrects a count for multiplexing. Each interval uses its own times, since a counter's share of the hardware
+ * changes. */
 static double corrected(const Count *count) {
   if (!count->time_running) return NAN;
   if (count->time_running >= count->time_enabled) return (double)count->raw_value;
@@ -147,7 +150,8 @@ static int add_count(CountReader *reader, CountedTrack *track, int64_t time) {
   return builder_append_chunked(reader->builder, counts, count);
 }
 
-/* perf reads the counters once more after the last interval, and prints nothing of that. No round ends those totals. */
+/* Only the end of a round turns totals into Counts. That leaves out perf's reading after the last interval, which has
+ * no round, and which perf does not print either. */
 static int end_round(CountReader *reader, const Record *record, Bytes *body, Job *job) {
   bytes_skip(body, 8); /* whether it is the final one */
   int64_t time = (int64_t)bytes_u64(body);

@@ -1,4 +1,5 @@
-/* The records of perf stat record. They hold running totals, whose increases from round to round become Counts. */
+/* Reads the records of perf stat record. They hold running totals, which perf reads in rounds, one for each interval. A
+ * counter's increase from one round to the next becomes a Count. */
 #pragma once
 
 #include "vtab/import/perf/anomalies.h"
@@ -17,13 +18,13 @@ typedef struct {
 } CountedTrack;
 
 typedef struct {
-  Bytes cpus; /* its own CPU map; empty if the file's holds */
+  Bytes cpus; /* the event's own CPU map; empty if the file's applies */
   uint32_t highest_cpu;
-  bool has_cpu_0, has_places; /* the second says that its records give places in the map rather than CPUs */
+  bool has_cpu_0, has_places; /* `has_places`: its records give indexes into the map instead of CPUs */
   bool was_opened, was_enabled, was_counted;
 } CountedEvent;
 
-/* Of one file. Start with only the first three set. */
+/* Reads one file's counts. Start with only `recording`, `builder` and `anomalies` set. */
 typedef struct {
   Recording *recording;
   Builder *builder;
@@ -38,7 +39,7 @@ typedef struct {
   bool has_round, was_unscaled;
 } CountReader;
 
-/* For the records from THREAD_MAP to EVENT_UPDATE of a recording that `is_counting`. */
+/* Takes a record of a type from THREAD_MAP to EVENT_UPDATE, in a recording that `is_counting`. */
 int counts_note(CountReader *reader, const Record *record, Job *job);
 
 /* Adds findings for the events that the file has no value of. */

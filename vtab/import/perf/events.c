@@ -21,8 +21,8 @@ double event_scale(const RecordedEvent *event) {
   return (event->scale ? event->scale : 1) * MAX(nanoseconds_in(event->unit), 1);
 }
 
-/* Counts must not be added to the periods of samples when files are merged, so a counted event is not the sampled one.
- * duration_time and its kin all pose as the dummy event, and only their names differ. */
+/* A counted event gets another identity than the sampled one, so that a merge never adds counts to periods. perf stores
+ * duration_time, user_time and system_time all as the dummy event, so those are known by their names. */
 static int describe_counted(Strings *strings, const RecordedEvent *recorded, Event *event) {
   bool is_dummy = event_is_dummy(recorded->attr.type, recorded->attr.config);
   if (recorded->unit && *recorded->unit) {
@@ -63,7 +63,8 @@ static int describe_event(const Recording *recording, const RecordedEvent *recor
   return recording->is_counting ? describe_counted(recording->strings, recorded, event) : SQLITE_OK;
 }
 
-/* Where a file does not describe groups, a follower is known by coming after its leader and taking no samples. */
+/* Marks the events whose values samples hold: each that samples with SAMPLE_READ, and the other members of its group.
+ * If the file does not describe groups, a member is known by coming after its leader and taking no samples. */
 static void mark_read_events(const Recording *recording, Events *events) {
   const RecordedEvent *reader = NULL;
   for (uint32_t i = 0; i < recording->events.count; i++) {
@@ -90,7 +91,7 @@ static bool is_off_cpu(const RecordedEvent *event) {
          text_starts_with(event->name, "offcpu-time");
 }
 
-/* How an event's samples are laid out also depends on its name, and on the others of its group. */
+/* The layout of an event's samples depends not only on its attr, but also on its name and on the rest of its group. */
 static void settle_layouts(Recording *recording) {
   RecordedEvent *events = recording->events.items;
   for (uint32_t first = 0, end = 0; first < recording->events.count; first = end) {

@@ -1,6 +1,7 @@
 #include "vtab/import/perf/hiperf_chains.h"
 
-/* A part of a chain reaches from one marker to the next. */
+/* The rewriting of one chain. A part reaches from one marker to the next, and is foreign if it ran in another
+ * process. */
 typedef struct {
   Sample *sample;
   Buffer *chain;
@@ -22,7 +23,7 @@ static int add_entry(Rewrite *rewrite, uint64_t entry) {
   bool was_user = rewrite->is_user;
   rewrite->is_user = (int64_t)entry == CONTEXT_USER;
   rewrite->is_foreign = next_part_is_foreign(sample) && rewrite->is_user;
-  /* A second user marker does not mean that the address after it was interrupted. */
+  /* A second user marker is dropped. It would make the next address look interrupted, though it is a return address. */
   if (!was_user || !rewrite->is_user) TRY(chain_append(rewrite->chain, entry, swap));
   if (!rewrite->is_foreign) return SQLITE_OK;
   rewrite->has_foreign_part = true;

@@ -8,7 +8,7 @@
 /* With more threads than this, the batches would only wait to be appended. */
 enum { MOST_READERS = 4 };
 
-/* How many samples ahead a stack's place in the store is fetched from memory. */
+/* How many samples ahead to prefetch a stack's entry in the store. */
 enum { AHEAD = 16 };
 
 static int plan_events(Intake *intake) {
@@ -144,7 +144,7 @@ static inline int keep_sample(Keeper *keeper, const ScannedSample *scanned, cons
   if (origin->time != NO_VALUE) file->first_ts = MIN(file->first_ts, origin->time);
   file->last_ts = MAX(file->last_ts, origin->time);
   file->has_kernel_samples |= scanned->mode == MODE_KERNEL;
-  /* A sum comes after every change, so that it has the final names and mappings. */
+  /* A sum of off-CPU time is ordered after every change, so that it gets the final names and mappings. */
   builder_set_moment(builder, row, scanned->is_sum ? INT64_MAX : survey_order_of(intake->survey, origin->time),
                      recent->sampled);
   builder_set_source(builder, row, (uint16_t)origin->event, origin->cpu, scanned->mode);
@@ -176,7 +176,8 @@ static int keep_batch(void *context, const Chore *chore) {
   return SQLITE_OK;
 }
 
-/* Replaces each sample's event with its sampler, and drops the payloads that have no format to be read by. */
+/* Until now each sample's `sampler` has held its event's index in the file. This puts the real sampler there, and drops
+ * the payloads of tracepoints whose format the file lacks. */
 static int give_samplers(const Recording *recording, Builder *builder, uint32_t first_row) {
   const Samples *samples = &builder->model->samples;
   bool is_needed = false;

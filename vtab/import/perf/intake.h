@@ -1,9 +1,10 @@
-/* The one pass over a file's records. Several threads read and parse batches of them. The calling thread takes those
- * in file order, appends the samples to the model and gives the other records to the survey.
+/* The first pass over a file's records, and for most files the only one. Several threads read and parse batches of
+ * records. The calling thread takes the batches in file order, appends the samples to the model, and gives the other
+ * records to the survey.
  *
- * The samples are not finished yet. Until timeline_replay, `context` is a place in the survey's `sampled`, and `ts` is
- * the time that orders the sample. Until stack_store_settle, `callsite` is a number in the store, or NO_ID for a stack
- * that is still to be unwound. */
+ * The samples are not finished yet. Until timeline_replay, `context` is an index into the survey's `sampled`, and `ts`
+ * is the time by which the sample is ordered. Until stack_store_settle, `callsite` is a stack's number in the store, or
+ * NO_ID for a stack that is still to be unwound. */
 #pragma once
 
 #include "vtab/base/pool.h"
@@ -21,11 +22,12 @@ typedef struct {
   bool rewrites_chain; /* the recorded chain may not be the one to keep */
 } SamplePlan;
 
+/* The fields that most samples need, which any thread may parse ahead of the appending. */
 typedef struct {
   Origin origin;
   uint64_t period;
   const uint8_t *raw;
-  Key stack; /* unless the plan rewrites it */
+  Key stack; /* the stack's key, unless the plan `rewrites_chain` */
   uint32_t raw_size;
   uint8_t result, mode;
   bool is_sum;
@@ -34,11 +36,11 @@ typedef struct {
 /* A batch on its way to the model. */
 typedef struct {
   RecordBatch batch;
-  ARRAY(ScannedSample) samples; /* for each record of that type */
+  ARRAY(ScannedSample) samples; /* one for each SAMPLE record of the batch */
   uint32_t parsed;
 } Tray;
 
-/* Start with only the first four set. */
+/* Start with only `survey`, `reader`, `stacks` and `counters` set. */
 typedef struct {
   Survey *survey;
   RecordReader *reader;
@@ -56,6 +58,7 @@ typedef struct {
 /* Adds a file. Its input must be open. */
 int intake_file(Intake *intake, Recording *recording);
 
+/* An unfinished sample's index into the survey's `sampled`. */
 static inline uint32_t intake_sampled(const Model *model, uint32_t row) {
   return *chunked_at(&model->samples.context, row);
 }

@@ -9,7 +9,7 @@ typedef struct {
   int64_t first_ts; /* of the run's samples */
   Map mappers;      /* from a dump's path and a pid to the first change that maps it there */
   Map parents;      /* from a pid to the change that forked it */
-  Map writers;      /* the pids that map a dump of their own name */
+  Map writers;      /* the pids that map a dump named after themselves */
 
   /* The dump at hand. */
   OrderedChange mapped;
@@ -30,7 +30,8 @@ static int64_t time_of_code(const Recording *recording, const JitCode *code) {
   return is_known && time <= INT64_MAX ? (int64_t)time : NO_VALUE;
 }
 
-/* A child may go on writing to its parent's file. In another pid namespace, the pids in a dump tell nothing. */
+/* A forked child may go on writing to its parent's dump. If the dump's name does not have the mapping process's pid,
+ * the process is in another pid namespace, and the pids in the dump mean nothing here. */
 static bool is_of_other_process(const DumpReader *reader, const JitCode *code) {
   const TaskChange *mapped = &reader->mapped.change;
   return code->pid != mapped->pid && jit_dump_pid(mapped->name) == mapped->pid &&
@@ -49,7 +50,8 @@ static int add_code(void *context, const JitCode *code) {
     TRY(sources_note(survey->sources, path, code->counts_cycles ? PROBLEM_JIT_CYCLES : PROBLEM_JIT_CLOCK));
   }
   if (reader->is_inherited && code->pid != pid) {
-    /* The fork came before the recording, and the child's own code goes over what it inherited. */
+    /* This is the parent's code, and the fork came before the recording. The child gets only what is older than the
+     * first sample, and its own code is laid over that. */
     if (time >= reader->first_ts || code->pid != jit_dump_pid(path)) return SQLITE_OK;
     time = NO_VALUE;
   } else if (is_of_other_process(reader, code)) {

@@ -29,7 +29,7 @@ void link_mender_init(LinkMender *mender, Builder *builder, UnwindStore *binarie
   mender->uses.files.job = builder->job;
 }
 
-/* NO_ID where no code can be. */
+/* The binary at a user address; NO_ID if no executable code is mapped there. */
 static uint32_t binary_at(const LinkMender *mender, uint64_t address) {
   const Model *model = mender->code.model;
   uint32_t mapping_id = model_find(model, &mender->code.context, MODE_USER, address).mapping;
@@ -38,7 +38,8 @@ static uint32_t binary_at(const LinkMender *mender, uint64_t address) {
   return mapping_may_run(mapping, &model->binaries.items[mapping->binary]) ? mapping->binary : NO_ID;
 }
 
-/* A kernel with narrower addresses leaves more bits to the signature. */
+/* Strips the signature of pointer authentication. Its width depends on how the kernel was built, so this tries each
+ * width of address until one points into code. */
 static uint64_t without_signature(const LinkMender *mender, uint64_t link) {
   static const int widths[] = {ARM_ADDRESS_BITS, 47, 42, 39};
   for (size_t i = 0; i < COUNT_OF(widths); i++) {
@@ -60,7 +61,8 @@ static int follows_call(LinkMender *mender, uint64_t link, bool *result) {
   return SQLITE_OK;
 }
 
-/* Where neither unwind data nor the way to a return tells. */
+/* Judges the link register by the call before it. This is for code where neither the unwind data nor the instructions
+ * up to a return show how the register is used. */
 static int is_evidently_caller(LinkMender *mender, uint64_t pc, uint64_t link, bool *result) {
   if (is_in_other_binary(mender, pc, link)) return follows_call(mender, link, result);
   Reach reach;
@@ -69,7 +71,8 @@ static int is_evidently_caller(LinkMender *mender, uint64_t pc, uint64_t link, b
   return SQLITE_OK;
 }
 
-/* `next` is the chain's address after `pc`, or 0. */
+/* Sets *is_missing if the link register holds a caller that the chain lacks. `next` follows `pc` in the chain, or is
+ * 0. */
 static int check_arm_link(LinkMender *mender, uint64_t pc, uint64_t link, uint64_t next, bool *is_missing,
                           StackFlaws *flaws) {
   LinkUse use;
@@ -95,7 +98,7 @@ static int check_arm_link(LinkMender *mender, uint64_t pc, uint64_t link, uint64
 
 static int append_bytes(LinkMender *mender, Bytes bytes) { return buffer_append(&mender->chain, bytes.at, bytes.left); }
 
-/* `frames` are the user's, which start where the program was interrupted. */
+/* `frames` are the user frames, of which the first is the address where the program was interrupted. */
 static int mend_arm_frames(LinkMender *mender, const RawStack *stack, Bytes frames, StackFlaws *flaws) {
   uint64_t pc = bytes_u64(&frames);
   TRY(chain_append(&mender->chain, pc, frames.swap));
@@ -113,8 +116,9 @@ static int mend_arm_frames(LinkMender *mender, const RawStack *stack, Bytes fram
   return append_bytes(mender, frames);
 }
 
-/* After the pc come the link register and the place in the frame where a function saves it. The caller is one of them,
- * or before a frame is made the first, with its own caller second. */
+/* POWER's chain has the pc, the link register, and then the slot of the stack frame in which a function saves that
+ * register. The caller is one of those two. Before the function has made its frame, the link register is the caller and
+ * the slot is the caller's caller. */
 static int mend_power_frames(LinkMender *mender, Bytes frames, StackFlaws *flaws) {
   if (frames.left < 16) return append_bytes(mender, frames);
   uint64_t pc = bytes_u64(&frames), link = bytes_u64(&frames);
@@ -134,7 +138,7 @@ static int mend_power_frames(LinkMender *mender, Bytes frames, StackFlaws *flaws
   return append_bytes(mender, frames);
 }
 
-/* Of its own link register and the saved one, POWER's kernel writes a 0 for what it sees to be no caller. */
+/* In the kernel's frames, POWER writes 0 for a link register or a saved one that it knows is not a caller. */
 static int append_without_zeros(LinkMender *mender, Bytes frames) {
   while (frames.left) {
     uint64_t address = bytes_u64(&frames);
@@ -143,7 +147,7 @@ static int append_without_zeros(LinkMender *mender, Bytes frames) {
   return SQLITE_OK;
 }
 
-/* The addresses up to the next marker. */
+/* Takes the addresses up to the next marker. */
 static Bytes take_frames(Bytes *chain) {
   size_t count = 0;
   while (8 * count < chain->left && load_u64(chain->at + 8 * count, chain->swap) < (uint64_t)CONTEXT_FIRST) count++;

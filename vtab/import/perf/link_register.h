@@ -1,5 +1,6 @@
-/* On AArch64 and POWER a call leaves its return address in a register, which the kernel cannot tell from a stale one.
- * AArch64's chains leave it out, and so lack the caller of a function without a frame. POWER's always have it. */
+/* Mends the chains of frame pointers on AArch64 and POWER. There a call leaves its return address in the link register,
+ * and the kernel cannot tell whether that value is still current. AArch64's chains leave the register out, so they lack
+ * the caller of a function that has no frame. POWER's always include it, so they may have a false caller. */
 #pragma once
 
 #include "vtab/binary/unwind/link_use.h"
@@ -10,7 +11,7 @@
 /* How the chains of an event that follows frame pointers treat the link register. */
 Linkage linkage_of_event(const Recording *recording, const RecordedEvent *event);
 
-/* Gives a stack whose `linkage` is its event's the register that the sample holds. */
+/* Copies the sample's link register into a stack whose `linkage` is LINKAGE_ARM. */
 void link_register_take(const Attr *attr, const Sample *sample, RawStack *stack);
 
 typedef struct {
@@ -21,7 +22,7 @@ typedef struct {
 
 void link_mender_init(LinkMender *mender, Builder *builder, UnwindStore *binaries);
 
-/* The stack's new chain is valid until the next call. Adds to *flaws. */
+/* Gives the stack a mended chain, which is valid until the next call. Adds to *flaws. */
 int link_mender_mend(LinkMender *mender, RawStack *stack, StackFlaws *flaws);
 
 void link_mender_free(LinkMender *mender);

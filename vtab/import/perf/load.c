@@ -7,7 +7,7 @@
 #include "vtab/import/perf/unwinding.h"
 
 typedef struct {
-  Unwinding unwinding; /* first, since it is aligned to the CPU's cache */
+  Unwinding unwinding; /* first, since it is aligned to a cache line */
   const Import *import;
   Builder *builder;
   SymbolSources sources;
@@ -17,7 +17,7 @@ typedef struct {
   Intake intake;
   IdColumn order; /* the samples' ids, run by run in time order */
 
-  /* Of the family at hand. */
+  /* These two are for the family of files at hand; see runs.h. */
   Survey survey;
   CounterReader counters;
 } Loader;
@@ -27,7 +27,8 @@ static void rewind_family(Loader *loader, Recording **family, uint32_t count, co
   records_begin(&loader->reader, family, count, activity);
 }
 
-/* Data that goes on from a missing file may yield false records before that shows. Salvaging must keep none of them. */
+/* Compressed data that continues a missing file may yield false records before the fault shows. Salvaging must keep
+ * none of them, so a pass beforehand marks such files. */
 static int find_cut_off_files(Loader *loader, Recording **family, uint32_t count) {
   Job *job = loader->import->job;
   rewind_family(loader, family, count, "checking files");
@@ -40,7 +41,8 @@ static int find_cut_off_files(Loader *loader, Recording **family, uint32_t count
   return SQLITE_OK;
 }
 
-/* The kernel's symbols are read while the samples are ordered and their stacks settled, which take one thread only. */
+/* Starts to read the kernel's symbols on another thread, since ordering the samples and settling their stacks use only
+ * one. */
 static int look_ahead(Loader *loader, const SurveyedFile *file) {
   Host host;
   if (!loader->import->lookahead || !file->has_kernel_samples || !file->kernel.name) return SQLITE_OK;
@@ -92,7 +94,7 @@ static int load_family(Loader *loader, Recording **family, uint32_t count, bool 
   uint32_t first_row = samples->count;
   TRY(read_family(loader, family, count));
   loader->anomalies.samples += samples->count - first_row;
-  if (is_last) intake_trim(&loader->intake); /* before the peak */
+  if (is_last) intake_trim(&loader->intake); /* before memory use peaks */
   if (is_last) TRY(stack_store_trim(&loader->stacks));
   for (uint32_t first = 0, size; first < count; first += size) {
     size = run_size(&survey->files.items[first], count - first);

@@ -1,5 +1,6 @@
-/* Reads recordings into the model: a survey, a replay in time order, then a second pass that fills the columns. Reading
- * twice costs far less than holding records back until their turn, in time and in memory. */
+/* Reads the contents of recordings into the model. One pass over the records appends the samples (intake.h), a replay
+ * in time order gives them their contexts (timeline.h), and then their stacks become callsites (stack_store.h). Only
+ * samples with copies of the stack need a second pass (unwinding.h). */
 #pragma once
 
 #include "vtab/import/importer.h"

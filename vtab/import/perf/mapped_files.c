@@ -9,7 +9,8 @@
 #define CLOCK_TOLERANCE (60000 * MILLISECOND) /* for perf's clock to drift, and for perf to finish its file */
 #define FILE_TIME_LAG (10 * MILLISECOND)
 
-/* perf's times count from the boot, and it finishes a file after the last of them. */
+/* Relates a recording's times to those of files. perf's times count from the boot, and perf finishes its file just
+ * after the last of them. So the file's modification time gives the time of the boot. */
 typedef struct RecordingClock {
   int64_t first_ts;
   int64_t boot;     /* Unix nanoseconds, a little too late; NO_VALUE unless it is this machine's last boot */
@@ -28,7 +29,8 @@ static int64_t now_on(clockid_t clock) {
   return nanoseconds_of(now);
 }
 
-/* perf makes its file before it records. One that was made and written in less time is a later copy. */
+/* perf creates its file before it records. A file that was created and written in much less time than the recording
+ * lasted is therefore a later copy. */
 static bool is_later_copy(const Input *input, int64_t duration) {
   struct statx status;
   if (statx(AT_FDCWD, input->path, 0, STATX_BTIME, &status) || !(status.stx_mask & STATX_BTIME)) return false;
@@ -37,7 +39,8 @@ static bool is_later_copy(const Input *input, int64_t duration) {
   return writing_time >= 0 && writing_time < duration / 2;
 }
 
-/* Inodes and file times mean nothing on another machine, and clones of one share its name. */
+/* The clock's `boot` is set only for a recording of this machine's current boot, since inodes and file times mean
+ * nothing elsewhere. The host's name is not enough to show that, since clones of a machine share it. */
 static RecordingClock clock_of(const Survey *survey, const SurveyedFile *file, const Host *host) {
   const Input *input = file->recording->input;
   int64_t last_ts = MAX(file->last_ts, 0), written_at = nanoseconds_of(input->status.st_mtim);
@@ -55,6 +58,7 @@ static RecordingClock clock_of(const Survey *survey, const SurveyedFile *file, c
   return clock;
 }
 
+/* The Unix time by which the file had been mapped; INT64_MAX if that cannot be told. */
 static int64_t mapped_by(const MappedFiles *mapped, const Recording *recording, const TaskChange *change) {
   const RecordingClock *clock = &mapped->clocks.items[map_get(&mapped->clock_by_recording, key_of_pointer(recording))];
   if (clock->boot == NO_VALUE || change->time < 0) return INT64_MAX;
@@ -166,6 +170,7 @@ int mapped_files_survey(MappedFiles *mapped, const Survey *survey, const Surveye
   return SQLITE_OK;
 }
 
+/* Gives the binary what path_identify_files found out about the file that this change mapped. */
 static void apply_verdict(const MappedFiles *mapped, const Recording *recording, const TaskChange *change,
                           Binary *binary) {
   uint32_t path = map_get(&mapped->path_by_name, key_of_path(recording, change->name));

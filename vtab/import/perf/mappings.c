@@ -33,7 +33,8 @@ bool change_maps_kernel(const TaskChange *change) {
   return change->mode == MODE_KERNEL && change->kind == CHANGE_MAP && text_starts_with(change->name, KERNEL_NAME);
 }
 
-/* The kernel's name ends with that of a symbol, and `pgoff` is where that was; 0 if the kernel hid it. */
+/* The kernel's mapping is named like "[kernel.kallsyms]_text". Its `pgoff` is the address of that last symbol, or 0 if
+ * the kernel hid its addresses. */
 int host_describe(const Mapper *mapper, const Recording *recording, const TaskChange *kernel, Host *host) {
   const char *path;
   TRY(strings_intern(recording->strings, KERNEL_NAME, SIZE_MAX, &path));

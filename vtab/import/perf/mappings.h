@@ -1,4 +1,4 @@
-/* Turns MMAP records and their kin into binaries and mappings. */
+/* Turns the changes that map something (MMAP and KSYMBOL records, and JIT code) into binaries and mappings. */
 #pragma once
 
 #include "vtab/import/perf/mapped_files.h"
@@ -11,13 +11,13 @@ typedef struct {
   const Host *host;
   ARRAY(const char *) build_ids; /* of all its files, since each lists only the binaries that it has samples in */
   Map build_id_by_path;
-  Runtimes runtimes; /* the caller starts these once the run has begun */
-  MappedFiles files; /* the same */
+  Runtimes runtimes; /* the caller starts these two once the run has begun */
+  MappedFiles files;
 } Mapper;
 
 bool change_maps_kernel(const TaskChange *change);
 
-/* `kernel` is the change that maps it, or has a NULL name. */
+/* Describes the recording's machine. `kernel` is the change that maps the kernel; its name is NULL if there is none. */
 int host_describe(const Mapper *mapper, const Recording *recording, const TaskChange *kernel, Host *host);
 
 int mapper_add_build_ids(Mapper *mapper, const Recording *recording);

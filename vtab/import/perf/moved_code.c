@@ -16,7 +16,7 @@ static bool continues(const Mapping *mapping, const Mapping *next) {
   return next && next->binary == mapping->binary && next->start - next->offset == mapping->start - mapping->offset;
 }
 
-/* The first mapping of some programs spans all their segments, so the file has the last word if it is at hand. */
+/* The first mapping of some programs spans all their segments, so the file, if it is at hand, decides what is code. */
 static int take_if_code(MovedCode *moved, Mapping candidate, Mapping *code) {
   FilePart part;
   TRY(file_parts_find(&moved->parts, moved->sources, binary_of(moved, &candidate), &candidate, &part));
@@ -24,8 +24,8 @@ static int take_if_code(MovedCode *moved, Mapping candidate, Mapping *code) {
   return SQLITE_OK;
 }
 
-/* No record tells of an unmapping, so memory over a library's code may be what came after dlclose. A program cannot be
- * closed. For a library, it takes just the huge pages that fit in its code. */
+/* No record reports an unmapping, so memory over a library's code may just be reusing the addresses after dlclose. It
+ * counts as moved code only if it is exactly the huge pages that fit in the code. The main program is never closed. */
 static bool can_have_moved(const MovedCode *moved, const Mover *mover, const Mapping *code, const Mapping *memory) {
   const Binary *binary = binary_of(moved, code);
   if (binary->kind != BINARY_FILE || (code->protection && !(code->protection & PROTECTION_EXECUTE))) return false;
@@ -54,7 +54,8 @@ static bool fills_pages(uint64_t size, uint64_t room) {
   return false;
 }
 
-/* The copy is the one piece of memory that can run, cannot be written, and has just the builtins' size. */
+/* V8's copy of its builtins is the one piece of memory that is executable, is not writable, and has exactly their
+ * size. */
 static int find_builtins(MovedCode *moved, Mover *mover, const Mapping *memory, Mapping *code) {
   uint64_t size = memory->end - memory->start;
   if (mapping_is_empty(&mover->v8) || memory->protection & PROTECTION_WRITE || size < FEWEST_BUILTINS ||

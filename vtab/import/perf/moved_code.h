@@ -1,11 +1,12 @@
-/* Recognises anonymous memory that holds a copy of a file's code: mostly huge pages at the code's own address. */
+/* Recognises anonymous memory that holds a copy of a file's code. Mostly a program has moved its code to huge pages at
+ * the same address. V8 also copies its builtins to another address. */
 #pragma once
 
 #include "vtab/binary/jit_image.h"
 #include "vtab/binary/v8_builtins.h"
 #include "vtab/model/model.h"
 
-/* Start with only the first two set. */
+/* Start with only `model` and `sources` set. */
 typedef struct {
   const Model *model;
   const SymbolSources *sources;
@@ -17,8 +18,8 @@ typedef struct {
 /* What a process has done since its last exec. Zero-initialise. */
 typedef struct {
   const char *program; /* the path of the first code that it mapped */
-  Mapping emptied;     /* of a file's code, over which it has mapped memory that cannot run yet */
-  Mapping v8;          /* of the file whose builtins it may yet copy, or empty */
+  Mapping emptied;     /* a file's code that it has replaced with memory that is not executable yet */
+  Mapping v8;          /* the file whose V8 builtins it may yet copy; or empty */
 } Mover;
 
 static inline bool mapping_is_empty(const Mapping *mapping) { return mapping->start >= mapping->end; }
@@ -30,13 +31,14 @@ static inline Mapping mapping_between(Mapping mapping, uint64_t start, uint64_t 
   return mapping;
 }
 
-/* These take the process's `space`, and set *code to the part of a file that the memory holds, or leave it empty. */
+/* These two take the process's `space`. They set *code to the part of a file that the memory holds, or leave it
+ * empty. */
 
-/* For memory that is about to be mapped. */
+/* Call this before anonymous memory is mapped. */
 int moved_code_find(MovedCode *moved, Mover *mover, uint32_t space, const Mapping *memory, bool is_data, Mapping *code);
 
-/* For a file's code that has just been mapped at `start`. In a process that moved code before the recording, the memory
- * is listed between what is left of it. */
+/* Call this after a file's code has been mapped at `start`. If a process moved its code before the recording, perf
+ * lists the anonymous memory between the two remaining pieces of the file. */
 int moved_code_note_file(MovedCode *moved, Mover *mover, uint32_t space, uint64_t start, bool was_there, Mapping *code);
 
 void moved_code_free(MovedCode *moved);

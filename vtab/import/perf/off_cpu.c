@@ -14,7 +14,7 @@ static int learn_tasks(const Survey *survey, const SurveyedFile *file, Map *know
   return SQLITE_OK;
 }
 
-/* To know the thread counts for more than to know its process. */
+/* A known thread is stronger evidence than a known process. */
 static int evidence_for(const Map *known, int32_t pid, int32_t tid) {
   return 2 * (map_get(known, key_of_ids(pid, tid)) != NO_ID) + (map_get(known, key_of_ids(pid, pid)) != NO_ID);
 }

@@ -8,5 +8,6 @@ enum { MOST_OFF_CPU_FRAMES = 32 };
 /* The chain has a marker before its frames. */
 static inline bool off_cpu_stack_is_cut(const Sample *sample) { return sample->chain.left / 8 > MOST_OFF_CPU_FRAMES; }
 
-/* Puts each pid and tid of the file that may be swapped in the order that names a known thread. */
+/* Some versions of perf swap the pid and the tid of these samples. This swaps them back where that names a known
+ * thread. */
 int off_cpu_mend_ids(Survey *survey, const SurveyedFile *file);

@@ -21,8 +21,9 @@ static CpuMode mode_of_marker(int64_t marker) {
   }
 }
 
-/* Fills `steps`, which has room. Each mode's first entry is where it was interrupted; the others are return
- * addresses, and the byte before one is in the call, which may be the last instruction of its function. */
+/* Fills `steps`, which must have room, and gives their number. The first entry of each mode is where the code was
+ * interrupted. The others are return addresses, and are moved back by one byte into the call, since a call may be the
+ * last instruction of its function. */
 static uint32_t decode_chain(const RawStack *stack, Step *steps) {
   CpuMode mode = stack->mode;
   bool is_return = false;
@@ -59,8 +60,8 @@ bool raw_stack_needs_context(const RawStack *stack) {
   return false;
 }
 
-/* Some CPUs give a precise sample the mode in which the interrupt arrived. Its ip is then in the other half of the
- * address space than the chain's start, and mapped there. */
+/* Some CPUs give a precise sample the mode in which the interrupt arrived, not the mode of its ip. That shows when the
+ * ip is in the other half of the address space from the chain's start, and is mapped there. */
 static CpuMode mode_of_ip(const Model *model, const RawStack *stack, const Step *first) {
   bool is_high = stack->ip >> 63;
   if (!stack->context || first->mode != stack->mode || is_high == first->address >> 63) return stack->mode;
@@ -69,7 +70,7 @@ static CpuMode mode_of_ip(const Model *model, const RawStack *stack, const Step 
   return is_swapped && model_find(model, stack->context, other, stack->ip).mapping != NO_ID ? other : stack->mode;
 }
 
-/* Whether code of the first mode is entered from the second, and never calls it. */
+/* Whether `inner` is entered from `outer` and never calls it, as the kernel is entered from user code. */
 static bool lies_within(CpuMode inner, CpuMode outer) {
   static const uint8_t depths[MODE_COUNT] = {
       [MODE_USER] = 1, [MODE_KERNEL] = 2, [MODE_HYPERVISOR] = 3, [MODE_GUEST_USER] = 4, [MODE_GUEST_KERNEL] = 5};

@@ -6,7 +6,8 @@
 
 enum { PAUSE_INTERVALS = 4 };
 
-/* perf writes to NAME, which it renames to NAME.TIME when it is whole. So the last file's path comes first. */
+/* perf writes to NAME, and renames that to NAME.TIME when it is whole. A last file that perf left open is still NAME,
+ * so its path sorts before the earlier files. */
 static bool is_left_open(const Recording *recording) {
   return recording->sibling && text_starts_with(recording->sibling->input->path, recording->input->path);
 }
@@ -82,13 +83,14 @@ static bool repeats_any(const SurveyedFile *first, const SurveyedFile *file) {
   return false;
 }
 
-/* `latest_ts` is that of the files from `first` up to this one. */
+/* Whether `file` continues the run that begins with `first`. `latest_ts` is the last sample's time in that run so
+ * far. */
 static bool continues(const SurveyedFile *first, const SurveyedFile *file, int64_t latest_ts) {
   if (first->kernel.name && file->kernel.name && first->kernel.start != file->kernel.start) return false;
   if (first->starts_workload && file->starts_workload) return false;
   bool follows = has_times(file) && middle_of(file) > latest_ts;
   if (recording_rotates(first->recording)) return follows || !has_times(file) || !repeats_any(first, file);
-  /* Without that option, files are one run only if something cut a recording into pieces. */
+  /* Without --switch-output, files are one run only if something cut a recording into pieces. */
   const SurveyedFile *previous = file - 1;
   return follows && !file->starts_workload && has_times(previous) && file->first_ts > middle_of(previous);
 }
@@ -114,7 +116,7 @@ static int64_t longest_pause(const Survey *survey, const SurveyedFile *previous,
   return longest;
 }
 
-/* Long beside the two files, and beside the time between their samples. */
+/* Whether the pause is long compared with the two files, and with the usual time between their samples. */
 static bool could_hold_file(int64_t pause, const SurveyedFile *previous, const SurveyedFile *file) {
   int64_t interval = span_of(previous) / (previous->end.samples - previous->start.samples);
   return pause > MIN(span_of(previous), span_of(file)) / 2 && pause / PAUSE_INTERVALS > interval;

@@ -7,7 +7,7 @@
 typedef struct Runtime {
   uint32_t upid;
   int32_t pid;
-  uint32_t inherited_space; /* its parent's at the fork, if a runtime had code there */
+  uint32_t inherited_space; /* its parent's address space at the fork, if a runtime had code there */
   bool has_code, has_dump;
   Mover mover;
 } Runtime;
@@ -62,11 +62,12 @@ static int look_for_map(Runtimes *runtimes, const Runtime *runtime, bool *has_ma
   return SQLITE_OK;
 }
 
-/* Lets the process's perf map and jitdump name the mapping's code. Without a binary, nothing else can. */
+/* Maps code that the process's perf map and jitdump may name. `binary` is the file behind it, or NULL if there is
+ * none. */
 static int place_for_runtime(Runtimes *runtimes, Runtime *runtime, const Binary *binary, Mapping mapping) {
   Binary map;
   TRY(describe_map(runtimes, runtime, &map));
-  Binary own = binary ? *binary : map; /* adding one moves the others */
+  Binary own = binary ? *binary : map; /* a copy, since adding a binary may move the others */
   TRY(builder_find_binary(runtimes->builder, map, &mapping.perf_map));
   mapping.has_runtime = runtime->has_code = true;
   if (!binary) mapping.offset = mapping.start;
@@ -79,7 +80,7 @@ static int place_moved(Runtimes *runtimes, Runtime *runtime, Mapping code) {
 
 /* ---- Forks */
 
-/* From now on the child's own map comes first, wherever its parent's did. */
+/* Maps the inherited code again, so that the child's own perf map is asked before its parent's. */
 static int take_over_code(Runtimes *runtimes, Runtime *child) {
   Region region = {0};
   for (uint64_t address = 0; region.last != UINT64_MAX; address = region.last + 1) {
@@ -105,7 +106,8 @@ static int follow_fork(Runtimes *runtimes, const TaskChange *change) {
   return has_map ? take_over_code(runtimes, child) : SQLITE_OK;
 }
 
-/* Addresses are random, so a process with code just where its parent has some was forked without an exec. */
+/* Detects a fork from before the recording. Addresses are random, so a process that has code exactly where its parent
+ * has some was forked without an exec. */
 static void find_earlier_fork(Runtimes *runtimes, Runtime *child, const Mapping *memory) {
   uint32_t id =
       map_get(&runtimes->process_by_upid, (Key){runtimes->builder->model->processes.items[child->upid].parent_upid});
@@ -147,7 +149,8 @@ bool change_maps_memory(const TaskChange *change) {
   return change->has_huge_pages && !change->build_id;
 }
 
-/* A runtime makes code writable while it adds to it, and the code's callers may be on a stack meanwhile. */
+/* Data that replaces a runtime's code can still be named by the runtime. A runtime makes code writable while it adds to
+ * it, and that code may be on a stack meanwhile. */
 static int map_data(Runtimes *runtimes, Runtime *runtime, const char *name, Mapping mapping) {
   Binary data = {BINARY_NONE, .path = name, .host = runtimes->host};
   Region region;

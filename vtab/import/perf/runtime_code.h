@@ -1,11 +1,12 @@
-/* Decides which of a process's mappings hold code that its runtime made or moved, and whose perf map names that. */
+/* Decides which of a process's mappings hold code that its runtime (such as a JIT) made or moved, and which process's
+ * perf map, /tmp/perf-PID.map, names that code. */
 #pragma once
 
 #include "vtab/import/perf/format/task_change.h"
 #include "vtab/import/perf/moved_code.h"
 #include "vtab/model/builder/builder.h"
 
-/* Of one run. */
+/* The runtimes of one run's processes. */
 typedef struct {
   Builder *builder;
   const SymbolSources *sources;
@@ -19,13 +20,13 @@ typedef struct {
 
 void runtimes_begin(Runtimes *runtimes, Builder *builder, const SymbolSources *sources, uint32_t run);
 
-/* Takes each of the run's changes, before the first is applied. */
+/* Call this for each of the run's changes before any is applied. It notes which processes will map a jitdump. */
 int runtimes_foresee(Runtimes *runtimes, const TaskChange *change);
 
 /* Whether the mapping has no file behind it. */
 bool change_maps_memory(const TaskChange *change);
 
-/* Maps such memory. */
+/* Maps memory for which change_maps_memory holds. */
 int runtimes_map_memory(Runtimes *runtimes, const TaskChange *change, Mapping mapping);
 
 /* Maps a file, or the vdso. */

@@ -1,4 +1,5 @@
-/* Gives a stack its callsite at once, where its context is known. A thread's stack mostly starts as its last one did,
+/* Turns an unwound stack into its callsite at once. Its context is already known, so it need not wait in the StackStore
+ * as recorded chains do, and takes no memory there. A thread's stack mostly has the same outer frames as its last one,
  * so only the rest is looked up. */
 #pragma once
 

@@ -2,7 +2,7 @@
 
 #include "vtab/import/perf/chains.h"
 
-/* How many samples ahead a stack is fetched from memory. */
+/* How many samples ahead to prefetch a stack. */
 enum { AHEAD = 16 };
 
 Key key_of_raw_stack(const RawStack *stack, int32_t tid) {
@@ -96,7 +96,8 @@ typedef struct {
 
 static int find_meaning(StackStore *store, uint32_t number, Setting setting, Meaning *meaning);
 
-/* The cookie in a deferred chain never repeats, so the stack that is looked up is the joined one. */
+/* A deferred chain has a cookie that never repeats. So it is first joined with its user frames, and the result is
+ * looked up. */
 static int join_and_find(StackStore *store, RawStack *stack, int32_t tid, Setting setting, Meaning *meaning) {
   uint32_t run = store->builder->model->files.items[setting.context->file].run, number;
   StackFlaws flaws = 0;

@@ -1,5 +1,6 @@
-/* The distinct stacks of the samples, as recorded. One that was seen before costs one lookup. Once the samples have
- * their contexts, each pair of a stack and an address space gets its callsite once. */
+/* Keeps each distinct stack as it was recorded, so that a repeated stack costs one lookup. Once the samples have their
+ * contexts, the store settles them: it finds the callsite for each pair of a stack and a layout, once. A layout is a
+ * number that stands for a context's mappings. */
 #pragma once
 
 #include "vtab/import/perf/link_register.h"
@@ -7,21 +8,21 @@
 
 enum { WAITING_STACKS = 8 };
 
-/* What a stack means in one layout, which is a number for a context's mappings. */
+/* What a stack means in one layout. */
 typedef struct {
   uint32_t callsite;
   StackFlaws flaws;
 } Meaning;
 
 typedef struct {
-  uint32_t node;   /* in the tree; with `is_raw`, its place in `raw_stacks` instead */
-  uint32_t layout; /* the first that it was met in, or NO_ID */
+  uint32_t node;   /* its leaf in the tree; with `is_raw`, its index in `raw_stacks` instead */
+  uint32_t layout; /* the first layout in which it was settled, or NO_ID */
   uint32_t callsite;
-  StackFlaws flaws; /* in that layout; unless `is_raw`, in all */
+  StackFlaws flaws; /* in that layout; they are the same in all layouts unless `is_raw` */
   bool is_raw;      /* it cannot be decoded without a context */
 } StoredStack;
 
-/* A RawStack whose chain's entries, markers too, are in the tree. */
+/* A RawStack that waits for its context. Its chain is kept in the tree undecoded, markers included. */
 typedef struct {
   RawStack form;
   uint32_t node;
@@ -39,10 +40,11 @@ typedef struct {
 
   Map layouts;
   IdColumn layout_of_context; /* NO_ID until a sample needs it */
-  Map by_layout;              /* a stack's meanings after its first */
+  Map by_layout;              /* finds a stack's meanings in layouts other than its first */
   CHUNKED(Meaning) meanings;
 
-  /* The last stacks are not in the tree yet. Each waits in the place of its number. */
+  /* The newest stacks wait here while their entries in the tree are prefetched. Each is at its number modulo the
+   * size. */
   PlannedStack waiting[WAITING_STACKS];
   uint32_t first_waiting;
 

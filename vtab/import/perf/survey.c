@@ -31,7 +31,7 @@ static int note_change(Survey *survey, const Record *record, Bytes *body, const 
   TRY(task_change_parse(record, body, origin->time, file->recording->strings, &ordered.change));
   ordered.order = survey_order_of(survey, change->time);
   if (body->failed) return SQLITE_OK;
-  if (change_maps_kernel(change) && change->start == UINT64_MAX) { /* hiperf's mark for a place that it did not find */
+  if (change_maps_kernel(change) && change->start == UINT64_MAX) { /* hiperf did not find the kernel's address */
     ordered.change.start = ordered.change.size = ordered.change.pgoff = 0;
   }
   if (!file->kernel.name && change_maps_kernel(change)) file->kernel = *change;
@@ -69,7 +69,7 @@ static int note_switch(Survey *survey, const Record *record, Bytes *body, const 
                                                   : builder_append_chunked(survey->import->builder, switches, entry);
 }
 
-/* A full buffer drops records from its last sample on, and tells of that once it has room again. */
+/* A full buffer drops records from its last sample on, and reports the loss only once it has room again. */
 static int note_loss(Survey *survey, const Origin *origin) {
   Builder *builder = survey->import->builder;
   const SurveyedFile *file = survey_file_at_hand(survey);
@@ -159,7 +159,8 @@ static SurveyMark mark_of(const Survey *survey) {
                       survey->user_chains.count, survey->cgroups.count};
 }
 
-/* Before 6.0, perf seldom wrote where it opened its counters. Those of a program that it starts begin at the exec. */
+/* Before 6.0, perf seldom wrote where it opened its counters. Then the evidence is the command line, or counters that
+ * start at an exec, as those of a program that perf launches do. */
 bool survey_follows_tasks(const Survey *survey, const Recording *recording) {
   if (survey->placements.count) return survey->placements.items[0].tid >= 0;
   for (uint32_t i = 0; i < recording->events.count; i++) {

@@ -1,5 +1,6 @@
-/* What the one pass over the records finds beside the samples. A file holds them ring buffer by ring buffer, so a
- * sample may precede the MMAP that it needs. The changes are therefore kept here until all can be put in order. */
+/* The survey is all that the first pass finds apart from samples, above all the changes: forks, exits, renames and
+ * mappings. A file holds its records ring buffer by ring buffer, so a sample may come before the MMAP that it needs.
+ * The changes are therefore kept here until everything can be put in time order. */
 #pragma once
 
 #include "vtab/import/importer.h"
@@ -8,7 +9,7 @@
 #include "vtab/import/perf/format/sample.h"
 #include "vtab/import/perf/format/task_change.h"
 
-/* The ids that one file's samples carry, which over time may belong to several threads. */
+/* A pid and tid that one file's samples carry. Over time they may belong to several threads. */
 typedef struct {
   int32_t pid, tid;
   uint32_t file;
@@ -19,8 +20,8 @@ typedef struct {
 typedef struct {
   TaskChange change;
   Recording *recording;
-  int64_t order;           /* its time, or its predecessor's */
-  uint32_t samples_before; /* in file order, which settles ties */
+  int64_t order;           /* its time, or if it has none, that of the record before */
+  uint32_t samples_before; /* how many samples precede it in the files, which breaks ties */
 } OrderedChange;
 
 /* The user frames of a sample, which the kernel delivered after it. */
@@ -50,7 +51,7 @@ typedef struct {
   bool has_kernel_samples, needs_unwinding;
 } SurveyedFile;
 
-/* Of files that may continue each other. Start with only the first three set. */
+/* The survey of one family of files; see runs.h. Start with only `import`, `sources` and `anomalies` set. */
 typedef struct {
   const Import *import;
   const SymbolSources *sources;
@@ -68,29 +69,29 @@ typedef struct {
   ARRAY(Placement) placements;
   Map placement_by_id;
   CountReader counts;  /* of the file at hand */
-  Map last_row_by_cpu; /* among the samples before `rows_seen`, which only a loss moves on */
+  Map last_row_by_cpu; /* each CPU's last sample before `rows_seen`; updated only at a loss */
   uint32_t rows_seen;
 } Survey;
 
-/* A file's records are given between these two. */
+/* Call these two before and after a file's records. */
 int survey_begin_file(Survey *survey, Recording *recording);
 int survey_end_file(Survey *survey);
 
 static inline SurveyedFile *survey_file_at_hand(const Survey *survey) { return array_last(&survey->files); }
 
-/* For a record that is no sample. `next_row` is that of the sample after it. */
+/* Takes a record other than a sample. `next_row` is the id of the sample that follows it. */
 int survey_note(Survey *survey, const Record *record, uint32_t next_row, Job *job);
 
-/* For a record that did not parse. */
+/* Counts or reports a record that could not be parsed. */
 int survey_skip(Survey *survey, ParseResult result, const Record *record, Job *job);
 
-/* A record without a time takes its predecessor's. */
+/* The time by which a record is ordered. A record without a time takes that of the record before. */
 static inline int64_t survey_order_of(Survey *survey, int64_t time) {
   if (time != NO_VALUE) survey->last_time = time;
   return survey->last_time;
 }
 
-/* Sets *id to its place in `sampled`. */
+/* Sets *id to the index in `sampled` of the origin's pid and tid. */
 int survey_find_sampled(Survey *survey, const Origin *origin, uint32_t *id);
 
 /* Whether only some tasks were recorded, and not whole CPUs. */

@@ -5,7 +5,8 @@
 #include "vtab/import/perf/jit_dumps.h"
 #include "vtab/import/perf/mappings.h"
 
-/* Samples that are already in order in the file, as those of one ring buffer are. Merging these beats sorting. */
+/* A stretch is consecutive samples that are already in time order, as those of one ring buffer are. Merging the
+ * stretches is faster than sorting the samples. */
 typedef struct {
   int64_t order; /* of `next` */
   uint32_t next, end;
@@ -59,8 +60,8 @@ static int list_change(Timeline *timeline, uint32_t id) {
   return array_push(&timeline->changes, (Keyed){sort_key_of(timeline->survey->changes.items[id].order), id});
 }
 
-/* perf starts each file with records of what is running, and gives them the time 0. In a later file of a run, they tell
- * of the moment at which the one before it ended. */
+/* perf starts each file with records of what is already running, and gives them the time 0. In a run's later files,
+ * they describe the moment at which the previous file ended, so they get that time. */
 static void date_synthesized(Survey *survey, const SurveyedFile *file, int64_t ts) {
   for (uint32_t i = file->start.changes; i < file->end.changes; i++) {
     OrderedChange *ordered = &survey->changes.items[i];
@@ -96,7 +97,7 @@ static int order_changes(Timeline *timeline, const SurveyedFile *files, uint32_t
 static int apply_change(Timeline *timeline, const OrderedChange *ordered) {
   const TaskChange *change = &ordered->change;
   if (change->kind >= CHANGE_MAP) return mapper_apply(&timeline->mapper, ordered->recording, change);
-  if (change->tid == 0) return SQLITE_OK; /* also any task outside the recorder's pid namespace */
+  if (change->tid == 0) return SQLITE_OK; /* the idle task, or a task outside perf's pid namespace */
   Task task = {timeline->mapper.run, change->pid, change->tid, change->time};
   if (change->kind == CHANGE_EXIT) return builder_exit(timeline->builder, task);
   if (change->kind == CHANGE_NAMESPACES) return builder_enter_cgroup_namespace(timeline->builder, task, change->name);

@@ -36,7 +36,7 @@ static int read_batch(void *context, const Chore *chore) {
   return SQLITE_OK;
 }
 
-/* Why a larger copy of the stack would not have helped. */
+/* For a stack that ran past its copy: the flaw that a larger copy would not have cured, or 0. */
 static StackFlaws flaws_of_cut_stack(const Sample *sample, const UnwindOutcome *outcome) {
   if (outcome->leaves_stack || outcome->lacked_byte < -SMALLEST_PAGE) return FLAW_OTHER_STACK;
   if (outcome->lacked_byte < 0) return FLAW_BELOW_STACK;
@@ -44,8 +44,8 @@ static StackFlaws flaws_of_cut_stack(const Sample *sample, const UnwindOutcome *
   return sample->stack_room > NEARLY_A_FULL_RECORD || outcome->lacked_byte > MAX_RECORD_SIZE ? FLAW_COPY_AT_LIMIT : 0;
 }
 
-/* Appends the user frames as the kernel would have written them. A marker says that the address after it is no return
- * address. */
+/* Appends the user frames as the kernel would have written them. A marker goes before each address that is exact, so
+ * that it is not taken for a return address. */
 static int append_unwound(const Recording *recording, const Attr *attr, const Sample *sample, UnwindingThread *thread,
                           Buffer *chains, Unwound *unwound) {
   StackCopy copy = {recording->facts.arch, attr->sample_regs_user, sample->register_abi == REGISTERS_OF_64_BITS,
@@ -127,7 +127,7 @@ static int compare_notes(const void *first, const void *second) {
   return a->path == b->path ? COMPARE(a->problem, b->problem) : strcmp(a->path, b->path);
 }
 
-/* They are sorted, since their order so far is that in which the threads happened to need the binaries. */
+/* The notes are sorted, since their order so far depends on which thread happened to need a binary first. */
 int unwinding_hand_over_notes(Unwinding *unwinding) {
   FileNotes *notes = &unwinding->notes;
   array_sort(&notes->list, compare_notes);

@@ -9,7 +9,7 @@
 #include "vtab/import/perf/stack_store.h"
 #include "vtab/import/perf/user_code.h"
 
-/* A sample that is to be unwound. The members after the first two are the result. */
+/* A sample that is to be unwound. The members after `row` are the result. */
 typedef struct {
   const Record *record;
   uint32_t row;
@@ -18,12 +18,12 @@ typedef struct {
   uint8_t error; /* an UnwindError */
 } Unwound;
 
-/* A batch on its way to the model. No two share a line of the CPU's cache. */
+/* A batch on its way to the model. It is aligned so that no two trays share a cache line. */
 typedef struct {
   _Alignas(64) RecordBatch batch;
   uint32_t first_row, end_row; /* of all its samples */
   ARRAY(Unwound) samples;
-  Buffer chains; /* theirs, one after another */
+  Buffer chains; /* the samples' unwound chains, one after another */
 } UnwindingTray;
 
 /* What one thread has learnt of the code. */
@@ -40,9 +40,9 @@ typedef struct {
   StackStore *stacks;
   const SymbolSources *sources;
   StackPlacer placer;
-  Model view; /* for all that runs beside the settling */
+  Model view; /* what the threads read while the calling thread adds to the model; see user_code.h */
   UnwindStore binaries;
-  Strings strings; /* these two are the store's own, since any thread may open a binary */
+  Strings strings; /* `binaries` has its own strings and notes, since any thread may open a binary */
   FileNotes notes;
 
   /* Of the file at hand. */

@@ -12,13 +12,14 @@ typedef struct {
   uint32_t found_count;
 } UserCode;
 
-/* Says whose addresses come next. */
+/* Selects the context in which the following addresses are looked up. */
 void user_code_enter(UserCode *code, const Context *context);
 
 /* The `locate` of UnwindFiles, for a UserCode. */
 void user_code_locate(void *user_code, uint64_t address, CodePlace *place);
 
-/* A view is a model in which code can be found while another thread adds stacks to the real one, which may move its
- * mappings and binaries. It owns copies of those two, and borrows the rest. Zero-initialise. */
+/* A view is a shallow copy of the model in which threads can look up code while another thread adds stacks to the real
+ * one. That may move the real mappings and binaries, so the view owns copies of those two arrays, and borrows the rest.
+ * Zero-initialise the view. */
 int code_view_update(Model *view, const Model *model);
 void code_view_free(Model *view);

@@ -2,6 +2,7 @@
 
 #include "vtab/binary/demangle.h"
 
+/* What each of these costs in pprof_spend. */
 enum { LINE_COST = 64, STEP_COST = 2, CALLSITE_COST = 32 };
 
 #define LOWEST_KERNEL_ADDRESS UINT64_C(0xff00000000000000)
@@ -31,6 +32,7 @@ void pprof_code_free(PprofCode *code) {
   array_free(&code->name);
 }
 
+/* Decides from a mapping's path and address whether its code is the kernel's or a JIT's. */
 static int place_module(const PprofCode *code, NamedModule *named) {
   const char *path = named->path ? named->path : "";
   if (text_starts_with(path, KERNEL_NAME)) { /* perf_to_profile keeps perf's suffix, such as _text */
@@ -42,7 +44,7 @@ static int place_module(const PprofCode *code, NamedModule *named) {
   return SQLITE_OK;
 }
 
-/* pprof takes a mapping that is not in the table for none. */
+/* As in pprof, an id that is not in the table of mappings means no mapping. */
 static int find_mapping(PprofCode *code, uint64_t id, uint32_t *mapping) {
   PprofFile *file = code->file;
   uint32_t row = pprof_find(&file->mappings, id);
@@ -62,7 +64,7 @@ static int find_mapping(PprofCode *code, uint64_t id, uint32_t *mapping) {
   return SQLITE_OK;
 }
 
-/* Names of other languages may hold an @, which `demangle` would cut off, so it gets only those that are mangled. */
+/* Demangles the function's name. Only a mangled name goes to `demangle`, which would cut other names at an @. */
 static int settle_name(PprofCode *code, NamedFunction *named) {
   if (!named->name) named->name = named->symbol;
   if (!named->name) return SQLITE_OK;
@@ -115,7 +117,8 @@ static int add_line(PprofCode *code, const WireField *line, bool *is_dropped) {
   return array_push(&code->lines, function.named);
 }
 
-/* perf_pprof has only the text of stacks to write, where _[k] marks the kernel and [module] is unresolved code. */
+/* Restores the module of a function that perf_pprof wrote. Its input is folded stacks, so the name is all that it has:
+ * _[k] marks the kernel, and [module] stands for unresolved code. */
 static int read_step_text(PprofCode *code, NamedFunction *function, uint32_t *mapping) {
   static const char *const bracketed_modules[] = {UNKNOWN_NAME, KERNEL_NAME, JIT_NAME, "[vdso]", NULL};
   NamedModule named = {0};
@@ -135,6 +138,7 @@ static int read_step_text(PprofCode *code, NamedFunction *function, uint32_t *ma
   return builder_find_named_mapping(builder_of(code), named, mapping);
 }
 
+/* Whether the location is as perf_pprof writes them: one bare name, with no address, in a mapping without a path. */
 static bool is_step_text(const PprofCode *code, const uint64_t *location, uint32_t mapping) {
   const Model *model = builder_of(code)->model;
   const NamedFunction *function = code->lines.items;
@@ -143,7 +147,8 @@ static bool is_step_text(const PprofCode *code, const uint64_t *location, uint32
          !*model->binaries.items[model->mappings.items[mapping].binary].path;
 }
 
-/* pprof always shows inlined functions. Without inlines=1 a frame is one step, so each of them gets a frame. */
+/* pprof always shows inlined functions. Without inlines=1 a frame shows only its outermost function, so each function
+ * then gets a frame of its own. */
 static int add_frames(PprofCode *code, uint32_t mapping, uint64_t address, const NamedFunction *lines, uint32_t count) {
   uint32_t frame;
   if (count <= 1 || code->file->import->options->inlines) {
@@ -162,7 +167,7 @@ static int read_location(PprofCode *code, uint32_t row) {
   Bytes message = pprof_row(file, file->locations.places.items[row]);
   uint64_t values[LOCATION_LINE];
   if (!wire_read_numbers(message, values, LOCATION_LINE)) return pprof_fail_as_damaged(file, "a location is malformed");
-  uint32_t dropped = 0, mapping; /* the lines up to the outermost that is dropped */
+  uint32_t dropped = 0, mapping; /* `dropped` counts the lines up to the outermost that is dropped */
   code->lines.count = 0;
   for (WireField field; wire_next(&message, &field);) {
     bool is_dropped = false;
@@ -196,7 +201,8 @@ static int read_stack(PprofCode *code, Bytes sample) {
   return ids.message.failed ? pprof_fail_as_damaged(file, "a sample is malformed") : SQLITE_OK;
 }
 
-/* As in pprof, nothing is cut before a location that is left whole, so that no stack is lost altogether. */
+/* As in pprof, drop_frames applies only below the first location that it leaves whole, so that no stack becomes
+ * empty. */
 int pprof_code_find_callsite(PprofCode *code, Bytes sample, uint32_t *callsite) {
   Builder *builder = builder_of(code);
   TRY(read_stack(code, sample));

@@ -3,12 +3,13 @@
 
 #include "vtab/import/pprof/pruning.h"
 
-/* How much of a location drop_frames removes. In both cases, all that it called goes too. */
+/* How much of a location drop_frames removes: only some of its inlined functions, or all of it. Either way, the
+ * locations that it called are removed too. */
 typedef enum { CUT_NOTHING, CUT_INLINED, CUT_WHOLE } LocationCut;
 
 typedef struct {
   uint32_t first, count; /* its part of PprofCode.frames */
-  uint32_t steps;        /* 0 until it is read */
+  uint32_t steps;        /* its number of functions, at least 1; 0 until it is read */
   LocationCut cut;
 } PprofLocation;
 
@@ -24,9 +25,9 @@ typedef struct {
   uint32_t *mappings; /* these three have an item for each row of the file's table */
   PprofFunction *functions;
   PprofLocation *locations;
-  IdArray frames;             /* of each location, outermost first */
+  IdArray frames;             /* the model's frames for each location, outermost first */
   ARRAY(NamedFunction) lines; /* of the location at hand */
-  IdArray stack;              /* the rows of the sample at hand, innermost first */
+  IdArray stack;              /* the locations of the sample at hand, innermost first */
   Buffer name;
 } PprofCode;
 

@@ -5,7 +5,8 @@
 #include "vtab/base/file.h"
 #include "vtab/import/pprof/gzip.h"
 
-/* A file may unpack to, and spend, so much for nothing and so much more for each of its own bytes. */
+/* Two limits: on the unpacked size, and on the budget of pprof_spend. Each is a free allowance, and a further amount
+ * for each byte of the file. */
 enum { MAX_MESSAGE = 1 << 30, FREE_UNPACKED = 64 << 20, UNPACKED_PER_BYTE = 100 };
 enum { FREE_SPENDING = 256 << 20, SPENDING_PER_BYTE = 1000 };
 enum { INDEX_COST = 16 };
@@ -52,7 +53,7 @@ Bytes pprof_row(const PprofFile *file, uint32_t place) {
   return field.bytes;
 }
 
-/* What is needed only until the strings are there, which may be last. */
+/* The state of indexing. The sample types wait here, since the strings that name them may come last in the file. */
 typedef struct {
   PprofFile *file;
   uint32_t place; /* of the first field that is not indexed yet */
@@ -100,7 +101,7 @@ static int index_field(Indexer *indexer, const WireField *field) {
   }
 }
 
-/* Indexes the fields that are whole so far, so that a bomb of nonsense is refused before it is unpacked. */
+/* Indexes the fields that have been unpacked whole so far. A gzip bomb is thus refused before all of it is unpacked. */
 static int index_new_fields(Indexer *indexer, uint64_t limit) {
   PprofFile *file = indexer->file;
   Bytes in = {file->message.items + indexer->place, file->message.count - indexer->place};

@@ -1,12 +1,12 @@
-/* A pprof file in memory, with its tables indexed. Their rows stay in their written form until they are used. */
+/* A pprof file in memory, with an index of its tables. A row is parsed only when it is used. */
 #pragma once
 
 #include "vtab/import/importer.h"
 #include "vtab/import/pprof/fields.h"
 
-/* Rows that are found by an id of the file's choosing. */
+/* A table of mappings, locations or functions. Its rows are found by ids that the file's writer chose. */
 typedef struct {
-  IdArray places; /* in the message */
+  IdArray places; /* the offset of each row in `message` */
   Map by_id;
 } PprofTable;
 
@@ -19,7 +19,7 @@ typedef struct {
   const Input *input;
   const Import *import;
   Buffer message;
-  uint64_t numbers[PROFILE_FIELDS]; /* the Profile's own, by field */
+  uint64_t numbers[PROFILE_FIELDS]; /* the Profile message's plain numbers, by field */
   IdArray strings, samples, comments;
   const char **pooled; /* for each string, once it is used */
   PprofTable mappings, locations, functions;
@@ -28,11 +28,11 @@ typedef struct {
   uint64_t spent, steps;
 } PprofFile;
 
-/* The caller closes it whatever happens. */
+/* Reads, unpacks and indexes the file. The caller calls pprof_close even after a failure. */
 int pprof_open(PprofFile *file);
 void pprof_close(PprofFile *file);
 
-/* The bytes of the row at a place that one of the lists gave. */
+/* The bytes of the row at an offset that one of the lists above gave. */
 Bytes pprof_row(const PprofFile *file, uint32_t place);
 
 /* NO_ID if the table has no row with that id. */
@@ -41,11 +41,11 @@ static inline uint32_t pprof_find(const PprofTable *table, uint64_t id) { return
 /* Sets *text to a pooled string, or to NULL if it is empty. */
 int pprof_text(PprofFile *file, uint64_t index, const char **text);
 
-/* Rows refer to each other, so a small file can stand for any amount of work. Each step therefore tells roughly how
- * many bytes it makes or reads, and this fails once the file has had its share. It also polls the job. */
+/* Charges a step of work to the file's budget, and polls the job. `bytes` is roughly how much the step makes or reads.
+ * Rows refer to each other, so without a budget a small file could cause any amount of work. */
 int pprof_spend(PprofFile *file, uint64_t bytes);
 
-/* A macro for the same reason as job_fail. */
+/* This is a macro so that static analysis sees that it never gives SQLITE_OK, as with job_fail. */
 #define pprof_fail_as_damaged(file, fault)                                                                   \
   job_fail((file)->import->job,                                                                              \
            "'%s' is a truncated or damaged pprof profile: %s; copy or fetch it again, since even salvage=1 " \

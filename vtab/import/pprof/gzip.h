@@ -1,4 +1,4 @@
-/* Unpacks gzip a step at a time. The members of a file follow one another in the output. */
+/* Unpacks gzip a step at a time. A file of several gzip members gives their contents one after another. */
 #pragma once
 
 #define ZLIB_CONST
@@ -18,7 +18,7 @@ typedef struct {
 
 static inline bool gzip_starts(Bytes bytes) { return bytes.left >= 2 && !memcmp(bytes.at, "\x1f\x8b", 2); }
 
-/* The caller closes it whatever happens. */
+/* The caller calls gzip_close even after a failure. */
 int gzip_open(Gzip *gzip, Bytes packed);
 
 /* Appends up to GZIP_STEP bytes. Fails only for lack of memory. */

@@ -3,11 +3,11 @@
 #include "vtab/import/pprof/recognition.h"
 #include "vtab/import/pprof/samples.h"
 
-/* The names of the sample types may be last in a file, so describing it reads all of it. Only this is kept until the
- * contents are wanted, so that many files need the memory of one. */
+/* The names of the sample types may come last in a file, so describing it means reading all of it. Only this struct is
+ * kept, and the file is read again for its contents. Merging many files thus needs the memory of only one. */
 typedef struct {
   uint32_t file;
-  IdArray events; /* for each sample type */
+  IdArray events; /* the model's event for each sample type */
 } PprofSource;
 
 typedef struct {
@@ -22,14 +22,14 @@ static int describe_type(PprofFile *file, const PprofType *type, Events *events)
   if (!event.name) TRY(strings_format(strings, &event.name, "samples"));
   if (event.unit && !strcmp(event.unit, "count")) event.unit = NULL;
   event.counts_time = event.unit && !strcmp(event.unit, "nanoseconds");
-  /* With the unit in it, values in different units are never added or compared. */
+  /* The unit is part of the identity, so that values in different units are never added or compared. */
   TRY(strings_format(strings, &event.identity, event.unit ? "%s in %s" : "%s", event.name, event.unit));
   if (type->name == file->period_type.name && type->unit == file->period_type.unit)
     event.rate = file->numbers[PROFILE_PERIOD];
   return array_push(events, event);
 }
 
-/* Without a choice of the file's own, pprof shows the last type. */
+/* Unless the file names a default type, pprof shows the last one. */
 static int find_default_event(PprofFile *file, Description *description) {
   const char *chosen;
   TRY(pprof_text(file, file->numbers[PROFILE_DEFAULT_TYPE], &chosen));

@@ -35,7 +35,7 @@ static int compare_labels(const void *a, const void *b) {
   return order ? order : COMPARE(((const PprofLabel *)a)->position, ((const PprofLabel *)b)->position);
 }
 
-/* The first with that key, or NULL. */
+/* The first label with this key, or NULL. */
 static const PprofLabel *find_label(const PprofLabels *labels, const char *key) {
   if (!labels->list.count) return NULL;
   const PprofLabel *first = labels->list.items;
@@ -57,7 +57,7 @@ static int append_value(Buffer *json, const PprofLabel *label) {
 
 static int append_unit(Buffer *json, const PprofLabel *label) { return append_text(json, label->unit); }
 
-/* A key that is repeated has a list. */
+/* Appends the `count` labels that share a key as one member. Its value is a list if there are several. */
 static int append_member(Buffer *json, const char *key, const PprofLabel *run, uint32_t count,
                          int (*append_item)(Buffer *, const PprofLabel *)) {
   TRY(append(json, json->count ? "," : "{"));
@@ -96,7 +96,7 @@ static const char *find_name(const PprofLabels *labels, const char *key) {
   return label && length_of(label->text) ? label->text : NULL;
 }
 
-/* Go's labels are always text, so digits count too. */
+/* Reads a pid or tid; NO_VALUE if there is none. Go's labels are always text, so a text of digits counts too. */
 static int64_t find_id(const PprofLabels *labels, const char *key) {
   const PprofLabel *label = find_label(labels, key);
   if (!label || (label->text && (!*label->text || label->text[strspn(label->text, "0123456789")]))) return NO_VALUE;

@@ -1,4 +1,4 @@
-/* A sample's labels: as JSON, and as the thread that some of them name. */
+/* Turns a sample's labels into JSON. The labels pid, tid, comm and process also give the sample its thread. */
 #pragma once
 
 #include "vtab/import/pprof/file.h"
@@ -9,7 +9,7 @@ typedef struct {
   uint32_t position;
 } PprofLabel;
 
-/* Start with only the first three set. */
+/* Start with only `file`, `file_id` and `run` set. */
 typedef struct {
   PprofFile *file;
   uint32_t file_id, run;
@@ -18,6 +18,6 @@ typedef struct {
   Buffer json; /* empty if it has no labels */
 } PprofLabels;
 
-/* Fills `json`. */
+/* Fills `json`, and sets *context to the context of the thread that the labels name. */
 int pprof_labels_read(PprofLabels *labels, Bytes sample, uint32_t *context);
 void pprof_labels_free(PprofLabels *labels);

@@ -3,11 +3,11 @@
 #include "vtab/import/pprof/fields.h"
 #include "vtab/import/pprof/gzip.h"
 
-/* Each of the first six fields of a Profile is a table. Rows of this many tables leave no doubt. */
+/* The first six fields of a Profile message are its tables. Typical rows of this many tables leave no doubt. */
 enum { TELLING_TABLES = 3 };
 
 typedef struct {
-  uint32_t tables; /* a bit for each of which a typical row was seen */
+  uint32_t tables; /* a bit for each table of which a typical row was seen */
   bool is_foreign;
 } Evidence;
 
@@ -54,7 +54,8 @@ static Evidence weigh(Bytes start) {
   return evidence;
 }
 
-/* One table may fill all the start of a large profile. Sample types cannot, and many other formats have their shape. */
+/* Rows of two tables are enough. So are rows of one, if it fills the whole head of a large file. That does not hold for
+ * sample types, which are never so many, and whose shape many other formats share. */
 static bool is_convincing(Evidence evidence, bool is_whole) {
   if (evidence.is_foreign) return false;
   return __builtin_popcount(evidence.tables) > 1 || (!is_whole && evidence.tables & ~(1U << PROFILE_TYPE));

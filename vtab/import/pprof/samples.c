@@ -5,10 +5,11 @@
 
 enum { ROW_COST = 48 };
 
+/* How to tell, for one sample type, how many samples were summed into a value. A diff needs that to judge noise. */
 typedef struct {
   uint16_t sampler;
-  bool is_counted;   /* the type `samples` tells how many samples each of its values sums */
-  uint64_t interval; /* otherwise, if not 0, each sample added this much */
+  bool is_counted;   /* the value of the type `samples` is that number */
+  uint64_t interval; /* otherwise, unless this is 0, each sample added this much to the value */
 } TypeRule;
 
 typedef struct {
@@ -16,8 +17,8 @@ typedef struct {
   PprofCode code;
   PprofLabels labels;
   TypeRule *rules;     /* for each type */
-  uint64_t *values;    /* the same, of the sample at hand */
-  uint32_t count_type; /* or NO_ID */
+  uint64_t *values;    /* for each type, of the sample at hand */
+  uint32_t count_type; /* the type `samples`, or NO_ID */
 } Loader;
 
 static int read_values(Loader *loader, uint32_t sample, bool *has_value) {
@@ -48,8 +49,8 @@ static bool is_sample_count(const PprofType *type) {
   return type->name && !strcmp(type->name, "samples") && (!type->unit || !strcmp(type->unit, "count"));
 }
 
-/* Only a profile that was sampled by time says how many samples it has. The counts of a heap or mutex profile are
- * estimates, and a lone type `samples` without a period may be any weight, as that of folded stacks is. */
+/* Only a profile that was sampled by time tells its number of samples. The counts in a heap or mutex profile are
+ * estimates. A lone type `samples` without a period may be any weight, as in folded stacks. */
 static void propose_rules(Loader *loader) {
   const PprofFile *file = loader->file;
   const PprofType *types = file->types.items, *period_type = &file->period_type;
@@ -65,7 +66,7 @@ static void propose_rules(Loader *loader) {
     loader->rules[type].is_counted = type == loader->count_type || is_time(&types[type]);
 }
 
-/* A rule stands only if every sample bears it out. */
+/* Drops each proposed rule that some sample contradicts. */
 static int settle_rules(Loader *loader) {
   const PprofFile *file = loader->file;
   propose_rules(loader);

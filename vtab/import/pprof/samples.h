@@ -1,4 +1,5 @@
-/* Makes a row of each value of a sample that is not zero. */
+/* Adds a pprof file's samples to the model. A pprof sample has a value for each sample type, and each value that is not
+ * zero becomes a row. */
 #pragma once
 
 #include "vtab/import/pprof/file.h"

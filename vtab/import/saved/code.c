@@ -30,8 +30,8 @@ static int restore_functions(Restorer *restorer) {
   return rc || restorer->functions.count ? rc : SQLITE_CORRUPT;
 }
 
-/* A binary's kind is not stored. All that still depends on it is the offset that streams show, which is stored: there
- * is none in code made at run time, and elsewhere the path tells how it is counted. */
+/* Works out a binary's kind where the file does not store it. The kind matters only for the offsets that streams show,
+ * and those are stored: JIT code has none, and for other code the path tells the kind. */
 static BinaryKind kind_of(const Binary *binary, bool has_offsets) {
   if (!*binary->path) return BINARY_NONE;
   if (!has_offsets) return BINARY_JIT;
@@ -65,7 +65,7 @@ static int restore_mapping(Scan *row, void *context) {
   "  FROM @stack_profile_frame f JOIN @_step ON frame_id = f.id AND position = 0 GROUP BY mapping"         \
   ") ON mapping = m.id ORDER BY 1"
 
-/* A set's lines follow one another, and all but its last are inlined. */
+/* A set is the lines of one frame. They follow one another, and all but the last are inlined. */
 static int restore_line(Scan *row, void *context) {
   bool *is_within_set = context;
   Restorer *restorer = row->restorer;
@@ -82,8 +82,8 @@ static int restore_line(Scan *row, void *context) {
   return builder_append(restorer->builder, lines, line);
 }
 
-/* Without inlines a frame has one step. With them it has one for each of its lines, and the last is its own function.
- */
+/* A step is a function that a frame shows in stacks. Without inlines, a frame has one step. With them, it has a step
+ * for each of its lines, and the last is the frame's own function. */
 static int restore_frame(Scan *row, void *context) {
   Scan *steps = context;
   Restorer *restorer = row->restorer;

@@ -6,7 +6,7 @@
 typedef struct {
   ARRAY(Fact) facts;
   ARRAY(File) files;
-  IdArray sockets; /* the files count from its start */
+  IdArray sockets; /* the files' `first_socket` are indexes into this */
   Events events;
   Map event_by_column;
 } Description;

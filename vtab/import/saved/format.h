@@ -1,4 +1,4 @@
-/* How a file that perf_save wrote is known. ext/save/format.sql defines what is in it. */
+/* Recognizes a file that perf_save wrote. ext/save/format.sql defines what is in it. */
 #pragma once
 
 #include "vtab/import/input.h"

@@ -22,7 +22,7 @@ static void disconnect(SavedFile *saved) {
 
 static int poll_caller(void *job) { return job_poll(job); }
 
-/* The file's own views and triggers never run, since it may be anyone's. */
+/* The file may come from anyone, so its own views and triggers are never run. */
 static int connect(SourceFile *file, Job *job) {
   SavedFile *saved = file->state;
   if (saved->db) return SQLITE_OK;
@@ -47,7 +47,8 @@ static const char *name_of(const SourceFile *file) {
   return saved->is_borrowed ? saved->schema : file->input.path;
 }
 
-/* Errors of the builder are the caller's already, and those of the file's connection become so here. */
+/* Turns an error of the file's own connection into a message on the caller's job. The builder's errors are there
+ * already. */
 static int explain(const SourceFile *file, const Restorer *restorer, int rc, Job *job) {
   if (!rc || rc == SQLITE_NOMEM || rc == SQLITE_INTERRUPT || (rc == SQLITE_ERROR && !restorer->job.message)) return rc;
   if (rc == SQLITE_BUSY)
@@ -59,14 +60,14 @@ static int explain(const SourceFile *file, const Restorer *restorer, int rc, Job
                   restorer->job.message ? ")" : "");
 }
 
-/* The connection stays open only from the description of a lone file to its contents. */
+/* Runs `work` with the file's connection open. It `stays_open` only between describing a lone file and reading it. */
 static int with_connection(SourceFile *file, const Import *import, bool stays_open,
                            int (*work)(Restorer *, const SourceFile *, const Import *)) {
   SavedFile *saved = file->state;
   TRY(connect(file, import->job));
   Restorer restorer = {saved, import->builder, {saved->db}};
   if (!saved->is_borrowed) sqlite3_progress_handler(saved->db, STEPS_BETWEEN_POLLS, poll_caller, import->job);
-  /* An open statement keeps one state of the file for all the others. */
+  /* An open statement holds a read transaction, so that all the other statements see the same state of the file. */
   Scan hold;
   int rc = scan_open(&hold, &restorer, "SELECT count(*) FROM @sqlite_schema");
   if (!rc) rc = work(&restorer, file, import);
@@ -95,7 +96,8 @@ static int describe(SourceFile *file, const Import *import) {
   return with_connection(file, import, !import->has_many_files, restore_description);
 }
 
-/* Beside other files it is a run of its own, and such a profile has no scheduling. Nor does a diff need any. */
+/* The schedule is restored only for a lone file, since a merged profile has none. A borrowed schema is read only for a
+ * diff, which needs neither the schedule nor system calls. */
 static int restore_contents(Restorer *restorer, const SourceFile *file, const Import *import) {
   TRY(tasks_restore(restorer));
   TRY(counts_restore(restorer));

@@ -5,5 +5,5 @@
 
 extern const Importer saved_importer;
 
-/* Makes the file one that is read from a schema of the user's connection. Both must outlast the reading. */
+/* Makes `file` read from a schema of the user's connection. The connection and the name must outlast the reading. */
 int saved_use_schema(SourceFile *file, sqlite3 *db, const char *schema);

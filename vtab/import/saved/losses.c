@@ -1,4 +1,4 @@
-/* When records were lost. */
+/* The spans of time in which the kernel lost records. */
 #include "vtab/import/saved/parts.h"
 
 static int restore_loss(Scan *row, void *context) {
@@ -8,7 +8,7 @@ static int restore_loss(Scan *row, void *context) {
   return builder_append(row->restorer->builder, losses, loss);
 }
 
-/* Format 1 says only whether any were lost, so that may have been at any time. */
+/* Format 1 says only whether any records were lost, so its loss spans all time. */
 int losses_restore(Restorer *restorer) {
   return scan_all(restorer,
                   saved_file_has(restorer->file, "_loss", "since")

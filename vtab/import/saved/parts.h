@@ -1,9 +1,10 @@
-/* The parts of a saved file, each in the file of its name. A part may refer to those before it. */
+/* Restores the parts of a saved file. Each function is in the source file of its name, and may rely on those above
+ * it. */
 #pragma once
 
 #include "vtab/import/saved/scan.h"
 
-/* With `path`, a file that was saved from one recording goes by that path rather than the recording's. */
+/* If `path` is given and the file was saved from one recording, perf_file shows `path` instead of the recording's. */
 int description_restore(Restorer *restorer, const char *path);
 
 int tasks_restore(Restorer *restorer);

@@ -34,8 +34,9 @@ static CounterSoFar *so_far(const ReadingScan *scan, uint32_t counter) {
   return &scan->counters.items[counter - scan->values.restorer->counters.first];
 }
 
-/* Stored values are REALs, which are not exact above 53 bits, but a rise is. A value that changed without one fell, or
- * came from an exiting thread. `rise` is NULL if there is none. */
+/* The counter's next running total. It is summed from the rises, which are exact, since stored totals are REALs and
+ * lose bits above 53. A total that changed without a rise either fell or came from an exiting thread. `rise` may be
+ * NULL. */
 static CounterValue next_value(const ReadingScan *scan, uint32_t counter, const Rise *rise) {
   const Model *model = scan->values.restorer->builder->model;
   uint32_t utid = model->counters.items[counter].utid;
@@ -53,7 +54,8 @@ static uint64_t next_time(const Scan *slices, int column, uint64_t *total) {
   return increase == NO_VALUE ? NO_TIME : (*total += (uint64_t)increase);
 }
 
-/* Sets *instance to the counter of the sample's own event, or failing that to its first. */
+/* Appends the sample's values. Sets *instance to the counter of the sample's own event, or else to its first
+ * counter. */
 static int read_values(ReadingScan *scan, uint32_t number, uint32_t event, const Rises *rises, uint32_t *instance) {
   Restorer *restorer = scan->values.restorer;
   const Counter *counters = restorer->builder->model->counters.items;
@@ -78,7 +80,8 @@ int readings_restore(ReadingScan *scan, uint32_t number, uint32_t event, const R
   TRY(buffer_append(&scan->readings, &times, sizeof times));
   TRY(read_values(scan, number, event, rises, &instance));
   if (instance != NO_ID) {
-    /* Without a slice, the one value is only the sum of the periods so far. */
+    /* A sample without a row in perf_sample_counters read no counters. Its one value is only a running sum of
+     * periods. */
     if (!scan_is_at(&scan->slices, number)) return SQLITE_OK;
     times.enabled = next_time(&scan->slices, 1, &so_far(scan, instance)->time_enabled);
     times.running = next_time(&scan->slices, 2, &so_far(scan, instance)->time_running);

@@ -27,7 +27,7 @@ typedef struct {
 
 int readings_open(ReadingScan *scan, Restorer *restorer);
 
-/* For each of the file's samples in turn. `number` is its id in the file. */
+/* Call this for each of the file's samples in turn. `number` is the sample's id in the file. */
 int readings_restore(ReadingScan *scan, uint32_t number, uint32_t event, const Rises *rises);
 
 void readings_close(ReadingScan *scan);

@@ -8,7 +8,7 @@
 
 enum { TS = 1, UTID, CPU, MODE, CALLSITE, UNWIND_ERROR, EVENT, HAS_IP, FILE_ID, FIRST_FIELD };
 
-/* The last that was used for an event, which is nearly always the next one too. */
+/* The sampler that an event's last sample had, which its next sample nearly always has too. */
 typedef struct {
   FieldSet fields;
   bool has_ip, is_known;
@@ -24,7 +24,7 @@ typedef struct {
   Rises rises;
   Buffer scratch;
   RecentSampler *samplers; /* by the model's event */
-  uint32_t *contexts;      /* the last of each thread, and then of the samples without one */
+  uint32_t *contexts;      /* each thread's last context, and then that of the samples without a thread */
   int64_t last_ts;
   uint32_t last_file;
 } SampleScan;
@@ -73,7 +73,8 @@ static int find_spaces(Scan *row, uint32_t number, const Context *before, Contex
   return is_new ? scan_next(row) : SQLITE_OK;
 }
 
-/* Only perf_script has the thread's name, so a sample without a row there keeps the name before. */
+/* The thread's name is stored only with the rows of perf_script, so a sample without such a row keeps the previous
+ * name. */
 static int find_context(SampleScan *scan, uint32_t number, Context now, uint32_t *id) {
   Restorer *restorer = scan->restorer;
   const Model *model = restorer->builder->model;
@@ -170,7 +171,8 @@ static int restore_sample(Scan *row, void *context) {
   return scan->has_readings ? readings_restore(&scan->readings, number, sampler.event, &scan->rises) : SQLITE_OK;
 }
 
-/* Format 2 has the table _sample, with a column for each further thing that was recorded, if there is any. */
+/* In format 2, recorded fields that perf_sample lacks are columns of the table _sample, which exists only if there are
+ * any. */
 static char *sample_query(SampleScan *scan) {
   const SavedFile *file = scan->restorer->file;
   sqlite3_str *query = sqlite3_str_new(NULL);

@@ -1,4 +1,4 @@
-/* Reading the tables of a saved file. It may be anyone's, so every id is checked. */
+/* Reads the tables of a saved file. The file may come from anyone, so every id is checked. */
 #pragma once
 
 #include "vtab/import/importer.h"
@@ -19,17 +19,17 @@ static inline bool saved_file_has(const SavedFile *file, const char *table, cons
   return file->format > 1 && schema_has_column(file->db, file->schema, table, column);
 }
 
-/* The ids in a file count from 0, and in the model from here. */
+/* The model's ids for one of the file's tables. The file counts them from 0, and the model from `first`. */
 typedef struct {
   uint32_t first, count;
 } IdSpan;
 
-/* One reading of a file. Start with only the first three set. */
+/* The state of reading one file. Start with only `file`, `builder` and `job` set. */
 typedef struct {
   SavedFile *file;
   Builder *builder;
   Job job;   /* on the file's connection */
-  int fault; /* the first: SQLITE_CORRUPT for a value that cannot be right, or SQLITE_NOMEM */
+  int fault; /* the first fault: SQLITE_CORRUPT for an impossible value, or SQLITE_NOMEM */
   IdSpan runs, processes, threads, functions, mappings, lines, frames, callsites, counters, samples;
   IdArray spaces; /* the model's id for each; empty if the file has none */
 } Restorer;
@@ -44,7 +44,7 @@ typedef struct {
 /* Moves to the first row. In `query`, @ stands for the schema. The caller closes the scan whatever happens. */
 int scan_open(Scan *scan, Restorer *restorer, const char *query);
 
-/* Gives the restorer's fault, if it has one. */
+/* Moves to the next row. Fails with the restorer's fault if it has one. */
 int scan_next(Scan *scan);
 void scan_close(Scan *scan);
 
@@ -60,7 +60,7 @@ static inline int require(const Scan *row, bool condition) {
   return row->restorer->fault;
 }
 
-/* SQLite's column functions each take a lock and look for an error, so one call fetches the value. */
+/* Each sqlite3_column_ call takes a lock and checks for errors, so the value is fetched once and read directly. */
 static inline sqlite3_value *scan_value(const Scan *row, int column) {
   return sqlite3_column_value(row->statement, column);
 }
@@ -83,7 +83,7 @@ static inline double scan_real(const Scan *row, int column) {
 /* The 64 bits of a value that SQL has as an INTEGER, or above 63 bits as a REAL. */
 uint64_t value_bits(sqlite3_value *value);
 
-/* The model's id for the file's. These give NO_ID after a fault, and the first also for NULL. */
+/* These three turn an id of the file into the model's. They give NO_ID after a fault; the first also does for NULL. */
 static inline uint32_t scan_optional_id(const Scan *row, int column, IdSpan span) {
   int64_t id = scan_number_or(row, column, NO_VALUE);
   return id == NO_VALUE || require(row, (uint64_t)id < span.count) ? NO_ID : span.first + (uint32_t)id;
@@ -101,7 +101,7 @@ static inline uint32_t scan_event(const Scan *row, int column) {
   return id == NO_ID ? NO_ID : events->items[id];
 }
 
-/* Ids must count the rows, in the first column. Makes the span one longer. */
+/* Checks that the id in the first column is the next in the span, and lengthens the span by one. */
 static inline int scan_count(const Scan *row, IdSpan *span) {
   return require(row, scan_number(row, 0) == span->count++);
 }
@@ -112,5 +112,5 @@ static inline bool scan_is_at(const Scan *scan, uint32_t id) { return scan->has_
 /* Valid until the next row; NULL for NULL. */
 const char *scan_chars(const Scan *row, int column);
 
-/* The same, pooled. */
+/* Like scan_chars, but the text is pooled. */
 const char *scan_text(const Scan *row, int column);

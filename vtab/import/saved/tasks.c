@@ -48,9 +48,9 @@ static int restore_thread(Scan *row, void *context) {
 
 #define THREAD_COLUMNS "SELECT t.id, tid, upid, name, start_ts, end_ts, is_idle, "
 
-/* Format 1 lacks two facts. A thread that took over a tid without a fork did so by its first sample; exiting
- * threads share the tid -1, and take it from nobody. And if a tracepoint has another tid than its sample, threads that
- * only tracepoints name are of another pid namespace. */
+/* Format 1 lacks `owner_since` and `is_outsider`, so they are inferred. A thread that took over a tid without a fork
+ * did so by its first sample, except that exiting threads share the tid -1. And if a tracepoint's tid differs from its
+ * sample's, then the threads that only tracepoints name are in another pid namespace. */
 static const char threads_of_format_1[] = THREAD_COLUMNS
     "coalesce(start_ts, iif(tid != -1 AND EXISTS (SELECT 1 FROM @thread e WHERE e.tid = t.tid AND e.id < t.id),"
     "    (SELECT coalesce(min(ts), t.end_ts) FROM @perf_sample WHERE utid = t.id), NULL)),"
@@ -100,6 +100,7 @@ int tasks_restore(Restorer *restorer) {
   TRY(scan_all(restorer, "SELECT id, path FROM @perf_cgroup", restore_cgroup, &runs));
   if (saved_file_has(restorer->file, "_exec", "upid"))
     TRY(scan_all(restorer, "SELECT ts, upid FROM @_exec", restore_exec, &restorer->processes));
+  /* A missing disassembler was a fault of the machine that saved the file, and says nothing about this one. */
   TRY(scan_all(restorer, "SELECT topic, subject, advice, samples, pct FROM @perf_health WHERE topic <> 'disassembler'",
                restore_finding, NULL));
   TRY(scan_all(restorer, "SELECT start_ts, end_ts FROM @trace_bounds WHERE end_ts", restore_bounds, NULL));

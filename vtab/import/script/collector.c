@@ -6,7 +6,8 @@
 
 static Key key_of(Text text) { return text.size ? key_of_bytes(text.at, text.size) : (Key){0}; }
 
-/* Linux 3 printed tracepoints without their subsystem, and then only their fields tell. */
+/* Decides whether the event is a tracepoint, by the header or else by the colon in its name. Linux 3 printed
+ * tracepoints without their subsystem, and then only the fields after the name show it. */
 static int classify_event(Collector *collector, const SampleLine *line, PrintedEvent *event) {
   const ListedEvent *listed = header_event(&collector->transcript->header, event->name);
   EventNameParts parts = {"", "", ""};
@@ -49,7 +50,7 @@ int collect_task(Collector *collector, const SampleLine *line, uint32_t *task) {
 }
 
 static int collect_place(Collector *collector, const FrameLine *line, uint32_t *place) {
-  uint64_t half = line->address >> 52; /* it may tell the kernel */
+  uint64_t half = line->address >> 52; /* the top bits, which may show that the code is the kernel's */
   Key key = key_join(key_join(key_of(line->symbol), key_of(line->path)), (Key){half, line->has_module});
   if ((*place = map_get(&collector->places, key)) != NO_ID) return SQLITE_OK;
   NamedModule module;

@@ -4,7 +4,8 @@
 
 #define UNNAMED "samples"
 
-/* Each of u, k and h leaves out the modes that are not named. */
+/* Turns the modifiers of an event's name into an EventKind's `exclusions`. If any of u, k and h is given, the modes
+ * that are not given are excluded. */
 static uint32_t exclusions_of(const char *modifiers) {
   uint32_t modes =
       (strchr(modifiers, 'u') ? 0 : 1) | (strchr(modifiers, 'k') ? 0 : 2) | (strchr(modifiers, 'h') ? 0 : 4);
@@ -33,18 +34,19 @@ static int describe_event(const Header *header, const PrintedEvent *printed, Str
   bool counts_time = event_kind_counts_time(kind, event->name, true) || !strcmp(parts.plain, "offcpu-time");
   event->counts_time = counts_time && printed->has_periods;
   TRY(event_kind_identify(strings, kind, event));
-  if (!listed && event->is_tracepoint) event->type = NO_ID;     /* its number is not known */
-  if (!strcmp(event->name, UNNAMED) && !printed->has_periods) { /* it is the event of folded stacks */
+  if (!listed && event->is_tracepoint) event->type = NO_ID;     /* the tracepoint's id is not known */
+  if (!strcmp(event->name, UNNAMED) && !printed->has_periods) { /* it can be paired with folded stacks */
     event->identity = event->name;
     return SQLITE_OK;
   }
   if (printed->has_periods || (event->is_tracepoint && !counts_time)) return SQLITE_OK;
-  /* Numbers of samples must not be added to periods when files are merged. */
+  /* Without periods the event counts samples. It gets another identity, so that a merge never adds those to periods. */
   if (event->type == NO_ID) TRY(strings_format(strings, &event->unit, UNNAMED));
   return strings_format(strings, &event->identity, "samples of %s", event->identity);
 }
 
-/* Without the event column, only the header can tell the event, or that there were several. */
+/* Names the event of a text that has no event column. Only the header can give the name, or show that there were
+ * several events. */
 static int name_unprinted(const Header *header, const Input *input, const Import *import, const char **name) {
   for (uint32_t i = 0; i < header->events.count; i++) {
     const ListedEvent *event = &header->events.items[i];
@@ -73,7 +75,7 @@ static int add_events(Transcript *transcript, const Input *input, const Import *
   return SQLITE_OK;
 }
 
-/* A text without samples has the events of its header, as its recording has. */
+/* A text without samples gets the events that its header lists, just as the recording would. */
 static int add_idle_events(Transcript *transcript) {
   const Header *header = &transcript->header;
   for (uint32_t i = 0; i < MIN(MAX(header->events.count, 1), MAX_EVENTS); i++) {

@@ -14,8 +14,9 @@ static bool drop_offset(Text *text) {
 static bool opens_column(Text text, const char *at) { return *at == '(' && at > text.at && is_blank(at[-1]); }
 static bool opens_path(Text text, const char *at) { return opens_column(text, at) && (at[1] == '/' || at[1] == '['); }
 
-/* The parenthesis before the module, in a text that ends with one; or NULL. Both symbols and paths hold parentheses,
- * and those of a path need not pair. */
+/* Finds the parenthesis that opens the module, in a text that ends with ')'; NULL if there is no module. Symbols and
+ * paths may both hold parentheses, and those in a path need not be balanced. So there are two candidates: the partner
+ * of the last ')', and the last '(' before what looks like a path. */
 static const char *find_module(Text text) {
   const char *partner = NULL, *path = NULL;
   size_t depth = 0;
@@ -32,7 +33,7 @@ static const char *find_module(Text text) {
   return find(inside, " ") ? path : partner;
 }
 
-/* After the module may come a physical address, sizes of pages, and whatever columns perf adds next. */
+/* Cuts off what follows the module: a physical address, page sizes, or any column that a later perf adds. */
 static Text up_to_module(Text text) {
   if (last_of(text) == ')') return text;
   bool is_in_module = false;

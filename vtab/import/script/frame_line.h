@@ -1,16 +1,17 @@
-/* A frame, which is "address symbol+0x1f (module)", and the source line that -F srcline puts below it. */
+/* Reads a printed frame, "address symbol+0x1f (module)", and the source line that -F srcline puts below it. */
 #pragma once
 
 #include "vtab/import/words.h"
 
-/* Text is empty where perf did not print it or did not know it. */
+/* `symbol` and `path` are empty where perf did not print them or did not know them. */
 typedef struct {
   uint64_t address;
   Text symbol, path;
-  bool has_module; /* if only as [unknown] */
+  bool has_module; /* a module was printed, even if only as [unknown] */
   bool is_inlined;
 } FrameLine;
 
+/* Gives false unless the text begins with an address. */
 bool frame_line_read(Text text, FrameLine *frame);
 
 typedef struct {
@@ -19,4 +20,5 @@ typedef struct {
   bool is_inlined;
 } SourceNote;
 
+/* Gives false unless the text has one of the forms in which perf prints a source line. */
 bool source_note_read(Text text, SourceNote *note);

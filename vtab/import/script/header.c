@@ -13,7 +13,8 @@ static const struct {
                    {"perf version", "perf_version"},
                    {"cmdline", "cmdline"}};
 
-/* The number in ", NAME = NUMBER", where `label` is all before it; 0 if it is absent, since perf leaves zeros out. */
+/* The number after `label`, such as ", type = ", in an event's settings. It is 0 if absent, since perf leaves zeros
+ * out. */
 static uint64_t setting(Text settings, const char *label) {
   const char *found = find(settings, label);
   if (!found) return 0;
@@ -46,7 +47,7 @@ static int add_event(Header *header, Text settings, Strings *strings) {
   return map_intern(&header->event_by_name, key_of_pointer(event.name), &header->events, &id, event);
 }
 
-/* Texts that were joined have a header each. The builder drops a fact on which they disagree. */
+/* Texts that were joined with cat have a header each. The builder drops any fact on which the headers disagree. */
 int header_read_line(Header *header, Text line, Strings *strings) {
   const char *colon = find(line, ": ");
   header->is_in_command = false;

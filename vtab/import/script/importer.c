@@ -34,7 +34,7 @@ static int describe(SourceFile *source, const Import *import) {
   return SQLITE_OK;
 }
 
-/* Without -F misc, only the innermost frame tells. */
+/* The CPU mode of a sample that was printed without -F misc follows from its innermost frame. */
 static CpuMode mode_of(const Model *model, uint32_t callsite) {
   if (callsite == NO_ID) return MODE_UNKNOWN;
   return frame_binary(model, model->callsites.items[callsite].frame)->is_kernel ? MODE_KERNEL : MODE_USER;

@@ -3,7 +3,8 @@
 #include "vtab/import/script/messages.h"
 #include "vtab/import/script/sample_line.h"
 
-/* Neither counts comments or warnings. Any text may quote some samples, but few begin with them. */
+/* A sample must show within the first TELLING_LINES, since any text may quote samples further down. The columns are
+ * then judged from SURVEYED_LINES. Comments and perf's warnings count toward neither limit. */
 enum { TELLING_LINES = 40, SURVEYED_LINES = 400 };
 enum { LOWEST_ADDRESS = 0x400 };
 
@@ -17,7 +18,8 @@ static Text take_line(Text *rest) {
 
 static bool ends_with_module(Text text) { return last_of(text) == ')' && (find(text, " (/") || find(text, " ([")); }
 
-/* Any indented text may begin with a number, or with a word such as "add". */
+/* Whether the text begins with an address as perf pads it. This is strict, since any indented text may begin with a
+ * number, or with a word such as "add" that is valid hexadecimal. */
 static bool begins_with_address(Text text) {
   Word word = first_word(text);
   uint64_t address;
@@ -37,7 +39,8 @@ static bool is_binary(Text line) {
   return false;
 }
 
-/* Indented by other than perf's own tab or space, a lone number says too little. */
+/* Whether the line is surely a frame. An address with no module after it counts only if it has perf's exact padding, or
+ * if the next line has an address of the same width. */
 static bool is_telling_frame(Text line, Text next_line) {
   if (!begins_with_address(line)) return false;
   size_t width = width_of(first_word(line));
@@ -45,7 +48,7 @@ static bool is_telling_frame(Text line, Text next_line) {
          (begins_with_address(next_line) && width_of(first_word(next_line)) == width);
 }
 
-/* Whether the line has more in common with a sample than a line of a log, or a folded stack, may have by chance. */
+/* Whether the line is surely a sample. Lines of logs and folded stacks may read as samples by chance. */
 static bool is_telling(Text line, const SampleLine *sample, Text next_line) {
   Word word = first_word(sample->tail);
   bool has_columns = sample->is_aligned || sample->event.size || sample->ts != NO_VALUE;

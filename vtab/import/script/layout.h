@@ -1,9 +1,10 @@
-/* Tells perf script's text from other text, and which columns mark its samples. */
+/* Recognizes perf script's text by its head, and finds whether its samples have times and events. The parser knows a
+ * sample's first line by those two columns. */
 #pragma once
 
 #include "vtab/import/input.h"
 
-/* --header prints it above and below its lines. */
+/* --header prints this line above and below the header. */
 #define HEADER_RULE "# ========"
 
 typedef struct {

@@ -16,7 +16,7 @@ static bool is_sentence(Text line) {
   return line.size && strchr(".!?", last_of(line)) && (is_digit(*line.at) || (*line.at >= 'A' && *line.at <= 'Z'));
 }
 
-/* Sets *is_message unless the line belongs to the samples, and keeps what precedes a message. */
+/* Sets *is_message if the line is part of a warning. Any text before the warning is saved in `cut_line`. */
 static int take_message(CleanLines *clean, Text line, bool *is_message) {
   bool expected_blank = clean->expects_blank;
   clean->expects_blank = false;

@@ -3,7 +3,8 @@
 #include "vtab/base/file.h"
 #include "vtab/binary/demangle.h"
 
-/* The upper half of a 64-bit address space, but for the page of [vsyscall] and the marks in call chains. */
+/* The kernel's addresses start with 0xff, or on POWER with 0xc00. The very highest are not its own: they are the page
+ * of [vsyscall], and the markers in call chains. */
 static bool is_kernel_address(uint64_t address) {
   return address >= UINT64_C(0xc000000000000000) && address < UINT64_C(0xffffffffff600000) &&
          (address >> 56 == 0xff || address >> 52 == 0xc00);
@@ -26,7 +27,8 @@ static bool is_jit(const char *base) {
   return (text_starts_with(base, "perf-") && text_ends_with(base, ".map")) || text_starts_with(base, "jitted-");
 }
 
-/* perf prints the file in which it found the kernel's symbols, which may be a vmlinux or a copy in its cache. */
+/* For the kernel, perf prints the file in which it found the symbols. That may be a vmlinux, or a copy in perf's
+ * cache. */
 int name_module(Strings *strings, const FrameLine *frame, NamedModule *module) {
   bool is_high = is_kernel_address(frame->address);
   *module = (NamedModule){is_high ? CODE_KERNEL : CODE_USER};
@@ -47,7 +49,7 @@ int name_module(Strings *strings, const FrameLine *frame, NamedModule *module) {
   return strings_intern(strings, *path == '[' ? path : base, SIZE_MAX, &module->module);
 }
 
-/* With its parameters, a function template is also given its return type. */
+/* Where perf prints the parameters of a function template, it also puts the return type before the name. */
 static Text without_return_type(Text name) {
   if (last_of(name) != '>') return name;
   const char *start = name.at;

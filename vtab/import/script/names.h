@@ -1,4 +1,4 @@
-/* From what perf printed to the names that a recording would give. */
+/* Turns printed modules and symbols into the names that the recording itself would give. */
 #pragma once
 
 #include "vtab/import/script/frame_line.h"
@@ -6,5 +6,5 @@
 
 int name_module(Strings *strings, const FrameLine *frame, NamedModule *module);
 
-/* `scratch` is any buffer. */
+/* `scratch` is working space, whose contents are replaced. */
 int name_function(Strings *strings, Text symbol, CodeKind kind, Buffer *scratch, NamedFunction *function);

@@ -7,7 +7,7 @@
 #define UNREADABLE "it is neither a frame nor a sample with the columns of the others"
 #define CUT_SHORT "the file ends in the middle of a frame"
 
-/* What may precede PERF_RECORD_, and the two columns of page sizes. */
+/* The most bytes that come before "PERF_RECORD_" in a line, and the width of the two columns of page sizes. */
 enum { LONGEST_COLUMNS = 300, PAGE_SIZES_WIDTH = 12 };
 
 typedef enum {
@@ -22,16 +22,17 @@ typedef struct {
   Layout layout;
   Position position;
   bool follows_blank;
-  bool had_address;  /* on the first line of the last sample, in a text without times and events */
-  bool is_in_header; /* between its two rules */
+  /* In a text without times and events: whether the last sample had an address on its first line. */
+  bool had_address;
+  bool is_in_header; /* between the two lines of HEADER_RULE */
 
-  /* The open sample. Its tail can be read only once it is known whether frames follow. */
+  /* The sample being read. The tail of its first line can be read only once it is known whether frames follow. */
   PrintedSample sample;
   CpuMode mode;
-  bool has_columns; /* before the tail */
+  bool has_columns; /* its first line has columns before the tail */
   Buffer tail;
   IdArray frames;
-  bool has_own_frame; /* its first line has been searched for one */
+  bool has_own_frame; /* the tail has been read, so no more frames may follow */
   bool has_source;    /* its last frame has had its source line */
 } Parser;
 
@@ -71,7 +72,7 @@ static int fail_at_limit(const Parser *parser, int limit, const char *what) {
                   lines->input->path, limit, what);
 }
 
-/* A file that was cut short may end in the middle of a name. */
+/* Whether the file ends within this frame, so that its name may be cut. A whole frame ends with its module's ')'. */
 static bool is_cut_frame(const Parser *parser, Text text) {
   return parser->clean.lines.is_cut && parser->collector.has_modules && last_of(trimmed(text)) != ')';
 }
@@ -101,6 +102,7 @@ static int begin_sample(Parser *parser, const SampleLine *line, Text text) {
   return trimmed(line->tail).size ? buffer_append(&parser->tail, line->tail.at, line->tail.size) : SQLITE_OK;
 }
 
+/* Whether the text has neither times nor events, so that nothing clearly marks the first line of a sample. */
 static bool is_unmarked(const Parser *parser) { return !parser->layout.has_times && !parser->layout.has_events; }
 
 static int add_frame(Parser *parser, Text text) {
@@ -123,6 +125,7 @@ static int add_source(Parser *parser, const SourceNote *note) {
   return parser->frames.count ? collect_source(&parser->collector, note, array_last(&parser->frames)) : SQLITE_OK;
 }
 
+/* Notes which process a thread belongs to, for samples that are printed with a tid only. */
 static int note_process(Transcript *transcript, Text pid_text, Text tid_text) {
   int32_t pid, tid;
   if (!read_id(pid_text, &pid) || !read_id(tid_text, &tid) || pid <= 0) return SQLITE_OK;
@@ -131,7 +134,7 @@ static int note_process(Transcript *transcript, Text pid_text, Text tid_text) {
   return map_put(&transcript->pid_by_tid, key, known == NO_ID || known == (uint32_t)pid ? (uint32_t)pid : 0);
 }
 
-/* Of the records that are not samples, only losses and the processes of threads matter here. */
+/* Reads a PERF_RECORD_ line. Only losses, switches, and the records that give a thread's process matter here. */
 static int read_record(Parser *parser, Text record) {
   Transcript *transcript = parser->collector.transcript;
   TRY(end_sample(parser));
@@ -154,7 +157,8 @@ static bool is_sample(const Parser *parser, const SampleLine *line, Text text) {
   if (parser->layout.has_events != (line->event.size > 0)) return false;
   if (*text.at == '#' && !line->has_tid && line->ts == NO_VALUE && (text.size == 1 || is_blank(text.at[1])))
     return false;
-  if (line->ts != NO_VALUE) return line->comm.size < ADDRESS_WIDTH || *text.at != '#'; /* or it quotes one */
+  /* A long comment only quotes a sample. */
+  if (line->ts != NO_VALUE) return line->comm.size < ADDRESS_WIDTH || *text.at != '#';
   return !parser->layout.has_times || (line->event.size && line->has_tid && line->is_aligned);
 }
 
@@ -162,8 +166,8 @@ static bool is_in_chain(const Parser *parser) {
   return parser->position == IN_SAMPLE && parser->frames.count && !parser->has_own_frame;
 }
 
-/* A frame's tab may have become spaces. With -F ip,sym and no call chains a whole sample looks the same, but for being
- * indented by one space only. */
+/* Whether the line is a frame whose tab has become spaces. With -F ip,sym and no call chains, a whole sample looks the
+ * same, except that it is indented by one space only. */
 static bool is_indented_frame(const Parser *parser, Text text) {
   Word word = first_word(text);
   if (!word.gap || width_of(word) < ADDRESS_WIDTH || !is_hex(word.text)) return false;
@@ -172,13 +176,13 @@ static bool is_indented_frame(const Parser *parser, Text text) {
   return parser->follows_blank && width_of(word) > ADDRESS_WIDTH;
 }
 
-/* A frame that has lost its padding is not to be confused with the damaged first line of a sample. */
+/* Whether the line is a frame that has lost its padding. The damaged first line of a sample must not pass for one. */
 static bool is_unpadded_frame(const Parser *parser, Text text) {
   return parser->position == IN_SAMPLE && is_hex(first_word(text).text) &&
          (is_blank(*text.at) || last_of(text) == ')') && !find(text, ": ");
 }
 
-/* Lines below a sample that hold nothing for the model: -F srccode, and the columns that follow a call chain. */
+/* Whether the line holds only what the model has no use for: -F srccode, or the columns that follow a call chain. */
 static bool is_further_column(const Parser *parser, Text text) {
   Word word = first_word(text);
   if (*text.at == '|' && text.size > 1 && is_digit(text.at[1])) return true;
@@ -188,14 +192,15 @@ static bool is_further_column(const Parser *parser, Text text) {
   return is_physical_address || (word.gap == 1 && text.size < PAGE_SIZES_WIDTH && strchr("KMGA", last_of(text)));
 }
 
-/* Empty unless the line is a record other than a sample. */
+/* The line from "PERF_RECORD_" on, or an empty text if the line is no such record. */
 static Text record_in(Text text) {
   const char *record = find(text, "PERF_RECORD_");
   bool is_column = record && (record == text.at || record[-1] == ' ') && before(text, record).size < LONGEST_COLUMNS;
   return is_column ? from(text, record) : (Text){0};
 }
 
-/* Without times and events nearly any short line reads as a sample, so only its place can show a stray one. */
+/* Without times and events, nearly any short line reads as a sample. A stray line then shows only by its position, or
+ * by lacking the address that the last sample had. */
 static int begin_untimed_sample(Parser *parser, const SampleLine *line, Text text) {
   if (!is_unmarked(parser)) return begin_sample(parser, line, text);
   const Transcript *transcript = parser->collector.transcript;
@@ -208,7 +213,7 @@ static int begin_untimed_sample(Parser *parser, const SampleLine *line, Text tex
   return begin_sample(parser, line, text);
 }
 
-/* The kinds of lines are tried from the one that is hardest to mistake. */
+/* The kinds of line are tried in order, starting with those that are hardest to mistake. */
 static int read_tabless_line(Parser *parser, Text text) {
   Header *header = &parser->collector.transcript->header;
   bool is_comment = *text.at == '#';
@@ -233,7 +238,7 @@ static int read_tabless_line(Parser *parser, Text text) {
 }
 
 static int read_line(Parser *parser, Text text) {
-  if (!trimmed(text).size) { /* a source line may be empty, and so may a thread's name */
+  if (!trimmed(text).size) { /* two spaces below a frame are an empty source line */
     return equals(text, "  ") && parser->frames.count ? SQLITE_OK : end_sample(parser);
   }
   if (*text.at != '\t') return read_tabless_line(parser, text);

@@ -1,11 +1,11 @@
 #include "vtab/import/script/sample_line.h"
 
-/* The kernel's names have at most 15 bytes. Android's tools give whole paths and packages. */
+/* The kernel's thread names have at most 15 bytes, but Android's tools print whole paths and package names. */
 enum { LONGEST_COMM = 15, LONGEST_OTHER_COMM = 200, MOST_WORDS = 24 };
 enum { COMM_WIDTH = 16, TID_WIDTH = 5, PERIOD_WIDTH = 10, LATENCY_CPU_WIDTH = 3, NANOSECOND_DIGITS = 9 };
 
-/* The words up to the time, or else up to the event or the first address. They are read from the last to the first,
- * since only the first column, the thread's name, may hold anything. */
+/* The words before the time, or else before the event or the first address. Each take_ function removes its column from
+ * the end. They work from right to left, since only the first column, the thread's name, may hold any text. */
 typedef struct {
   Text line;
   Word words[MOST_WORDS];
@@ -24,7 +24,7 @@ static bool read_time(Text text, int64_t *ts) {
   return true;
 }
 
-/* What begins with a number and a dot is a damaged time. */
+/* An event is a word that ends with a colon. A word that begins with a number and a dot is a damaged time instead. */
 static bool is_event(Text text) {
   if (!drop_end(&text, ":")) return false;
   size_t digits = 0;
@@ -37,7 +37,8 @@ static bool read_pid_and_tid(Text text, int32_t *pid, int32_t *tid) {
   return slash && read_id(before(text, slash), pid) && read_id(from(text, slash + 1), tid);
 }
 
-/* A wider first word follows a name that is empty. A tid after a pid is padded on its right. */
+/* Whether the word is an address, judged by its padding. Two other words may be as wide: the first word, if an empty
+ * name comes before it, and the word after "pid/tid", since perf pads that tid on its right. */
 static bool is_address(const Columns *columns, Word word) {
   if (width_of(word) < ADDRESS_WIDTH || !is_hex(word.text)) return false;
   if (!columns->count) return width_of(word) == ADDRESS_WIDTH || word.text.size > PERIOD_WIDTH;
@@ -45,8 +46,8 @@ static bool is_address(const Columns *columns, Word word) {
          !read_pid_and_tid(columns->words[columns->count - 1].text, &(int32_t){0}, &(int32_t){0});
 }
 
-/* Whether the word that was taken for an event is rather in a name, as in "pool: main", since a tid or a period and
- * another such word follow it. */
+/* Whether the word at `found`, which looked like an event, is part of a thread's name such as "pool: main". It is if a
+ * padded tid, CPU or period follows it, and then another word that looks like an event. */
 static bool has_later_event(const Columns *columns, size_t found) {
   Word number = columns->words[columns->count - 1];
   Text start = between(columns->words[0].text.at, end_of(columns->words[found].text));
@@ -54,7 +55,8 @@ static bool has_later_event(const Columns *columns, size_t found) {
   return start.size <= LONGEST_COMM && is_column && width_of(number) > TID_WIDTH;
 }
 
-/* A time that is one of the first two words may be in a name, so the search goes on. */
+/* Collects the line's words up to the time or the event, and sets `tail` to the rest. The search goes on after a time
+ * among the first two words, since that may be part of a thread's name. */
 static void split(Columns *columns, SampleLine *line) {
   Text rest = columns->line;
   size_t found = MOST_WORDS;
@@ -94,7 +96,7 @@ static Text all_words(const Columns *columns) {
   return columns->count ? between(columns->words[0].text.at, end_of(last_word(columns, 0))) : (Text){columns->line.at};
 }
 
-/* Without call chains, names are aligned to the right. */
+/* Whether the words end exactly where the name's column does. Without call chains, perf aligns names to the right. */
 static bool ends_with_comm_column(const Columns *columns) {
   return columns->count && columns->words[0].gap && end_of(last_word(columns, 0)) == columns->line.at + COMM_WIDTH;
 }
@@ -124,7 +126,7 @@ static void take_time_of_day(Columns *columns) {
     columns->count -= 2;
 }
 
-/* The letters are padded on their right. */
+/* Takes the letters of -F misc, whose first gives the CPU mode. perf pads them on their right. */
 static void take_misc(Columns *columns, SampleLine *line) {
   static const char letters[MODE_COUNT] = {'?', 'K', 'U', 'H', 'G', 'g'};
   Text word = last_word(columns, 0);
@@ -170,7 +172,7 @@ static void take_task(Columns *columns, SampleLine *line) {
   line->has_pid = read_pid_and_tid(word, &line->pid, &line->tid);
   if (!line->has_pid && !read_id(word, &line->tid)) return;
   bool is_padded = line->has_pid || last_width(columns) >= TID_WIDTH;
-  if (may_be_name && !is_padded && line->ts == NO_VALUE && line->cpu == NO_ID) return; /* nor can it be a period */
+  if (may_be_name && !is_padded && line->ts == NO_VALUE && line->cpu == NO_ID) return; /* the number ends the name */
   line->has_tid = true;
   line->is_tid_in_doubt = may_be_name;
   line->is_aligned |= is_padded;
@@ -178,7 +180,7 @@ static void take_task(Columns *columns, SampleLine *line) {
   line->comm = all_words(columns);
 }
 
-/* A number after the time is the period, unless it is an address that happens to have no letters. */
+/* Reads the period and the event. A number after the time is the period, unless it is an address without letters. */
 static void read_after_time(SampleLine *line) {
   Text rest = line->tail;
   Word word = take_word(&rest);

@@ -13,7 +13,7 @@ typedef struct {
   Text task; /* the name and the ids together */
   Text comm;
   bool has_pid, has_tid;
-  bool is_tid_in_doubt; /* it may be the end of a name, as in "worker 1" */
+  bool is_tid_in_doubt; /* the number may instead end a name, as in "worker 1" */
   bool is_aligned;      /* the columns up to the event have perf's own padding */
   int32_t pid, tid;
   uint32_t cpu; /* NO_ID if absent */
@@ -25,5 +25,6 @@ typedef struct {
   Text tail;  /* all that follows, with the blanks before it */
 } SampleLine;
 
-/* False if no set of columns gives such a line. Much else reads as a thread's name alone, so the caller must judge. */
+/* Gives false if no choice of columns could print this line. Almost any short text reads as a lone thread name, so the
+ * caller must still judge whether it is a sample. */
 bool sample_line_read(Text text, SampleLine *line);

@@ -11,7 +11,7 @@ Text without_trailing_columns(Text text) {
   for (Text rest = text;;) {
     Word word = take_word(&rest);
     if (!word.text.size) return text;
-    /* A runtime may well put an arrow in a name, but not after a module. */
+    /* A name from a JIT may hold "=>" too. The arrow of a branch comes after a module, or before a padded address. */
     Text start = before(text, word.text.at - word.gap);
     if (is_trailing_column(word.text) &&
         (*word.text.at != '=' || !start.size || last_of(start) == ')' || begins(rest, "  ")))
@@ -19,7 +19,8 @@ Text without_trailing_columns(Text text) {
   }
 }
 
-/* A tracepoint's own text may have a word of 16 digits, so there an address needs padding, or a place to follow it. */
+/* Whether the word may be the sampled address. A tracepoint's own text may have words of 16 hexadecimal digits, so
+ * there the word must be padded, or be followed by a symbol or a module. */
 static bool may_be_ip(Word word, Text rest, TailForm form) {
   if (width_of(word) < ADDRESS_WIDTH || !is_hex(word.text)) return false;
   if (!form.is_tracepoint || word.gap > 1) return true;
@@ -34,7 +35,7 @@ static bool is_symbol_next(Text rest) {
          (width_of(word) < ADDRESS_WIDTH || !is_hex(word.text));
 }
 
-/* The instruction's address is the last that has a symbol, or else the last. NULL if there is none. */
+/* Finds the sampled address: the last address that has a symbol after it, or else the last address. NULL if none. */
 static const char *find_ip(Text tail, TailForm form) {
   const char *named = NULL, *last = NULL;
   Word first = first_word(tail);
@@ -42,7 +43,7 @@ static const char *find_ip(Text tail, TailForm form) {
     Word word = take_word(&rest);
     if (!may_be_ip(word, rest, form) || begins(rest, " |")) continue;
     bool is_named = is_symbol_next(rest);
-    /* An ip that comes first has one blank more than a data address. */
+    /* Skip a data address. In first place, it is padded with one blank fewer than a sampled address. */
     if (word.text.at == first.text.at && width_of(word) == ADDRESS_WIDTH && !form.is_first_column &&
         (!is_named || form.names_data))
       continue;

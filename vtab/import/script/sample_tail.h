@@ -10,11 +10,12 @@ typedef struct {
   uint64_t addr, data_source;
 } SampleTail;
 
+/* What must be known of a sample to read its tail. */
 typedef struct {
   bool has_chain; /* then the frames are on lines of their own */
   bool is_tracepoint;
   bool is_first_column; /* the tail is the whole line */
-  bool names_data;      /* a symbol may follow the data address too */
+  bool names_data;      /* perf may print a symbol after the data address too */
 } TailForm;
 
 SampleTail sample_tail_read(Text tail, TailForm form);

@@ -1,13 +1,13 @@
-/* Makes callsites of the printed stacks. perf prints an inlined function as a frame at the address of the function that
- * holds it, and in the model they are one frame. */
+/* Makes callsites of the printed stacks. perf prints an inlined function as a further frame at the address of the
+ * function that holds it. In the model, such a group of printed frames is one frame. */
 #include "vtab/import/script/transcript.h"
 
 typedef struct {
   const Transcript *transcript;
   Builder *builder;
-  uint32_t *frames;   /* for each printed one that stands alone, the model's; NO_ID until it is needed */
-  Map groups;         /* the same for several at one address, and for a stray one */
-  bool lacks_modules; /* of functions that perf marked as inlined, though they are outermost */
+  uint32_t *frames;   /* the model's frame for each printed frame that is alone; NO_ID until needed */
+  Map groups;         /* the model's frame for each group, and for each stray word */
+  bool lacks_modules; /* some group's outermost function is marked as inlined, and so has no module */
   IdArray printed, path;
   ARRAY(NamedFunction) functions;
 } StackMaker;
@@ -20,8 +20,8 @@ static const PrintedPlace *place_of(const StackMaker *maker, uint32_t id) {
   return &maker->transcript->places.items[frame_of(maker, id)->place];
 }
 
-/* How many frames are at the first one's address. perf marks even the outermost as inlined if its name in the debug
- * information is not its symbol's, so a recursive call shows only by the same frame coming again. */
+/* How many printed frames, from the first on, are one group. perf marks even the outermost as inlined if its name in
+ * the debug information differs from its symbol. A recursive call then shows only by the first frame coming again. */
 static uint32_t group_size(const StackMaker *maker, const uint32_t *ids, uint32_t left) {
   uint32_t size = 1;
   while (size < left && frame_of(maker, ids[size - 1])->is_inlined && ids[size] != ids[0] &&
@@ -59,7 +59,8 @@ static int find_frame(StackMaker *maker, const uint32_t *ids, uint32_t count, bo
   return map_put(&maker->groups, key, *frame);
 }
 
-/* The kernel never calls user code, so an unmapped caller of that is a stray word, whatever its address. */
+/* The kernel never calls user code. So an unresolved caller of user code is a stray word from the stack, and is not
+ * counted as the kernel's even if it has a kernel's address. */
 static int add_stack(StackMaker *maker, PrintedStack stack, uint32_t *callsite) {
   maker->path.count = 0;
   TRY(array_reserve(&maker->printed, stack.count));

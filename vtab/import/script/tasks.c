@@ -8,9 +8,10 @@ typedef struct {
   Builder *builder;
   uint32_t idle_utid;
   Map threads, processes;
-  Map first_threads; /* by pid, the task that has the last name of the thread with that tid */
+  Map first_threads; /* by pid, the task in which the process's main thread was last seen */
 } TaskMaker;
 
+/* The task, corrected by what only the whole text shows: whether it has tids at all, and each thread's process. */
 static PrintedTask settled(const Transcript *transcript, uint32_t id) {
   PrintedTask task = transcript->tasks.items[id];
   if (task.whole && transcript->has_bare_names) return (PrintedTask){task.whole};
@@ -43,7 +44,7 @@ static int find_thread(TaskMaker *maker, PrintedTask task, uint32_t *utid) {
   return map_put(&maker->threads, key, *utid);
 }
 
-/* Tasks are taken from the one that was seen last, since a thread keeps its last name. */
+/* A thread keeps its last name, so tasks are added starting with the one that was seen last. */
 static int add_tasks(TaskMaker *maker, Keyed *order, uint32_t *contexts) {
   const Transcript *transcript = maker->transcript;
   uint32_t count = transcript->tasks.count;

@@ -12,7 +12,8 @@ static Text name_in(Text word) {
   return (Text){word.at, size < word.size && word.at[size] == '=' ? size : 0};
 }
 
-/* The kernel prints pointers, masks and modes without a prefix, and pads them with zeros. Those stay text. */
+/* The kernel prints pointers, masks and file modes in hexadecimal or octal without a prefix, and pads them with zeros.
+ * Digits that look like those stay text, since they would be wrong as a decimal number. */
 static bool read_number(Text text, int64_t *number) {
   enum { POINTER_DIGITS = 16, CPU_DIGITS = 3 };
   uint64_t bits;

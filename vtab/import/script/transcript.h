@@ -1,5 +1,6 @@
-/* All that a text says, with each distinct thread, frame and stack kept once. A text's events are known only at its
- * end, so it is read into this while its file is described, and from here into the model. */
+/* A transcript holds all that a text of perf script says, with each distinct thread, frame and stack kept once. The
+ * events are known only at the end of the text, so all of it is read into the transcript while the file is described.
+ * The transcript goes into the model later, with the contents. */
 #pragma once
 
 #include "vtab/import/lines.h"
@@ -12,9 +13,11 @@ typedef struct {
   uint32_t id; /* in the model */
 } PrintedEvent;
 
+/* A thread under one of its names. */
 typedef struct {
   const char *comm;
-  const char *whole; /* the name, if the text turns out to have no tids; NULL if the tid is beyond doubt */
+  /* The name with the number after it, for use if the text turns out to have no tids. NULL if the tid is certain. */
+  const char *whole;
   int32_t pid, tid;
   bool has_pid, has_tid;
   uint32_t last_sample;
@@ -66,7 +69,7 @@ typedef struct {
   CHUNKED(PrintedSample) samples;
   CHUNKED(PrintedDetails) details;
   Arena json;
-  Map pid_by_tid;      /* from --show-task-events; 0 where a tid has been in several processes */
+  Map pid_by_tid;      /* from --show-task-events; 0 for a tid that was in several processes */
   bool has_bare_names; /* some thread has a name and no tid */
   bool has_switches;   /* from --show-switch-events */
   uint64_t lost;       /* from --show-lost-events */
@@ -74,14 +77,14 @@ typedef struct {
   uint32_t file;
 } Transcript;
 
-/* parser.c */
+/* Reads the whole text (parser.c). */
 int transcript_read(Transcript *transcript, const Input *input, const Import *import);
 
-/* events.c */
+/* Adds the events to the model, and sets their `id` (events.c). */
 int transcript_add_events(Transcript *transcript, const Input *input, const Import *import);
 
-/* tasks.c. Fills `contexts` with one for each task. */
+/* Adds threads and processes to the model, and fills `contexts` with a context for each task (tasks.c). */
 int transcript_add_tasks(const Transcript *transcript, const Import *import, uint32_t *contexts);
 
-/* stacks.c. Fills `callsites` with one for each stack. */
+/* Adds frames and callsites to the model, and fills `callsites` with a callsite for each stack (stacks.c). */
 int transcript_add_stacks(const Transcript *transcript, const Import *import, uint32_t *callsites);

@@ -1,7 +1,8 @@
-/* The one way to add to a model. An importer first describes each of its files, and later adds their contents.
+/* The only way to add to a model. An importer first describes each of its files, and later adds their contents.
  *
- * Contents come in two ways, which may be mixed. A source that tells of changes (forks, mappings) and of addresses uses
- * the calls that follow them. One that has finished rows, perhaps with names and no addresses, appends those. */
+ * Contents come in two ways, which may be mixed. A file that has changes (forks, mappings) and addresses reports them,
+ * and the builder works out the threads and frames. A file that has finished rows, perhaps with names instead of
+ * addresses, appends those rows. */
 #pragma once
 
 #include "vtab/base/job.h"
@@ -13,7 +14,7 @@ typedef struct {
 } ProcessMemory;
 
 typedef struct {
-  Binary kernel; /* stands in if the run never maps one */
+  Binary kernel; /* the kernel's binary, for a run that has kernel samples and never maps it */
   uint32_t kernel_space;
 } RunMemory;
 
@@ -22,15 +23,15 @@ typedef struct {
   const uint8_t *value;
 } RecentPayload;
 
-/* Start with only `model` and `job` set. What it has beside them serves only to find rows that are already there. */
+/* Start with only `model` and `job` set. The other members only serve to find rows that the model already has. */
 typedef struct {
   Model *model;
   Job *job;
   Map samplers, hosts, formats, binaries, mappings, functions, frames, callsites;
-  Map thread_by_tid, process_by_pid; /* the last owners */
+  Map thread_by_tid, process_by_pid; /* the latest thread or process to have each id */
   Map spaces;                        /* from a space and a mapping to the space that has both */
   Map cgroups;                       /* by run and recorded id */
-  FieldSet fields;                   /* those that have a column */
+  FieldSet fields;                   /* the fields that have a column in the model */
   RecentPayload *recent_payloads;    /* by hash; NULL until there is one */
   bool has_bounds;
   ARRAY(const void *) kept; /* hosts and formats */
@@ -47,7 +48,8 @@ int builder_add_file(Builder *builder, File file, uint32_t *id);
 /* `sockets` has the socket of each CPU of the file's machine, or NO_ID. */
 int builder_set_sockets(Builder *builder, uint32_t file, const uint32_t *sockets, uint32_t cpu_count);
 
-/* Adds a file's events, of which those that count the same as earlier ones become those. Fills `ids`. */
+/* Adds a file's events, and fills `ids` with their ids in the model. An event that counts the same thing as one of an
+ * earlier file gets that event's id. */
 int builder_add_events(Builder *builder, const Events *events, uint32_t *ids);
 
 /* A fact on which files disagree is left without a value. */
@@ -64,28 +66,29 @@ static inline void builder_join_run(Builder *builder, uint32_t file, uint32_t ru
   builder->model->files.items[file].run = run;
 }
 
-/* These give the model's own copy, which is the same for equal ones. */
+/* These two set *kept to a copy that the model owns. Equal hosts, or equal formats, share one copy. */
 int builder_keep_host(Builder *builder, Host host, const Host **kept);
 int builder_keep_format(Builder *builder, const TraceFormat *format, const TraceFormat **kept);
 
-/* The model's own copy of the list and its symbols. */
+/* Sets *kept to a copy of the list and its symbols that the model owns. */
 int builder_keep_symbols(Builder *builder, SymbolList list, const SymbolList **kept);
 
-/* For whatever else the model's binaries are to point to. */
+/* Memory that lasts as long as the model, for anything else that its binaries point to. */
 static inline Arena *builder_arena(Builder *builder) { return &builder->model->kept; }
 
-/* For a cgroup whose id another run has used. Kernels number them from 1 up, so ids from 2^62 on are free. */
+/* An id for a cgroup whose own id another run has used. Kernels number cgroups from 1 up, so ids from 2^62 on are
+ * free. */
 static inline uint64_t cgroup_spare_id(Cgroup cgroup) {
   return UINT64_C(1) << 62 | key_join((Key){cgroup.id}, key_of_text(cgroup.path)).wide >> 2;
 }
 
 int builder_add_cgroup(Builder *builder, uint32_t run, Cgroup cgroup);
 
-/* The format is sqlite3_mprintf's. */
+/* Adds a row to perf_health. `advice` is a format for sqlite3_mprintf. */
 __attribute__((format(printf, 3, 4))) int builder_add_finding(Builder *builder, Finding finding, const char *advice,
                                                               ...);
 
-/* Makes the profile's time span reach to `ts`, which may be NO_VALUE. Samples and switches do so by themselves. */
+/* Widens the profile's time span to include `ts`, unless that is NO_VALUE. Samples and switches are included anyway. */
 void builder_widen(Builder *builder, int64_t ts);
 
 /* ---- Threads over time (tasks.c). Within a run, calls must come in time order. */
@@ -93,19 +96,19 @@ void builder_widen(Builder *builder, int64_t ts);
 typedef struct {
   uint32_t run;
   int32_t pid, tid;
-  int64_t time; /* 0 or NO_VALUE for what was so before the recording */
+  int64_t time; /* 0 or NO_VALUE for a state from before the recording */
 } Task;
 
-/* Must be a run's first thread. */
+/* Call this before adding any other thread of the run. */
 int builder_add_idle_task(Builder *builder, uint32_t run);
 
-/* With `was_running`, the task is not new, and this only tells its parent. */
+/* With `was_running`, the task existed before the recording, and this only sets its process's parent. */
 int builder_fork(Builder *builder, Task task, Task parent, bool was_running);
 int builder_rename(Builder *builder, Task task, const char *name, bool is_exec);
 int builder_enter_cgroup_namespace(Builder *builder, Task task, const char *name);
 int builder_exit(Builder *builder, Task task);
 
-/* The process that has the task's pid now, made if nothing has introduced it. */
+/* Finds the process that has the task's pid now, and adds it if there is none. */
 int builder_find_process(Builder *builder, Task task, uint32_t *upid);
 
 /* Sets *context to the task's state now; `task` is NULL for samples that name none. An earlier context in *context is
@@ -116,40 +119,41 @@ int builder_find_context(Builder *builder, uint32_t file, const Task *task, uint
 
 typedef enum { LAYER_PROCESS, LAYER_JIT, LAYER_KERNEL_MODULES, LAYER_KERNEL_IMAGE } MemoryLayer;
 
-/* Sets the binary's `printable_path`. */
+/* Finds the binary or adds it, and fills in its `printable_path`. */
 int builder_find_binary(Builder *builder, Binary binary, uint32_t *id);
 
-/* A process's mappings, until it next maps something. */
+/* A process's address space. The id may change its meaning when the process next maps something. */
 static inline uint32_t builder_space_of(const Builder *builder, uint32_t upid) {
   return builder->processes.items[upid].space;
 }
 
-/* The same, as they will stay whatever it maps. */
+/* Like builder_space_of, but the id keeps its meaning whatever the process maps later. */
 static inline uint32_t builder_keep_space(Builder *builder, uint32_t upid) {
   spaces_freeze(&builder->model->spaces);
   return builder_space_of(builder, upid);
 }
 
-/* Sets the mapping's `binary`. */
+/* Maps the binary in one layer of the task's memory. This fills in the mapping's `binary`. */
 int builder_map(Builder *builder, Task task, MemoryLayer layer, Binary binary, Mapping mapping);
 
 /* Notes that the task's process has mappings that the source does not know. */
 int builder_mark_lacking_mappings(Builder *builder, Task task);
 
-/* Like model_find, but addresses outside all mappings get one of their own with an empty name. */
+/* Like model_find, but an address outside all mappings gets a stand-in mapping whose path is empty. */
 int builder_locate(Builder *builder, const Context *context, CpuMode mode, uint64_t address, Region *region);
 
 /* ---- Stacks (stacks.c) */
 
 int builder_find_frame(Builder *builder, uint32_t mapping, uint64_t address, uint32_t *frame);
 
-/* Starts to fetch from memory what builder_find_frame will need. */
+/* Prefetches the memory that builder_find_frame will read. */
 void builder_prefetch_frame(const Builder *builder, uint32_t mapping, uint64_t address);
 
 /* Replaces *callsite, which is NO_ID above the roots, with its child at that frame. */
 int builder_find_callsite(Builder *builder, uint32_t frame, uint32_t *callsite);
 
-/* The same, for a child that is known to be new. This is faster, but the child can be found only once it is indexed. */
+/* Like builder_find_callsite, for a child that is known to be new. This is faster, but builder_find_callsite will not
+ * find the child until it has been passed to builder_index_callsite. */
 int builder_add_callsite(Builder *builder, uint32_t frame, uint32_t *callsite);
 int builder_index_callsite(Builder *builder, uint32_t callsite);
 
@@ -174,8 +178,8 @@ typedef struct {
 
 int builder_find_named_mapping(Builder *builder, NamedModule named, uint32_t *mapping);
 
-/* `functions` are those at the address, innermost first, and all but the last were inlined. They are steps of their own
- * only if the File `has_inlines`. With none, the frame is unresolved. The address is 0 if it is not known. */
+/* `functions` are the functions at the address, innermost first; all but the last were inlined. Stacks show the inlined
+ * ones only if the File `has_inlines`. With no function, the frame is unresolved. `address` is 0 if it is not known. */
 int builder_find_named_frame(Builder *builder, uint32_t mapping, uint64_t address, const NamedFunction *functions,
                              uint32_t count, uint32_t *frame);
 
@@ -186,8 +190,8 @@ int builder_find_sampler(Builder *builder, Sampler sampler, uint16_t *id);
 /* Makes room for fields whose sampler is not known yet. */
 int builder_add_fields(Builder *builder, FieldSet fields);
 
-/* Makes room for samples, in any order of time, whose ids start at *first. Each must then be given its moment, its
- * source, its callsite and the fields of its sampler. `path` is for the message. */
+/* Makes room for `count` samples, whose ids start at *first. They may come in any order of time. The caller must then
+ * set each one's moment, source, callsite, and the fields that its sampler has. `path` is for the error message. */
 int builder_add_samples(Builder *builder, uint64_t count, const char *path, uint32_t *first);
 
 static inline void builder_set_moment(Builder *builder, uint32_t sample, int64_t ts, uint32_t context) {
@@ -214,7 +218,7 @@ static inline void builder_set_field(Builder *builder, uint32_t sample, SampleFi
   *chunked_at(&builder->model->samples.fields[field], sample) = value;
 }
 
-/* These are optional, and for one thread at a time. The bytes are copied. */
+/* A sample need not have any of these. Only one thread at a time may call them. The bytes are copied. */
 int builder_set_unwind_error(Builder *builder, uint32_t sample, uint8_t error);
 int builder_add_stack_flaws(Builder *builder, uint32_t sample, StackFlaws flaws);
 int builder_name_data(Builder *builder, uint32_t sample, const char *mapping, const char *symbol); /* both pooled */
@@ -226,21 +230,21 @@ int builder_set_readings(Builder *builder, uint32_t sample, const Buffer *readin
 #define builder_reopen(builder, payloads, sample) \
   ((uint8_t *)payloads_get(&(builder)->model->samples.payloads, sample).at)
 
-/* Puts the samples in order, which gives them their ids, and completes the model. */
+/* Sorts the samples, which gives them their final ids, and completes the model. */
 int builder_end_contents(Builder *builder);
 
 /* ---- The order of samples (order.c) */
 
-/* For a source that knows the order of its samples, which must be the last to have been added. `order` lists their ids,
+/* Puts the samples that were added last in an order that the importer already knows. `order` lists their present ids,
  * and they get new ones. */
 int builder_reorder_samples(Builder *builder, const IdColumn *order);
 
-/* By time, and then by file. */
+/* Sorts all samples by time, and then by file. */
 int builder_sort_samples(Builder *builder);
 
 /* ---- Finished rows. The caller has checked the ids in them. */
 
-/* `table` is a plain array of the Model, such as `threads`; the second is for a chunked one, such as `switches`. */
+/* `table` names an array of the Model, such as `threads`. The second macro is for a chunked one, such as `switches`. */
 #define builder_append(builder, table, ...) array_push(&(builder)->model->table, __VA_ARGS__)
 #define builder_append_chunked(builder, table, ...) chunked_push(&(builder)->model->table, __VA_ARGS__)
 
@@ -260,5 +264,6 @@ static inline void builder_set_kernel_image(Builder *builder, uint32_t run, uint
   builder->model->runs.items[run].kernel_image = mapping;
 }
 
-/* Takes over the schedule. Only the source of a profile's one file may give it, with its samples in order. */
+/* Takes ownership of the schedule. This is allowed only if the profile has one file, whose samples are already in
+ * order. */
 void builder_adopt_schedule(Builder *builder, Schedule *schedule);

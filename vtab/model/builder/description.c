@@ -21,7 +21,8 @@ static uint32_t group_count(const Events *events) {
   return count;
 }
 
-/* Events pair only if their whole groups are alike, so a new event's group is a new one too. */
+/* Adds the events that have no partner in the model. Events pair only if their whole groups match, so a new event's
+ * group is new too. */
 static int add_unpaired(Builder *builder, const Events *events, const Matching *matching, uint32_t *ids) {
   Model *model = builder->model;
   uint32_t groups_before = group_count(&model->events);

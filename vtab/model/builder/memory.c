@@ -1,6 +1,7 @@
 #include "vtab/model/builder/builder.h"
 
-/* Only a build id shows that the files of two machines are the same, and a kernel also moves at every boot. */
+/* Binaries of different hosts are the same only if they have the same build id. Kernels are kept apart even then, since
+ * a kernel's addresses change at every boot. */
 int builder_find_binary(Builder *builder, Binary binary, uint32_t *id) {
   Model *model = builder->model;
   const Host *host = binary.build_id && !binary.is_kernel ? NULL : binary.host;
@@ -35,8 +36,9 @@ static int find_mapping(Builder *builder, Binary binary, Mapping mapping, uint32
                     mapping);
 }
 
-/* Stacks are cached by their space's id, so equal spaces get one id where that is cheap to see: each of a run's files
- * repeats its mappings, and runs of one program often make the same ones. */
+/* Puts the mapping into *space. Stacks are cached by their space's id, so equal spaces share an id where that is cheap
+ * to detect: when the mapping is there already, since each file of a run repeats the mappings; and with `may_recur`,
+ * when the same mapping was put into the same space before, as runs of one program often do. */
 static int place(Builder *builder, uint32_t *space, uint32_t mapping_id, bool may_recur) {
   Spaces *spaces = &builder->model->spaces;
   const Mapping *mapping = &builder->model->mappings.items[mapping_id];

@@ -16,8 +16,8 @@ typedef struct {
   uint32_t start, size;
 } Span;
 
-/* A recording is mostly mixed only locally, so it is cut into spans whose samples trade places only with each other.
- * Each is a chore, and needs little spare memory. */
+/* A recording's samples are mostly out of order only among their neighbours. They are therefore cut into spans whose
+ * samples trade places only with each other. Each span is a chore for one thread, and needs little spare memory. */
 typedef struct {
   const IdColumn *order;
   uint32_t first; /* the sample that the order starts at */
@@ -44,7 +44,7 @@ static inline char *item_at(char **chunks, uint32_t index, size_t size) {
   return chunks[index >> CHUNK_BITS] + (index & (CHUNK_ITEMS - 1)) * size;
 }
 
-/* Inlined for each size, the copies are single moves. */
+/* This is inlined for each item size, so that each memcpy of an item becomes a single move. */
 __attribute__((always_inline)) static inline void move_items(const Reordering *reordering, const SpareColumn *spare,
                                                              uint32_t start, char **chunks, size_t size) {
   const IdColumn order = *reordering->order;
@@ -74,7 +74,8 @@ static int reorder_span(void *context, const Chore *chore) {
   return SQLITE_OK;
 }
 
-/* An empty column is passed over, and one that the last samples lack is filled up. */
+/* Lists a column to be reordered, unless it is empty. A column that ends before the last sample is padded with
+ * zeros. */
 #define LIST_COLUMN(column)                                                \
   do {                                                                     \
     if (!(column)->count) break;                                           \
@@ -138,7 +139,7 @@ static int list_ids(const KeyedColumn *sorted, IdColumn *order) {
   return SQLITE_OK;
 }
 
-/* Ready-made system calls follow their samples. `order` lists all samples. */
+/* Updates the sample ids in the system calls that a saved file gave. `order` must list all samples. */
 static int renumber_syscalls(GivenSyscalls *calls, const IdColumn *order) {
   if (!calls->count) return SQLITE_OK;
   uint32_t *new_ids = items_new(order->count, sizeof *new_ids);

@@ -66,7 +66,8 @@ int builder_keep_symbols(Builder *builder, SymbolList list, const SymbolList **k
   return *kept ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-/* Another run may have used the id for another cgroup, and users join on it, so this one then gets a spare id. */
+/* Another run may have used the same id for another cgroup. Users join on the id, so this cgroup then gets a spare
+ * one. */
 int builder_add_cgroup(Builder *builder, uint32_t run, Cgroup cgroup) {
   Model *model = builder->model;
   Key recorded = {cgroup.id, run};

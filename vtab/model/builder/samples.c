@@ -91,7 +91,7 @@ static int put_payload(const Builder *builder, Payloads *payloads, uint32_t samp
   return put_value(builder, payloads, sample, value);
 }
 
-/* Many payloads repeat, above all the scheduler's, so one that equals a recent one shares its bytes. */
+/* Many payloads repeat, above all the scheduler's, so a payload that equals a recent one shares its bytes. */
 int builder_set_payload(Builder *builder, uint32_t sample, const uint8_t *bytes, uint32_t size) {
   Payloads *payloads = &builder->model->samples.payloads;
   if (!size) return put_payload(builder, payloads, sample, NULL, 0);
@@ -116,6 +116,7 @@ int builder_set_readings(Builder *builder, uint32_t sample, const Buffer *readin
   return put_payload(builder, &builder->model->samples.readings, sample, readings->items, readings->count);
 }
 
+/* Cgroup ids of different runs may clash, so this replaces each sample's recorded id with the id in the model. */
 static int renumber_cgroups(Builder *builder) {
   const Model *model = builder->model;
   for (uint32_t i = 0; i < model->samples.count; i++) {

@@ -29,8 +29,8 @@ int builder_index_callsite(Builder *builder, uint32_t callsite) {
                                      : map_put(&builder->callsites, (Key){row->parent, row->frame}, callsite);
 }
 
-/* A new stack's callsites are made one after another, so one that directly follows its parent is found there and needs
- * no entry in the map. */
+/* A new stack's callsites get consecutive ids. A callsite whose id follows its parent's is therefore found by looking
+ * there, and needs no entry in the map. */
 int builder_find_callsite(Builder *builder, uint32_t frame, uint32_t *callsite) {
   const Model *model = builder->model;
   uint32_t parent = *callsite, found = parent + 1; /* NO_ID + 1 is the first callsite */

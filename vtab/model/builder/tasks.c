@@ -1,6 +1,6 @@
 #include "vtab/model/builder/builder.h"
 
-/* All exiting threads have one tid, so theirs are told apart by the process. */
+/* Threads in the last stage of their exit all have the tid -1, so they are told apart by their process. */
 static Key key_of_task(uint32_t run, int32_t pid, int32_t tid) {
   return (Key){(uint64_t)run << 32 | (uint32_t)tid, tid == EXITED_TID ? (uint32_t)pid + 1 : 0};
 }
@@ -39,7 +39,7 @@ static int thread_add(Builder *builder, Task task, uint32_t upid, uint32_t *utid
   return map_put(&builder->thread_by_tid, key, *utid);
 }
 
-/* The thread that has this tid now, made if nothing has introduced it. */
+/* Finds the thread that has this tid now, and adds it if there is none. */
 static int find_thread(Builder *builder, Task task, uint32_t *utid) {
   *utid = map_get(&builder->thread_by_tid, key_of_task(task.run, task.pid, task.tid));
   if (*utid != NO_ID &&

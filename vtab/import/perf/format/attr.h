@@ -13,11 +13,11 @@ typedef struct {
   uint64_t sample_type, read_format, branch_sample_type, sample_regs_user, sample_regs_intr;
   int32_t clockid;
   uint16_t sample_max_stack;
-  uint8_t head_size, id_offset; /* in a sample: the bytes of the fields before its readings, and before its id */
+  uint8_t head_size, id_offset; /* in a sample, the size of the fields before its readings, and before its id */
   bool inherit, freq, sample_id_all, use_clockid, exclude_callchain_user, write_backward, enable_on_exec;
 } Attr;
 
-/* The bytes of as many 64-bit fields as `mask` has bits. */
+/* The size in bytes of one 64-bit field for each bit that is set in `mask`. */
 static inline size_t fields_size(uint64_t mask) {
   size_t size = 0;
   for (; mask; mask &= mask - 1) size += 8;
@@ -27,7 +27,7 @@ static inline size_t fields_size(uint64_t mask) {
 /* Takes an attr of any size: fields that it is too old to have are zero. */
 Attr attr_parse(Bytes stored);
 
-/* A word of C bit fields, such as an attr's flags, from a recording that may have the other byte order. */
+/* Reads a C bit field, such as an attr's flag. Its position in the word depends on the recording's byte order. */
 static inline uint64_t bit_field(uint64_t word, bool swap, int position, int width) {
   bool big_endian = swap != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
   return word >> (big_endian ? 64 - position - width : position) & ((UINT64_C(1) << width) - 1);

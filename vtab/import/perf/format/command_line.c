@@ -5,11 +5,11 @@
 typedef struct {
   Recording *recording;
   uint32_t events_named, cgroups_named;
-  uint32_t shared_by; /* events that were named when a lone cgroup was, all of which it then applies to */
+  uint32_t shared_by; /* how many events came before a -G with one cgroup, which then applies to them all */
   bool has_later_events;
 } Pairing;
 
-/* Commas part events, in a {group} too, but not within /terms/. */
+/* Commas separate events, also within a {group}, but not within /terms/. */
 static uint32_t count_events(const char *list) {
   uint32_t count = 1;
   for (bool in_terms = false; *list; list++) {
@@ -19,7 +19,7 @@ static uint32_t count_events(const char *list) {
   return count;
 }
 
-/* Of a list such as 0,2-5. */
+/* Counts the CPUs in a list such as 0,2-5. */
 static uint64_t count_cpus(const char *list) {
   uint64_t count = 0;
   for (char *end; *list; list = end + (*end != 0)) {
@@ -49,8 +49,8 @@ static int note_option(Pairing *pairing, char letter, const char *value) {
   return SQLITE_OK;
 }
 
-/* The letter of an option that takes a value, '?' if that does not matter here, or 0 if it takes none. *value is the
- * value if the word holds it too. */
+/* Gives the letter of an option that takes a value, '?' for such an option that does not matter here, or 0 for one that
+ * takes no value. Sets *value if the same word holds the value too. */
 static char parse_option(const char *word, bool is_of_stat, const char **value) {
   static const struct {
     const char *name;
@@ -104,7 +104,7 @@ static char parse_option(const char *word, bool is_of_stat, const char **value) 
     }
     return text_is_one_of(name, with_value) || text_is_one_of(name, of_stat) ? '?' : 0;
   }
-  /* perf record's last three take a value only in the same word. */
+  /* perf record's -I, -S and -z take a value only within the same word. */
   const char *letter = strpbrk(word, is_of_stat ? "CDeGIMoprtx" : "cCDeFGjkmoprtuISz");
   *value = letter && (letter[1] || (!is_of_stat && strchr("ISz", *letter))) ? letter + 1 : NULL;
   return letter ? *letter : 0;
@@ -122,7 +122,7 @@ int command_line_apply(Recording *recording) {
     if (letter && !value && at + 1 < count) value = words[++at];
     if (letter && value) TRY(note_option(&pairing, letter, value));
   }
-  /* A wildcard names more events than can be counted here, so the count is used only where it must be. */
+  /* A wildcard makes `shared_by` too low, so that count is used only if further events follow the cgroup. */
   uint32_t shared_by = pairing.shared_by && !pairing.has_later_events ? MAX_EVENTS : pairing.shared_by;
   for (uint32_t i = 1; i < MIN(shared_by, recording->events.count); i++) {
     RecordedEvent *event = &recording->events.items[i];

@@ -1,4 +1,5 @@
-/* What only perf's command line tells: each event's cgroup (-G), and which tasks and CPUs were recorded. */
+/* Reads from perf's command line what nothing else records: each event's cgroup (-G), and which tasks and CPUs were
+ * chosen. */
 #pragma once
 
 #include "vtab/import/perf/format/recording.h"

@@ -5,5 +5,5 @@
 
 enum { ANY_CPU = UINT16_MAX };
 
-/* The CPU at that place, which may be ANY_CPU. NO_ID if the list is shorter, or damaged. */
+/* The CPU at index `place`, which may be ANY_CPU. Gives NO_ID if the list is too short or damaged. */
 uint32_t cpu_map_at(Bytes map, uint32_t place);

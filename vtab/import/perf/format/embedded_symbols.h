@@ -1,4 +1,4 @@
-/* The symbols that a recording stores, one list for each binary that was hit, and the reader of simpleperf's. */
+/* The symbols that simpleperf and hiperf store in a recording, with a list for each binary that was sampled. */
 #pragma once
 
 #include "vtab/base/bytes.h"
@@ -19,6 +19,7 @@ typedef struct {
   ARRAY(ListedSymbol) symbols;
 } Embedded;
 
-/* The older feature has plain structs, and the newer one protocol buffers. Leaves *in failed if it is damaged. */
+/* Reads simpleperf's lists. Its older feature has plain structs, and its newer one protocol buffers. Leaves *in failed
+ * if the feature is damaged. */
 int embedded_parse(Embedded *embedded, Bytes *in, bool is_protobuf, Strings *strings);
 void embedded_free(Embedded *embedded);

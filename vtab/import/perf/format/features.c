@@ -157,7 +157,8 @@ static void take_capabilities(Recording *recording, Bytes *in) {
   }
 }
 
-/* These two read a copy of the cursor: they only inform advice, so damage in them is no reason to refuse a file. */
+/* This and the next function read a copy of the cursor, so that damage does not refuse the file. They only serve
+ * advice. */
 static int parse_cpu_capabilities(Recording *recording, Bytes *in) {
   Bytes copy = *in;
   take_capabilities(recording, &copy);

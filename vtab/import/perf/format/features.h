@@ -1,4 +1,5 @@
-/* The optional descriptions that follow a file's records, or lie among a pipe's. */
+/* Parses features, which are perf's optional descriptions of the machine and the events. They follow a file's records,
+ * or lie among those of a pipe. */
 #pragma once
 
 #include "vtab/import/perf/format/recording.h"
@@ -8,8 +9,8 @@ bool feature_is_used(uint64_t bit);
 /* The events must be known by now. */
 int feature_parse(Recording *recording, uint64_t bit, Bytes content, Job *job);
 
-/* The body of a BUILD_ID record. */
+/* Parses the body of a BUILD_ID record. */
 int build_id_parse(Recording *recording, uint16_t misc, Bytes body);
 
-/* An old file's name for the event with a certain config. */
+/* Parses an entry of an old file's table of event names, which names the event that has a certain config. */
 int event_type_parse(Recording *recording, Bytes entry);

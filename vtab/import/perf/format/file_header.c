@@ -110,7 +110,8 @@ static int read_event_types(HeaderReader *reader, Section section) {
   return SQLITE_OK;
 }
 
-/* The bitmap is an array of the writer's `long`, whose size only shows in where HOSTNAME, always set, ends up. */
+/* The bitmap is an array of the writer's `long`, whose size the file does not give. HOSTNAME is always set, so the
+ * position of its bit shows the size. */
 static void bitmap_parse(Bytes in, uint64_t *bitmap) {
   for (int i = 0; i < FEATURE_BITS / 64; i++) bitmap[i] = bytes_u64(&in);
   bool has_short_words = !(bitmap[0] >> FEATURE_HOSTNAME & 1) && bitmap[0] >> (32 + FEATURE_HOSTNAME) & 1;

@@ -1,4 +1,4 @@
-/* The start of a recording, and in file format the sections that it points to. */
+/* Reads the header of a recording and, unless it is in the pipe format, the sections that the header points to. */
 #pragma once
 
 #include "vtab/import/perf/format/recording.h"
@@ -7,5 +7,6 @@ enum { MAGIC_SIZE = 8 };
 
 bool magic_is_perf(const uint8_t *magic);
 
-/* Settles the byte order and the format, and adds the first part. In file format, also reads events and features. */
+/* Finds the byte order and the format, and adds the first Part. Except for a pipe, also reads the events and
+ * features. */
 int file_header_read(Recording *recording, Job *job);

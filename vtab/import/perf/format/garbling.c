@@ -1,6 +1,7 @@
 #include "vtab/import/perf/format/garbling.h"
 
-/* An interrupt can put two samples slightly out of order. And the rest of another ring buffer may come first. */
+/* An interrupt can put two samples slightly out of order. One larger step back is harmless too, since the data may
+ * begin with the rest of another ring buffer. */
 enum { SLIGHT_NS = 50000, HARMLESS_REVERSALS = 1 };
 enum { MAX_RECORD_TYPE = 255 };
 

@@ -1,14 +1,15 @@
-/* Compressed data that goes on from a missing file copies from the wrong bytes. perf adds no checksum, and where all
- * records have one size the result still looks like records, so only their contents can show it. */
+/* Detects garbled records. Compressed data that continues a missing file unpacks by copying the wrong earlier bytes.
+ * perf adds no checksum, and if all records have one size the result still looks like records, so only their contents
+ * can show it. */
 #pragma once
 
 #include "vtab/import/perf/format/sample.h"
 
-/* Of the records in one compressed record, which are those of one ring buffer. Zero-initialise. */
+/* The state for one compressed record, whose records all come from one ring buffer. Zero-initialise. */
 typedef struct {
   Origin previous;
   uint32_t reversals;
 } Garbling;
 
-/* Takes the next record, and says whether perf cannot have written those so far. */
+/* Takes the next record, and gives true if perf cannot have written the records so far. */
 bool garbling_shows(Garbling *garbling, const Recording *recording, const Record *record);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* Older files have the second number for ELF, which later ones give to services of the kernel. */
+/* Older files use KIND_OLD_ELF for ELF files. Later ones use that number for services of the kernel. */
 enum { KIND_KERNEL, KIND_MODULE, KIND_OLD_ELF, KIND_ELF };
 
 #define NO_ADDRESS UINT64_MAX
@@ -28,7 +28,7 @@ static int compare_addresses(const void *a, const void *b) {
   return COMPARE(((const ListedSymbol *)a)->address, ((const ListedSymbol *)b)->address);
 }
 
-/* The kernel's symbols have no sizes. Since each one that was hit is listed, it may reach to the next of the list. */
+/* The kernel's symbols have no sizes. Every symbol that was hit is listed, so each can safely reach to the next. */
 static void reach_to_next(ListedSymbol *symbols, uint32_t count) {
   qsort(symbols, count, sizeof *symbols, compare_addresses);
   for (uint32_t i = 0; i < count; i++) {

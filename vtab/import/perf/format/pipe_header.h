@@ -1,4 +1,4 @@
-/* The pipe format has no header to speak of: records describe the events and the machine. */
+/* The pipe format has only a token header. This reads the records that describe the events and the machine instead. */
 #pragma once
 
 #include "vtab/import/perf/format/recording.h"

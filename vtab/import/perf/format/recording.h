@@ -22,27 +22,28 @@ typedef struct {
   const char *unit; /* of its counts once they are multiplied by `scale`; NULL if the file has none */
   double scale;     /* 0 if the file has none */
 
-  /* Its place in the model. */
+  /* The event's ids in the model, and whether its tracepoint's format was found. */
   uint32_t id;
   uint16_t sampler;
   bool has_format;
 } RecordedEvent;
 
-/* Then the payload has each sample's true thread, period and chain. */
+/* Whether the event's payloads hold each sample's true thread, period and chain. */
 static inline bool event_has_off_cpu_payload(const RecordedEvent *event) {
   return event->is_off_cpu && event->attr.sample_type & SAMPLE_RAW;
 }
 
-/* Then its branch stacks hold the calls that are open, and not the last branches. */
+/* Whether the event's branch stacks hold the calls that have not returned, instead of the last branches. */
 static inline bool event_keeps_calls(const Attr *attr) {
   return attr->sample_type & SAMPLE_BRANCH_STACK && attr->branch_sample_type & BRANCH_CALL_STACK;
 }
 
-/* A stretch of records. The first is in the Input, and a directory recording's others are its files data.0 and on. */
+/* A part is a range of a file that holds records. The first is in the Input. A directory recording has further parts in
+ * its files data.0, data.1 and so on. */
 typedef struct {
   uint64_t start, end;
   uint64_t whole_end; /* `end` before salvaging moved it */
-  uint32_t number;    /* that ends its file's name */
+  uint32_t number;    /* the N of data.N */
 } Part;
 
 typedef struct {
@@ -54,7 +55,7 @@ typedef struct {
   const char *hostname, *release, *perf_version, *arch, *cpu_model, *cpu_id, *cmdline;
   uint32_t cpus_present, cpus_online;
   uint32_t branch_depth;        /* how many branches the hardware keeps */
-  bool names_tasks, omits_cpus; /* by the command line's -p, -t or -u, and its -C */
+  bool names_tasks, omits_cpus; /* the command line has -p, -t or -u; its -C leaves CPUs out */
   uint64_t memory_kb;
   uint64_t wall_clock_ns, sample_clock_ns; /* one moment, on both clocks */
 } HeaderFacts;
@@ -75,7 +76,7 @@ typedef struct Recording {
   ARRAY(Part) parts;
   ARRAY(RecordedEvent) events;
   Map event_by_id;
-  Map event_by_late_id; /* those that records name; only the reader of records may use it */
+  Map event_by_late_id; /* ids that records introduce; only the reader of records may use this */
   Key events_key;       /* of their attrs and ids */
   ARRAY(FileBuildId) build_ids;
   Map build_id_by_path;
@@ -89,7 +90,7 @@ typedef struct Recording {
   Damage damage, header_damage;
   const struct Recording *sibling; /* if this lacks its features, a file of the same run that has them; or NULL */
   bool continues_frame;            /* its compressed data goes on from an earlier file's */
-  bool is_cut_off;                 /* that file is missing or damaged; a rewind keeps this */
+  bool is_cut_off;                 /* that earlier file is missing or damaged; recording_rewind keeps this */
   uint32_t file;                   /* in the model */
 } Recording;
 
@@ -101,7 +102,7 @@ void recording_free(Recording *recording);
 /* Forgets what an earlier reading of the records found. */
 void recording_rewind(Recording *recording);
 
-/* perf writes them last, so an unfinished or truncated file names neither its host nor its events. */
+/* perf writes the features last, so an unfinished or truncated file names neither its host nor its events. */
 static inline bool recording_lacks_features(const Recording *recording) {
   return recording->header_damage.fault && !recording->facts.hostname;
 }
@@ -122,7 +123,8 @@ int recording_add_event(Recording *recording, Bytes attr, Bytes ids, Job *job);
 
 int recording_add_build_id(Recording *recording, FileBuildId file);
 
-/* Reports a fault that costs part of the file: an error, or with `salvage` a note. The text completes "'path' ...". */
+/* Reports a fault that loses part of the file. It is an error, or with `salvage` only a note. The text follows the
+ * file's quoted path in the message. */
 __attribute__((format(printf, 4, 5))) int recording_damaged(Recording *recording, Job *job, uint64_t dropped_bytes,
                                                             const char *format, ...);
 

@@ -11,8 +11,9 @@
  * in smaller steps, since a little of it fills a batch, and the rest is read again. */
 enum { BATCH_SIZE = 512 << 10, SMALL_READ_SIZE = 128 << 10, LEAST_ROOM = 2 * MAX_RECORD_SIZE };
 
-/* What compressed data may unpack to: this much, and so much more for each byte of the file. Recorded stacks that
- * hardly change shrink a few thousand times, but every record has a time of its own. */
+/* The limits on what compressed data may unpack to: a free allowance, and a further amount for each byte of the file.
+ * Copied stacks that hardly change shrink a few thousand times. Records cannot shrink as far, since each has its own
+ * time. */
 enum { FREE_BYTES = 256 << 20, BYTES_PER_BYTE = 4096, FREE_RECORDS = 1 << 20, RECORDS_PER_BYTE = 4 };
 
 /* The filling of one batch. */
@@ -37,7 +38,7 @@ typedef enum { CUT_RECORD, CUT_NEEDS_MORE, CUT_BAD_SIZE } Cut;
 static inline Cut window_cut(Window *window, bool swap, Record *record) {
   if (window_left(window) < RECORD_HEADER_SIZE) return CUT_NEEDS_MORE;
   const uint8_t *header = window->bytes + window->next;
-  /* Each header gives the place of the next, so the CPU cannot run ahead by itself. */
+  /* Each header gives the position of the next, so the CPU cannot prefetch by itself. */
   for (size_t ahead = 1024; ahead < 1024 + 256 && window_left(window) > 2048; ahead += 64)
     __builtin_prefetch(header + ahead);
   size_t size = load_u16(header + 6, swap);
@@ -103,7 +104,7 @@ static int stop_as_continued(Pass *pass, uint64_t offset) {
   return SQLITE_OK;
 }
 
-/* For a part's first compressed record. Says whether it starts a frame, or goes on with one that is whole so far. */
+/* Takes a part's first compressed record. Gives true if it starts a zstd frame, or continues one that is undamaged. */
 static bool join_frame(Pass *pass, Bytes payload) {
   RecordReader *reader = pass->reader;
   Recording *recording = pass->recording;
@@ -136,7 +137,8 @@ static int unpack_more(Pass *pass, Bytes payload, uint64_t offset, bool *has_mor
   return cut_unpacked(pass, (Window){out.dst, 0, out.pos}, offset);
 }
 
-/* A fault ends the part after this record, not before it: what it has yielded must come again in the next pass. */
+/* Ends the part after this record rather than before it, since the next pass must again see the records that it
+ * yielded. */
 static int stop_as_broken(Pass *pass, const Record *record) {
   if (pass->recording->continues_frame) return stop_as_continued(pass, record->offset);
   return stop_at(pass, record->offset + RECORD_HEADER_SIZE + record->body.left, "damaged",
@@ -165,7 +167,8 @@ static int unpack(Pass *pass, const Record *record) {
   return reader->unpacking.is_broken ? stop_as_broken(pass, record) : SQLITE_OK;
 }
 
-/* Two record types are followed by data that their size leaves out. simpleperf keeps tracing data inside. */
+/* Two types of record are followed by data that their size leaves out. simpleperf's tracing data is inside its
+ * record. */
 static uint64_t trailing_size(const Recording *recording, const Record *record) {
   Bytes in = record->body;
   if (record->type == RECORD_AUXTRACE) return bytes_u64(&in);
@@ -180,7 +183,8 @@ static bool is_console_text(const Window *window) {
   return window_left(window) >= RECORD_HEADER_SIZE;
 }
 
-/* Whatever else writes to perf's output leaves its bytes there. A record that was cut short has a true header. */
+/* Whether the last bytes came from another program that wrote to perf's output. A record that was merely cut short has
+ * a valid header. */
 static bool is_stray(const Window *window, bool swap, Cut cut) {
   enum { MOST_STRAY_BYTES = 256 };
   if (window_left(window) > MOST_STRAY_BYTES) return false;
@@ -201,8 +205,8 @@ static int end_with_leftover(Pass *pass, const Window *window, uint64_t offset, 
   return SQLITE_OK;
 }
 
-/* Takes the whole records in the window, and moves the reader past them. A fault waits until it would be the first of
- * a batch, so that one in the records before it is reported first. */
+/* Takes the whole records in the window, and moves the reader past them. A fault is reported only when it comes first
+ * in a batch, so that any fault within the records before it is reported earlier. */
 static int cut_stored(Pass *pass, Window window) {
   RecordReader *reader = pass->reader;
   Recording *recording = pass->recording;
@@ -210,7 +214,7 @@ static int cut_stored(Pass *pass, Window window) {
   uint64_t start = reader->offset;
   Cut cut;
   for (;;) {
-    /* A record is cut in its place, since copying a struct that was just filled stalls the processor. */
+    /* The record is built directly in the array, since copying a struct that was just filled stalls the processor. */
     TRY(array_reserve(&batch->records, batch->records.count + 1));
     Record *record = &batch->records.items[batch->records.count];
     if ((cut = window_cut(&window, recording->swap, record)) != CUT_RECORD) break;

@@ -17,12 +17,12 @@ typedef struct {
   Garbling garbling;
 } Unpacking;
 
-/* Zero-initialise. All compressed records of a part are one zstd frame, which perf never closes. It even runs on into
- * the next file of --switch-output, so a reader keeps it from one recording to the next. */
+/* Zero-initialise. All compressed records of a part are one zstd frame, which perf never closes. The frame even
+ * continues into the next file of --switch-output, so a reader keeps it from one recording to the next. */
 typedef struct {
   struct ZSTD_DCtx_s *zstd;
   Buffer unfinished; /* unpacked bytes that are not yet a whole record */
-  Recording *packer; /* the last to add to the frame; NULL if none is open */
+  Recording *packer; /* the last recording that added to the frame; NULL if no frame is open */
   uint64_t size, size_before_part, unpacked_bytes, unpacked_records;
   const char *activity; /* for progress */
   bool leaves_compressed;
@@ -36,7 +36,7 @@ typedef struct {
   Unpacking unpacking;
 } RecordReader;
 
-/* A pass over these recordings, which must then be read in order. */
+/* Begins a pass over these recordings, which must then be read in order. */
 void records_begin(RecordReader *reader, Recording *const *recordings, uint32_t count, const char *activity);
 
 /* Goes to the start of the next recording, whose input must be open. */
@@ -46,10 +46,11 @@ void records_enter(RecordReader *reader, Recording *recording);
  * is shortened to what is whole, so that a later pass sees the same records and no fault. */
 int records_next(RecordReader *reader, RecordBatch *batch, Job *job);
 
-/* Notes a frame that ends within a record. */
+/* Ends the zstd frame, and notes damage if it stops within a record. */
 void records_end(RecordReader *reader);
 
-/* How many threads the recording's batches can keep busy. With `salvage` it is one, since faults are then noted. */
+/* How many threads the recording's batches can keep busy. With `salvage` it is one, since the reader and the parser
+ * then both note damage in the recording. */
 uint32_t records_most_threads(const Recording *recording);
 
 /* Enters the recording, and visits each of its records on this thread. `visit` may be NULL. */

@@ -84,7 +84,7 @@ static void take_words(Bytes *in, uint64_t bits, Sample *sample) {
   for (; bits; bits &= bits - 1) WORD_OF(sample, bits) = bytes_u64(in);
 }
 
-/* The kernel puts each newer word after the last, so those of SAMPLE_FIELDS need no code here. */
+/* The kernel adds each new 64-bit field after all the others, so a new line of SAMPLE_FIELDS needs no code here. */
 static void parse_rare_fields(Bytes *in, const RecordedEvent *event, bool is_hiperf, Sample *sample) {
 #define SAMPLE_FIELD_BIT(id, name, bit, ...) | (uint64_t)((bit) != NO_BIT) << (bit) % NO_BIT
   const uint64_t listed = 0 SAMPLE_FIELDS(SAMPLE_FIELD_BIT);
@@ -107,7 +107,8 @@ static void parse_rare_fields(Bytes *in, const RecordedEvent *event, bool is_hip
   if (is_hiperf) sample->stored_stack = !sample->chain.left && in->left == 8 ? bytes_u64(in) : 0;
 }
 
-/* From perf 6.16 on, BPF writes these samples while another task is on the CPU, and puts the truth in the payload. */
+/* From perf 6.16 on, BPF writes off-CPU samples while another task is on the CPU, and puts the real values in the
+ * payload. */
 static bool replace_from_payload(Sample *sample) {
   Bytes in = sample->raw;
   sample->origin.pid = (int32_t)bytes_u32(&in);
@@ -136,7 +137,7 @@ FieldSet fields_of_type(uint64_t type) {
   return fields;
 }
 
-/* Inlined where the build allows, each pass computes only the fields that it uses. */
+/* Link-time optimisation inlines this, so that each caller computes only the fields that it uses. */
 __attribute__((always_inline)) inline ParseResult sample_parse(const Recording *recording, const Record *record,
                                                                Sample *sample) {
   Bytes in = record->body;

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
   Origin origin;
   CpuMode mode;
-  bool is_sum; /* of a thread's time off the CPUs, made when the recording ended */
+  bool is_sum; /* it sums a thread's off-CPU time, and was made when the recording ended */
   uint64_t ip;
   Bytes readings, raw;
   Bytes chain; /* 64-bit entries, leaf first */
@@ -34,7 +34,7 @@ typedef enum { PARSED, PARSE_UNKNOWN_EVENT, PARSE_TOO_SHORT } ParseResult;
 
 ParseResult sample_parse(const Recording *recording, const Record *record, Sample *sample);
 
-/* Those that samples of this sample_type have. */
+/* The fields that samples of this sample_type have. */
 FieldSet fields_of_type(uint64_t type);
 
 static inline uint64_t sample_field_value(const Sample *sample, SampleField field) {

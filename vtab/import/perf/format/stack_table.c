@@ -1,8 +1,8 @@
 #include "vtab/import/perf/format/stack_table.h"
 
-/* A stack is a node's index, below the number of its entries. A node is an address, its caller's index, and a bit that
- * says whether the rest of the address is all ones. The root's caller is 0, and may come early, since the number
- * includes addresses of 0 that the tree leaves out. */
+/* A stack has a node's index in its low bits, and its number of entries above them. A node has an address, its caller's
+ * index, and a top bit that says whether the address's upper bits are all ones. The root's caller is 0. The root may
+ * come before the entries run out, since their number includes zero addresses that the tree leaves out. */
 enum { INDEX_BITS = 23, ADDRESS_BITS = 40, STORED_NODE_SIZE = 12 };
 
 /* No record could hold a longer chain, and nodes may point in a circle. */

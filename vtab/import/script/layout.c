@@ -51,9 +51,11 @@ static bool is_telling_frame(Text line, Text next_line) {
 /* Whether the line is surely a sample. Lines of logs and folded stacks may read as samples by chance. */
 static bool is_telling(Text line, const SampleLine *sample, Text next_line) {
   Word word = first_word(sample->tail);
-  bool has_columns = sample->is_aligned || sample->event.size || sample->ts != NO_VALUE;
+  bool has_columns = sample->is_aligned || sample->event.size || sample->ts != NO_VALUE || sample->cpu != NO_ID;
   if (begins_with_address(sample->tail) && (has_columns || ends_with_module(line))) return true;
   if (has_columns && begins_with_address(next_line)) return true;
+  /* A data address may be 0, and the sampled address may follow it. */
+  if (has_columns && width_of(word) == ADDRESS_WIDTH && is_hex(word.text)) return true;
   if (sample->ts != NO_VALUE) return sample->has_tid || sample->event.size || (!word.text.size && last_of(line) == ' ');
   bool is_tracepoint = find(sample->event, ":") && *sample->event.at != ':' && !ends(sample->event, ":");
   if (is_tracepoint && (sample->is_aligned || find(word.text, "="))) return true;

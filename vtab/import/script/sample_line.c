@@ -38,12 +38,13 @@ static bool read_pid_and_tid(Text text, int32_t *pid, int32_t *tid) {
 }
 
 /* Whether the word is an address, judged by its padding. Two other words may be as wide: the first word, if an empty
- * name comes before it, and the word after "pid/tid", since perf pads that tid on its right. */
+ * name comes before it, and a period after "pid/tid" if that tid has one digit, since perf pads it on its right. */
 static bool is_address(const Columns *columns, Word word) {
   if (width_of(word) < ADDRESS_WIDTH || !is_hex(word.text)) return false;
   if (!columns->count) return width_of(word) == ADDRESS_WIDTH || word.text.size > PERIOD_WIDTH;
+  int32_t tid;
   return width_of(word) > ADDRESS_WIDTH ||
-         !read_pid_and_tid(columns->words[columns->count - 1].text, &(int32_t){0}, &(int32_t){0});
+         !read_pid_and_tid(columns->words[columns->count - 1].text, &(int32_t){0}, &tid) || tid < 0 || tid > 9;
 }
 
 /* Whether the word at `found`, which looked like an event, is part of a thread's name such as "pool: main". It is if a

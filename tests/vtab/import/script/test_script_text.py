@@ -136,6 +136,16 @@ def test_columns_around_the_frame(read, tail, stack, addr):
         (1000, stack, addr)]
 
 
+@pytest.mark.parametrize("columns, period", [("app 19244/19244", 1), (f"{'app':>16} {77:10}", 77), ("[001]", 1),
+                                             (f"{'app':>16} 19244", 1), (f"{'app':>16}     1.000000: {77:10}", 77)])
+@pytest.mark.parametrize("addr", [0, 0x601040])
+@pytest.mark.parametrize("ending", ["", f" {0x1000:16x} main"])
+def test_a_data_address_is_neither_a_period_nor_a_weight(read, columns, period, addr, ending):
+    db = read(f"{columns} {addr:16x}{ending}\n" * 2)
+    assert db.rows("SELECT event, period, perf_sample_field(sample_id, 'addr') FROM perf_script") == [
+        ("samples", period, addr)] * 2
+
+
 @pytest.mark.parametrize("ending", [" ABI:2    AX:0x1 ", " 0x10/0x20/P/-/-/0 ", " ilen: 1 insn: c3", f"{0x5000:16x}",
                                     " 4K", "\t IPC: 0.50 (1/2) ", "\n|12       return 0;"])
 def test_columns_after_a_chain(read, ending):

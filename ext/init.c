@@ -1,4 +1,5 @@
-/* The entry point. The library is linked with -z nodelete, since its VFS outlives the connection that loads it. */
+/* The extension's entry point, which registers every function and table. The library is linked with -z nodelete, since
+ * its VFS outlives the connection that loads it. */
 #include <pthread.h>
 
 #include "ext/attach/profile_module.h"
@@ -13,7 +14,9 @@ SQLITE_EXTENSION_INIT1
 
 enum { OLDEST_SQLITE = 3040000 };
 
-/* Written once only, since other threads may be calling through it. Even a failed compare-and-swap is a write. */
+/* Sets sqlite3_api on the first load, and tells whether this load has the same SQLite. The pointer is written only
+ * once, since other threads may be calling through it. A mutex guards it because even a failed compare-and-swap counts
+ * as a write. */
 static bool adopt_api(const sqlite3_api_routines *api) {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
   pthread_mutex_lock(&lock);
@@ -30,8 +33,9 @@ static bool is_loaded(sqlite3 *db) {
   return rc == SQLITE_OK;
 }
 
-/* SQLite marks a schema's calls of direct-only functions as it parses them, so one that was parsed before they existed
- * could call them. That is only safe to redo while the connection is idle. */
+/* SQLite finds a schema's calls of direct-only functions when it parses the schema. A schema that was parsed before the
+ * functions were registered could therefore call them, so it is parsed again. That is safe only while the connection is
+ * idle. */
 static void parse_schemas_again(sqlite3 *db) {
   int is_writable = true;
   sqlite3_db_config(db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, -1, &is_writable);
@@ -66,7 +70,8 @@ static int register_all(Connection *connection) {
     TRY(connection_add_module(connection, table_functions[i]->name, (TableModule){table_functions[i]}));
   for (size_t i = 0; i < COUNT_OF(function_lists); i++) TRY(functions_register(connection, function_lists[i]));
   parse_schemas_again(db);
-  job_poll(&(Job){db}); /* clears the probes' errors, for which sqlite3_open would refuse an automatic extension */
+  job_poll(
+      &(Job){db}); /* clears the errors of the trial queries, or sqlite3_open would refuse an automatic extension */
   return vfs_register();
 }
 

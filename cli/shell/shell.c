@@ -43,8 +43,8 @@ static void add_default_file(ShellArguments *arguments) {
   const char *path = expects_text ? input_default_beside_text() : input_default();
   if (text_equals(path, "/dev/stdin") && !has_sql(arguments) && !arguments->flags.count)
     fail(
-        "standard input holds a recording, so give SQL or a subcommand too, as in: perf record -o - ... | perfsql "
-        "report");
+        "standard input holds a recording, so give SQL or a subcommand too, as in: "
+        "perf record -o - ... | perfsql report");
   words_add(&arguments->files, path);
 }
 

@@ -1,18 +1,10 @@
-/* perf_attach and perf_detach. These need no URI names: they attach an empty database and put a SchemaFile in its
- * place. */
+/* perf_attach and perf_detach. They work even where URI file names are disabled, since perf_attach attaches an empty
+ * database and then puts a SchemaFile in its place. */
 #include <stdlib.h>
 
 #include "ext/core/profiles.h"
 #include "ext/core/schema_file.h"
 #include "vtab/import/saved/format.h"
-
-static bool schema_exists(sqlite3 *db, const char *schema) {
-  const char *name;
-  for (int i = 0; (name = sqlite3_db_name(db, i)); i++) {
-    if (!sqlite3_stricmp(name, schema)) return true;
-  }
-  return false;
-}
 
 /* An attached database must have the main one's text encoding. */
 static int make_schema_file(Profile *profile, SchemaFile **file, Job *job) {
@@ -23,7 +15,7 @@ static int make_schema_file(Profile *profile, SchemaFile **file, Job *job) {
   return rc;
 }
 
-/* Changes with every write; 0 if the schema is not one in memory. */
+/* Gives a number that changes with every write to the schema, or 0 if the schema is not in memory. */
 static unsigned memory_version(sqlite3 *db, const char *schema) {
   unsigned version = 0;
   const char *file = sqlite3_db_filename(db, schema);
@@ -31,8 +23,9 @@ static unsigned memory_version(sqlite3 *db, const char *schema) {
   return version;
 }
 
-/* After an interrupt or a lack of memory no SQL runs until the statement ends, so this may have to wait for the next
- * perf_attach. By then the name may be the user's. */
+/* Detaches the empty schema that a failed perf_attach left behind. After an interrupt or a lack of memory no SQL runs
+ * until the statement ends, so this may have to wait for the next perf_attach. By then the user may have written to the
+ * schema or reused its name, which its version shows. */
 static void detach_stranded(Connection *connection) {
   const char *schema = connection->stranded_schema;
   if (!schema) return;
@@ -46,7 +39,8 @@ static void detach_stranded(Connection *connection) {
   connection->stranded_schema = NULL;
 }
 
-/* On success the schema has taken the file over. sqlite3_deserialize gives it an sqlite3_file to stand in for. */
+/* On success the schema owns the file. sqlite3_deserialize is called only to create an sqlite3_file that the SchemaFile
+ * can take over. */
 static int put_schema_file(SchemaFile *file, const char *schema, Job *job) {
   sqlite3_file *opened;
   int rc = sqlite3_deserialize(job->db, schema, file->image, file->size, file->size, 0);
@@ -93,8 +87,8 @@ static int load_and_mount(Call *call, Profile *profile, const char *path, const 
     return attach_saved(call, first, schema);
   TRY(profile_need(profile, STAGE_USER_STACKS, &call->job));
   TRY(mount(call->connection, profile, schema, &call->job));
-  TRY(job_exec(&call->job, "SELECT 1 FROM \"%w\".perf_event WHERE 0",
-               schema)); /* the first query need not read the schema */
+  /* This makes SQLite read the schema now, so that the user's first query need not. */
+  TRY(job_exec(&call->job, "SELECT 1 FROM \"%w\".perf_event WHERE 0", schema));
   sqlite3_result_int64(call->context, profile->model.samples.count);
   return SQLITE_OK;
 }
@@ -103,10 +97,9 @@ static int perf_attach(Call *call) {
   const char *path, *schema, *options = "";
   TRY(call_text(call, 0, "path", NULL, &path));
   TRY(call_text(call, 1, "schema", "perf", &schema));
-  if (call->count > 2 && sqlite3_value_type(call->arguments[2]) != SQLITE_NULL)
-    TRY(call_text(call, 2, "options", "", &options));
+  if (call->count > 2 && !call_is_null(call, 2)) TRY(call_text(call, 2, "options", "", &options));
   detach_stranded(call->connection);
-  if (schema_exists(call->job.db, schema)) {
+  if (sqlite3_txn_state(call->job.db, schema) >= 0) {
     return job_fail(&call->job,
                     "the schema '%s' is already in use; give another name as the second argument, or call "
                     "perf_detach first",

@@ -1,5 +1,5 @@
-/* A short name hands each scan on as a query of the only profile. So it serves a saved file that is attached as a plain
- * database too, and holds on to no profile between statements. */
+/* Each scan of a short name runs a query on the only attached profile. A short name therefore also works with a saved
+ * file that is attached as a plain database, and keeps no reference to a profile between statements. */
 #include "ext/attach/short_names.h"
 
 #include <math.h>
@@ -55,8 +55,8 @@ typedef struct {
   const ShortName *declared;
   uint32_t cursors;
 
-  /* SQLite gives each run of a correlated subquery a new cursor, and only then closes the old one. The new one finds
-   * the old one's query here. */
+  /* This keeps the query of the last cursor that was closed, for the next to reuse. SQLite opens a new cursor for each
+   * run of a correlated subquery before it closes the old one, so the count of cursors stays above zero. */
   Query spare;
 } ShortTable;
 
@@ -98,8 +98,8 @@ static int short_disconnect(sqlite3_vtab *table) {
   return SQLITE_OK;
 }
 
-/* NULL for a condition that is not handed on. How text is ordered depends on the other side's affinity, which a bound
- * value lacks. */
+/* Gives the operator of a condition that can be passed on to the profile, or NULL. Ranges of text are not passed on,
+ * because their meaning depends on the other operand's affinity, which a bound value lacks. */
 static const char *operator_of(sqlite3_index_info *info, int index, const ShortColumn *column) {
   bool is_text = *column->type == 'T';
   if (is_text && sqlite3_stricmp(sqlite3_vtab_collation(info, index), "BINARY") != 0) return NULL;
@@ -126,8 +126,8 @@ static const ShortColumn *column_at(const ShortName *declared, int number) {
   return &declared->columns[MAX(number, 0)];
 }
 
-/* Appends the conditions that the profile can test, and gives the number of rows that it will visit. SQLite would scan
- * once for each item of an IN, so that is handed on only where it is a lookup. */
+/* Appends the conditions that the profile can test, and estimates the rows that it will visit. SQLite scans once for
+ * each item of an IN, so an IN is passed on only if the profile can look the column up. */
 static double append_conditions(sqlite3_str *plan, const ShortName *declared, sqlite3_index_info *info) {
   double rows = declared->typical_rows;
   for (int i = 0, count = 0; i < info->nConstraint; i++) {
@@ -145,7 +145,7 @@ static double append_conditions(sqlite3_str *plan, const ShortName *declared, sq
   return rows;
 }
 
-/* The plan is the query's text after the table's name, and its number has a bit for each column that is read. */
+/* idxStr is the query's text after the table's name, and idxNum has a bit for each column that is read. */
 static int short_best_index(sqlite3_vtab *base, sqlite3_index_info *info) {
   const ShortName *declared = ((ShortTable *)base)->declared;
   sqlite3_str *plan = sqlite3_str_new(NULL);

@@ -4,5 +4,5 @@
 
 #include "ext/core/connection.h"
 
-/* Leaves alone any module of such a name that the connection has. */
+/* Skips each name under which the connection already has a module. */
 int short_names_register(Connection *connection);

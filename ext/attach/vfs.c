@@ -32,8 +32,8 @@ static int configure(Profile *profile, const char *name) {
 
 static sqlite3_vfs *system_vfs(void) { return sqlite3_vfs_find("unix"); }
 
-/* Whether SQLite could open or create the file. It is read through SQLite, since closing a descriptor of our own would
- * drop the locks that other connections of this process hold on it. */
+/* Finds out whether the path is a database, or a file that SQLite could make one of. The file is read through SQLite,
+ * because closing a descriptor of our own would drop the locks that other connections of this process hold on it. */
 static int check_database(const char *path, bool *is_database) {
   static const char magic[] = "SQLite format 3";
   struct stat status;
@@ -60,8 +60,8 @@ static bool asks_for_profile(const char *name) {
   return false;
 }
 
-/* Whether this is SQLite's name for the journal or the log of a profile's schema. A file of that name is not the
- * schema's: it may belong to a saved profile that another connection is writing. */
+/* Whether this is SQLite's name for the journal or the write-ahead log of a profile's schema. A real file of that name
+ * must be left alone, since it may belong to a saved profile that another connection is writing. */
 static bool is_beside_profile(const char *name) {
   bool is_companion = text_ends_with(name, "-journal")
                           ? sqlite3_filename_journal(name) == name
@@ -77,7 +77,8 @@ static int vfs_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *base, int 
     flags = SQLITE_OPEN_TEMP_JOURNAL | SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_EXCLUSIVE |
             SQLITE_OPEN_DELETEONCLOSE;
   }
-  /* When a profile is the main database, all the files of the connection come here, those that it attaches too. */
+  /* When a profile is the main database, every file of the connection is opened through this VFS, including the
+   * ordinary databases that it attaches. */
   bool is_plain = !name || !(flags & SQLITE_OPEN_MAIN_DB);
   if (!is_plain && !asks_for_profile(name)) TRY(check_database(name, &is_plain));
   if (is_plain) {
@@ -108,7 +109,7 @@ static int vfs_access(sqlite3_vfs *vfs, const char *name, int flags, int *exists
 static int vfs_full_path(sqlite3_vfs *vfs, const char *name, int size, char *out) {
   char *path = path_absolute(name);
   struct stat status;
-  bool is_linked_database = false; /* whose journal belongs beside the file itself */
+  bool is_linked_database = false; /* a database's journal belongs beside the link's target */
   int rc = !path ? SQLITE_NOMEM : strlen(path) >= (size_t)size ? SQLITE_CANTOPEN : SQLITE_OK;
   if (!rc && lstat(path, &status) == 0 && S_ISLNK(status.st_mode)) rc = check_database(path, &is_linked_database);
   if (!rc) sqlite3_snprintf(size, out, "%s", path);

@@ -2,7 +2,8 @@
 #include "ext/compare/sides.h"
 #include "vtab/analysis/diff/function_diff.h"
 
-/* Pairing goes over both whole profiles, so the calls of one query share it. */
+/* Pairing the functions takes a pass over both whole profiles, so all calls of perf_diff by one cursor share the
+ * result. */
 typedef struct {
   uint32_t references;
   char *schemas[SIDES];

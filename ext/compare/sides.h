@@ -1,4 +1,4 @@
-/* The two profiles that a diff's first arguments name. */
+/* Opens the two profiles that a diff's first two arguments name. */
 #pragma once
 
 #include "vtab/analysis/diff/comparison.h"
@@ -14,7 +14,7 @@ typedef struct {
 int sides_open(Sides *sides, const Rows *rows, unsigned stages);
 void sides_free(Sides *sides);
 
-/* For a table whose state starts with its Sides, and whose `via` leads to the matching_number of an event. The second's
- * parameter is the side. */
+/* These getters serve a table whose state starts with its Sides, and whose column's `via` leads to the matching_number
+ * of an event. For get_paired_event_id, the column's parameter is the side. */
 Cell get_paired_event_label(const At *at);
 Cell get_paired_event_id(const At *at);

@@ -9,8 +9,8 @@ struct Connection {
   uint32_t references;
   sqlite3 *db;
   ARRAY(struct Binding *) replaceable; /* functions that a script may define for itself */
-  ARRAY(const char *) yielding_tables; /* eponymous ones that a script may define as its own table functions */
-  char *stranded_schema;               /* an empty one that a failed perf_attach could not take back, or NULL */
+  ARRAY(const char *) yielding_tables; /* eponymous tables whose names a script may take for itself */
+  char *stranded_schema;               /* an empty schema that a failed perf_attach could not detach, or NULL */
   unsigned stranded_version;
 
   /* PerfettoSQL sets these when it is registered. */
@@ -24,7 +24,7 @@ Connection *connection_new(sqlite3 *db);
 Connection *connection_retain(Connection *connection);
 void connection_release(Connection *connection);
 
-/* Whether the name means one of `yielding_tables`, and no table of the user's. */
+/* Whether the name refers to one of `yielding_tables`, because the user has no table of that name. */
 bool connection_table_yields(const Connection *connection, const char *name);
 
 /* Registers a module whose Rows.host is the connection. */

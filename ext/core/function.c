@@ -24,7 +24,7 @@ static void function_run(sqlite3_context *context, int count, sqlite3_value **ar
   if (rc || call.job.message) job_end_function(&call.job, rc, context);
 }
 
-/* SQLite does not check the arguments of an aggregate that yields. */
+/* An aggregate that yields is registered for any number of arguments, so SQLite does not check their number. */
 static void function_step(sqlite3_context *context, int count, sqlite3_value **arguments) {
   const SqlFunction *function = ((const Binding *)sqlite3_user_data(context))->function;
   if (function->max_arguments == ANY_COUNT || (count >= function->min_arguments && count <= function->max_arguments)) {
@@ -77,7 +77,8 @@ int function_exists(sqlite3 *db, const char *name, int count, bool *exists) {
   char *probe = sqlite3_str_finish(text);
   sqlite3_stmt *statement = NULL;
   int rc = probe ? sqlite3_prepare_v2(db, probe, -1, &statement, NULL) : SQLITE_NOMEM;
-  /* SQLite has one code for all such errors, and a window function or one that checks its arguments gives others. */
+  /* Only these two messages mean that the function is absent. Other errors have the same code, and come from a window
+   * function or from a function that checks its arguments. */
   const char *message = sqlite3_errmsg(db);
   *exists =
       !rc || !(text_starts_with(message, "no such function") || text_starts_with(message, "wrong number of arguments"));
@@ -107,7 +108,8 @@ static int function_register(Connection *connection, const SqlFunction *function
   if (function->yields && function_exists(connection->db, function->name, count, &is_taken) == SQLITE_NOMEM)
     return SQLITE_NOMEM;
   if (is_taken) return SQLITE_OK;
-  /* An aggregate cannot take a scalar's body, so it leaves the exact number of arguments free for one. */
+  /* A script's function is a scalar, which cannot take over an aggregate's binding. The aggregate therefore registers
+   * for any number of arguments, and leaves the exact number free for the scalar. */
   if (function->yields && function->finish) count = ANY_COUNT;
   return function_bind(connection, function, function->name, count, function->yields);
 }
@@ -120,7 +122,8 @@ int functions_register(Connection *connection, const SqlFunction *functions) {
   return SQLITE_OK;
 }
 
-/* SQLite cannot replace a function while a query runs, as a script does. */
+/* SQLite cannot replace a function while a query runs, and a script always runs inside a query. The function's binding
+ * is pointed at the new body instead. */
 bool function_replace(Connection *connection, const SqlFunction *replacement) {
   for (uint32_t i = 0; i < connection->replaceable.count; i++) {
     Binding *binding = connection->replaceable.items[i];

@@ -1,4 +1,5 @@
-/* SQL functions as declarations. A body returns a result code, and its job's message becomes the error. */
+/* Declares and registers SQL functions. A function's body returns a result code, and the message of its job becomes the
+ * SQL error. */
 #pragma once
 
 #include "ext/core/connection.h"
@@ -16,7 +17,9 @@ typedef struct {
   void *state; /* of an aggregate; starts zeroed */
 } Call;
 
-/* Initialisers are positional, so the fields stand in the order of how often they are given. */
+/* A function that `yields` gives way to another of the same name, whether the connection already has it or a script
+ * defines it later. Every function that was added after the first release must yield. Initialisers are positional, so
+ * the fields that are given most often come first. */
 struct SqlFunction {  // NOLINT(clang-analyzer-optin.performance.Padding)
   const char *name;
   int min_arguments, max_arguments;
@@ -27,17 +30,17 @@ struct SqlFunction {  // NOLINT(clang-analyzer-optin.performance.Padding)
   void (*clear)(void *state); /* may be NULL */
   int (*value)(Call *call);   /* makes it a window function */
   const void *parameter;      /* for a body that serves several functions */
-  bool yields; /* to a function of its name that the connection has or a script defines: all since the first release */
+  bool yields;                /* whether it gives way to a user's function of the same name */
   int (*inverse)(Call *call); /* of a window function, if rows that leave the frame matter */
 };
 
-/* For both min_arguments and max_arguments. */
+/* A function that takes any number of arguments has this as both min_arguments and max_arguments. */
 enum { ANY_COUNT = -1 };
 
 enum { PURE = SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS };
 
-/* Older versions of SQLite let a CHECK constraint call a direct-only function unless it is also deterministic. With
- * constant arguments it then runs once in a statement. */
+/* DIRECT includes SQLITE_DETERMINISTIC, because older versions of SQLite otherwise let a CHECK constraint call a
+ * direct-only function. As a result, a call with constant arguments runs only once in a statement. */
 enum { DIRECT = SQLITE_DIRECTONLY | SQLITE_DETERMINISTIC };
 
 /* The list ends with a zeroed entry. */
@@ -48,18 +51,20 @@ int function_exists(sqlite3 *db, const char *name, int count, bool *exists);
 /* If a function of this name and arity yields, makes `replacement` its body, and gives true. */
 bool function_replace(Connection *connection, const SqlFunction *replacement);
 
-/* If a function of this name yields, makes it callable with `prefix` before the name too, whatever replaces it. */
+/* If a function of this name yields, registers it a second time with `prefix` before its name. It then stays callable
+ * after a script has replaced it. */
 int function_add_alias(Connection *connection, const char *name, const char *prefix, bool *is_added);
 
 static inline bool call_is_null(const Call *call, int index) {
   return sqlite3_value_type(call->arguments[index]) == SQLITE_NULL;
 }
 
-/* An argument that must be text, or `fallback` if it was left out. */
+/* Reads an argument that must be text, or gives `fallback` if it was left out. `what` names the argument in the
+ * error. */
 int call_text(Call *call, int index, const char *what, const char *fallback, const char **text);
 
-/* An argument that must be a number, exactly; 0 for NULL. */
+/* Reads an argument that must be a number, without rounding it. NULL gives 0. */
 int call_number(Call *call, int index, const char *what, Weight *number);
 
-/* Hands the buffer over as the BLOB result, unless `rc` is a failure; frees it either way and gives `rc`. */
+/* Makes the buffer the call's BLOB result, or frees it if `rc` is a failure. Gives `rc`. */
 int call_return_blob(Call *call, int rc, Buffer *blob);

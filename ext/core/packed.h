@@ -1,5 +1,6 @@
-/* The BLOBs that carry rows from an aggregate to a table function: a tag, then the items. A pointer would be cheaper,
- * but SQLite turns it into NULL on its way through a subquery. Users can forge a BLOB, so readers check every item. */
+/* The BLOBs that carry rows from an aggregate to a table function. Each is a tag that names its kind, followed by the
+ * items. A pointer would be cheaper, but SQLite turns a pointer into NULL on its way through a subquery. Users can
+ * forge a BLOB, so readers check every item. */
 #pragma once
 
 #include "ext/core/function.h"
@@ -13,19 +14,19 @@ typedef struct {
   const char *maker; /* the aggregate's call, for messages */
 } PackedKind;
 
-/* Borrowed from an argument, and not aligned. */
+/* The items of a BLOB. They are borrowed from an argument, and are not aligned. */
 typedef struct {
   const uint8_t *items;
   uint32_t count;
 } Packed;
 
-/* A number of either type, exactly: one of the two is 0. */
+/* Holds an integer or a real without rounding. The other field is 0. */
 typedef struct {
   int64_t whole;
   double real;
 } PackedNumber;
 
-/* For an aggregate whose state starts with a Buffer, and whose parameter is its kind. */
+/* These three serve an aggregate whose state starts with a Buffer, and whose `parameter` is its PackedKind. */
 int packed_append(Call *call, const void *items, size_t size);
 int packed_finish(Call *call);
 void packed_clear(void *state);
@@ -35,7 +36,7 @@ void packed_clear(void *state);
 
 int packed_read(const Rows *rows, int argument, const PackedKind *kind, Packed *packed);
 
-/* The error of packed_read, for a fault that only the caller can see. */
+/* Fails as packed_read does, for a fault in the items that only the caller can detect. */
 int packed_refuse(const Rows *rows, int argument, const PackedKind *kind);
 
 int call_packed_number(Call *call, int index, const char *what, PackedNumber *number);

@@ -1,22 +1,24 @@
-/* The way from a schema's name to its profile. */
+/* Finds the profile that is attached under a schema's name. */
 #pragma once
 
 #include "ext/core/function.h"
 #include "vtab/profile/profile.h"
 
-/* These two also count a saved file that is attached as a plain database. A NULL *schema means the only profile, and is
- * set to its name. */
+/* These two also accept a saved file that is attached as a plain database. If *schema is NULL, exactly one profile must
+ * be attached, and *schema is set to its name. */
 bool has_profile(sqlite3 *db);
 int find_profile_schema(const char **schema, Job *job);
 
-/* The same on behalf of `reader`, which reads a table that saved files of earlier releases lack. */
+/* Like find_profile_schema, but the profile must have `table`, which saved files of earlier releases lack. `reader`
+ * names the function or table that needs it, for the error. */
 int find_profile_with(const char *table, const char *reader, const char **schema, Job *job);
 
-/* The same for a profile that is loaded, which is borrowed. */
+/* Like find_profile_schema, but the profile must be loaded. *profile is borrowed. */
 int find_profile(const char **schema, Profile **profile, Job *job);
 
-/* The profile whose schema an optional argument names, with these stages built. */
+/* Finds the profile whose schema the optional argument `index` names, and builds these stages of it. */
 int call_profile(Call *call, int index, unsigned stages, Profile **profile);
 
-/* Text that tells what a schema holds from what it may hold later, for the caller to free; NULL when out of memory. */
+/* Gives a schema's binding: a text that identifies the profile in it, and that changes if another profile is attached
+ * under the same name. The caller frees it. Gives NULL when out of memory. */
 char *schema_binding(sqlite3 *db, const char *schema);

@@ -1,5 +1,5 @@
-/* A file that refused all writes would make the user's BEGIN IMMEDIATE and ANALYZE fail, since those take in every
- * schema. So this one refuses only what changes the schema. */
+/* The file refuses only writes that change the schema. If it refused all writes, the user's BEGIN IMMEDIATE and ANALYZE
+ * would fail, since those affect every attached schema. */
 #include "ext/core/schema_file.h"
 
 #include "vtab/base/bytes.h"
@@ -9,9 +9,10 @@
 /* Places in the header of an SQLite database. */
 enum { PAGE_SIZE = 4096, FREE_PAGE_AT = 32, SCHEMA_COOKIE_AT = 40 };
 
-/* The rows are written directly, since CREATE VIRTUAL TABLE would need the module and a profile. ANALYZE's tables are
- * there already, so that it need not change the schema; SQLite takes their type in any case, and in capitals they stay
- * out of users' lists of tables. Dropping a table leaves the one free page. */
+/* The rows of sqlite_schema are written directly, since CREATE VIRTUAL TABLE would need the module and a profile.
+ * ANALYZE's tables are created in advance, so that a user's ANALYZE need not change the schema. Their type is written
+ * as 'TABLE', which SQLite accepts but which keeps them out of users' lists of tables. Dropping the table t leaves the
+ * one free page that image_read watches. */
 static int declare_tables(Job *job, const char *encoding) {
   sqlite3_db_config(job->db, SQLITE_DBCONFIG_DEFENSIVE, 0, NULL);
   TRY(job_exec(job,
@@ -20,8 +21,8 @@ static int declare_tables(Job *job, const char *encoding) {
                PAGE_SIZE, encoding));
   sqlite3_stmt *insert;
   TRY(job_prepare(job, &insert,
-                  "INSERT INTO sqlite_schema VALUES ('table', ?1, ?1, 0, 'CREATE VIRTUAL TABLE ' || ?1 || ' "
-                  "USING " PROFILE_MODULE_NAME "')"));
+                  "INSERT INTO sqlite_schema VALUES ('table', ?1, ?1, 0, "
+                  "'CREATE VIRTUAL TABLE ' || ?1 || ' USING " PROFILE_MODULE_NAME "')"));
   int rc = SQLITE_OK;
   for (const Table *const *table = catalog; !rc && *table; table++) {
     if (!(rc = sqlite3_bind_text(insert, 1, (*table)->name, -1, SQLITE_STATIC))) sqlite3_step(insert);
@@ -81,7 +82,8 @@ static int image_close(sqlite3_file *file) {
   return rc;
 }
 
-/* CREATE TABLE starts by reading the free page, so failing that refuses it at once, even within a transaction. */
+/* CREATE TABLE starts by reading the free page. Failing that read refuses the statement at once, even within a
+ * transaction. */
 static int image_read(sqlite3_file *file, void *into, int size, sqlite3_int64 offset) {
   const SchemaFile *schema = schema_of(file);
   uint32_t free_page = load_u32(schema->image + FREE_PAGE_AT, __BYTE_ORDER__ != __ORDER_BIG_ENDIAN__);
@@ -92,7 +94,7 @@ static int image_read(sqlite3_file *file, void *into, int size, sqlite3_int64 of
   return available == size ? SQLITE_OK : SQLITE_IOERR_SHORT_READ;
 }
 
-/* Any other change of the schema shows in its cookie, on the page that is written first. */
+/* Any other change to the schema alters the schema cookie, which is on the first page that SQLite writes. */
 static int image_write(sqlite3_file *file, const void *bytes, int size, sqlite3_int64 offset) {
   const SchemaFile *schema = schema_of(file);
   if (offset + size > schema->size || size != PAGE_SIZE) return SQLITE_READONLY;
@@ -125,7 +127,7 @@ static int image_check_lock(sqlite3_file *file, int *is_reserved) {
   return SQLITE_OK;
 }
 
-/* With no page, SQLite reads it instead. */
+/* Given no mapped page, SQLite reads the page instead. */
 static int image_fetch(sqlite3_file *file, sqlite3_int64 offset, int size, void **page) {
   *page = NULL;
   return SQLITE_OK;

@@ -8,9 +8,9 @@
 
 typedef struct {
   sqlite3_io_methods methods;
-  const sqlite3_io_methods *replaced; /* of the file that it took over, or NULL */
+  const sqlite3_io_methods *replaced; /* the methods of the file that it took over, or NULL */
   sqlite3 *db;                        /* if it took over an open file */
-  sqlite3 *const *user;               /* the connection that is using the file; NULL until SQLite has told */
+  sqlite3 *const *user;               /* the connection that uses the file; NULL until SQLite has named it */
   Profile *profile;
   uint8_t *image;
   sqlite3_int64 size;
@@ -20,11 +20,11 @@ typedef struct {
 int schema_file_new(Profile *profile, const char *encoding, SchemaFile **file);
 void schema_file_free(SchemaFile *file);
 
-/* From now on SQLite's `file`, which may already be open, is this one and frees it when it is closed. A VFS has no
- * `db` to give. */
+/* Makes SQLite's `file`, which may already be open, read and write this image. Closing `file` then frees `schema`. `db`
+ * is NULL when a VFS calls this. */
 void schema_file_install(SchemaFile *schema, sqlite3_file *file, sqlite3 *db);
 
 bool file_is_schema(const sqlite3_file *file);
 
-/* Borrowed; NULL if the schema is no loaded profile. */
+/* Gives the schema's profile, which is borrowed, or NULL if the schema is not a loaded profile. */
 Profile *schema_profile(sqlite3 *db, const char *schema);

@@ -12,7 +12,7 @@ typedef struct {
   double percent;
 } Percentile;
 
-/* The keys are in the order of the numbers. */
+/* Turns a real into a key that sorts as the real does. */
 static uint64_t key_of_real(double real) {
   uint64_t bits;
   memcpy(&bits, &real, sizeof bits);
@@ -75,7 +75,7 @@ static int last_step(Call *call) {
   return last->value ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-/* Rows leave in the order in which they came, so the last value is also the last to leave. */
+/* Rows leave the frame in the order in which they came, so the last value stays valid until the count reaches 0. */
 static int last_inverse(Call *call) {
   ((LastValue *)call->state)->in_frame -= !call_is_null(call, 0);
   return SQLITE_OK;

@@ -1,4 +1,4 @@
-/* What the general functions share in reading their arguments and giving their results. */
+/* Helpers with which the general SQL functions read their arguments and return their results. */
 #pragma once
 
 #include "ext/core/function.h"
@@ -20,5 +20,5 @@ void call_return_text(Call *call, const void *text, size_t size);
 /* SQLite keeps auxiliary data under a negative number for the whole running statement. */
 typedef enum { SLOT_DEMANGLER = -0x70657300, SLOT_MONOTONIC, SLOT_REALTIME } StatementSlot;
 
-/* State that starts zeroed and lasts while the statement runs; NULL when out of memory. */
+/* Gives state that starts zeroed and lasts while the statement runs, or NULL when out of memory. */
 void *call_statement_state(Call *call, StatementSlot slot, size_t size, void (*free_state)(void *state));

@@ -1,4 +1,4 @@
-/* A profile's times on other clocks, and as text. */
+/* Converts a profile's times to other clocks, and to text. */
 #include <stdlib.h>
 #include <time.h>
 
@@ -16,7 +16,7 @@ typedef struct {
 
 static const Clock monotonic = {"monotonic", SLOT_MONOTONIC}, realtime = {"realtime", SLOT_REALTIME};
 
-/* An offset is what to add to a profile's times, or NO_VALUE if the recording does not tell. */
+/* A clock's offset is the amount to add to a profile's times. It is NO_VALUE if the recording does not say. */
 static int wall_offset_of_loaded(Call *call, Profile *profile, int64_t *offset) {
   TRY(profile_need(profile, STAGE_EVENTS, &call->job));
   const Model *model = &profile->model;

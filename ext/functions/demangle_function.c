@@ -1,4 +1,4 @@
-/* demangle(name), which unlike a profile's names keeps the parameters. */
+/* demangle(name). Unlike the names in a profile, its result keeps the function's parameters. */
 #include "ext/functions/calls.h"
 #include "vtab/base/thread_stack.h"
 #include "vtab/binary/demangle.h"
@@ -28,7 +28,7 @@ static int demangle_name(Call *call) {
   Demangler *demangler = call_statement_state(call, SLOT_DEMANGLER, sizeof *demangler, demangler_free);
   if (!demangler) return SQLITE_NOMEM;
   TRY(call_text(call, 0, "name", NULL, &demangler->symbol));
-  /* The bounds that are remembered spare each row a read of /proc. */
+  /* The stack's bounds are kept for the statement, so that each row need not read /proc. */
   bool has_room = thread_stack_room(&demangler->stack) >= ENOUGH_STACK;
   TRY(has_room ? demangler_run(demangler) : thread_stack_run_with_room(demangler_run, demangler));
   if (demangler->name.count) call_return_text(call, demangler->name.items, demangler->name.count);

@@ -26,7 +26,7 @@ static uint32_t heap_pop(Heap *heap) {
 }
 
 typedef struct {
-  Heap held, idle; /* by the end of their spans, and by their numbers */
+  Heap held, idle; /* busy lanes by the end of their spans; free lanes by number */
   uint32_t lane_count;
   uint32_t lane; /* of the last row, or NO_ID */
   uint64_t now;  /* as a sort key */
@@ -61,8 +61,8 @@ static int fail_for_frame(Call *call) {
                   "OVER (ORDER BY ts ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)");
 }
 
-/* SQLite does not say which row a result is for. It is the last one only if exactly one came since the result before.
- */
+/* SQLite does not say which row a result is for. It is for the last row only if exactly one row has come since the
+ * previous result. */
 static int layout_value(Call *call) {
   Layout *layout = call->state;
   if (layout->steps != 1) return fail_for_frame(call);

@@ -11,7 +11,8 @@ static bool has_null_argument(const Call *call) {
   return false;
 }
 
-/* The first two arguments are the pattern and the text, in either order. SQLite keeps a constant pattern's regex. */
+/* The first two arguments are the pattern and the text, in either order. While the pattern is a constant, SQLite keeps
+ * its compiled form as auxiliary data. */
 static int search_with(Call *call, int pattern_index, bool ignores_case, Search *search) {
   Text pattern, text;
   TRY(call_as_text(call, pattern_index, &pattern));

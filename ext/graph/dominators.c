@@ -42,7 +42,8 @@ static int reverse_edges(Dominators *work, const Graph *graph, Job *job) {
   return SQLITE_OK;
 }
 
-/* Compresses the way up from `rank` through the nodes above `unfinished`, which are done, and gives its link. */
+/* Compresses the path from `rank` up through the finished nodes, which are those with a rank greater than `unfinished`.
+ * Gives the link of `rank`. */
 static const Link *compress(Dominators *work, uint32_t rank, uint32_t unfinished) {
   Link *links = work->links;
   uint32_t depth = 0;
@@ -55,7 +56,8 @@ static const Link *compress(Dominators *work, uint32_t rank, uint32_t unfinished
   return &links[rank];
 }
 
-/* Each node that waits for `rank` gets its dominator, or an earlier node that has the same one. */
+/* Gives each node whose semidominator is `rank` either its dominator, or an earlier node that has the same
+ * dominator. */
 static void settle_waiting(Dominators *work, uint32_t rank) {
   for (uint32_t at = work->nodes[rank].first_waiting; at != NO_ID; at = work->nodes[at].next_waiting) {
     const Link *link = compress(work, at, rank);

@@ -31,15 +31,15 @@ typedef struct {
   ARRAY(Weight) weights;    /* for each edge, or empty */
 
   uint32_t *first_edge; /* for each node, and one more */
-  uint32_t *dests;      /* by source, then in order of appearance; so are `weights` by now */
+  uint32_t *dests;      /* ordered by source, then by appearance, as `weights` now is */
   uint32_t *seen_in;    /* for each node, the last round that visited it */
   uint32_t round;
   ARRAY(PathStep) path;
   ARRAY(Visit) visits;
 } Graph;
 
-/* Before any node is added: most ids will lie in this range, and there will be at most `count`. If they are close
- * together, an array finds them, which is several times quicker than the map. */
+/* Call this before adding nodes, to say that most ids will lie in this range and that there will be at most `count`. If
+ * the ids are dense, an array then finds them, which is several times quicker than the map. */
 int graph_expect_ids(Graph *graph, int64_t lowest, int64_t highest, uint64_t count);
 
 /* NO_ID if no node has the id. */
@@ -74,8 +74,8 @@ int graph_search_breadth_first(Graph *graph, const IdArray *starts, Job *job);
 /* A search ends once the weights of the edges that it took add up to more than `target`. */
 typedef struct {
   Weight target;
-  bool keeps_last; /* whether the node that crossed the line is a visit */
+  bool keeps_last; /* whether the node that exceeded the target is still visited */
 } Budget;
 
-/* In preorder. `budget` may be NULL. */
+/* Visits the nodes in preorder. `budget` may be NULL. */
 int graph_search_depth_first(Graph *graph, uint32_t start, const Budget *budget, Job *job);

@@ -4,7 +4,7 @@
 #include "ext/core/packed.h"
 #include "ext/graph/dominators.h"
 
-/* The weightless kinds store only what precedes the number. */
+/* The kinds without weights store only the fields before the PackedNumber. */
 typedef struct {
   int64_t source, dest;
   PackedNumber weight;
@@ -130,7 +130,7 @@ static int open_bfs(Rows *rows) {
   return rows_use_array(rows, &search->graph.visits);
 }
 
-/* Starts are taken last first, as in Perfetto. */
+/* The starts are searched from the last to the first, as in Perfetto. */
 static int open_dfs(Rows *rows) {
   Search *search;
   TRY(read_graph(rows, false, &search));

@@ -1,6 +1,6 @@
 #include "ext/graph/scan.h"
 
-/* Heights that are none. */
+/* These stand in for a height that is not known yet. */
 #define UNMEASURED NO_ID
 #define ON_PATH (NO_ID - 1)
 
@@ -34,10 +34,9 @@ static int measure_heights(Scan *scan, uint32_t start, Job *job) {
     uint32_t dest = graph->dests[step->next++];
     if (scan->heights[dest] == ON_PATH) {
       return job_fail(job,
-                      "an aggregating scan needs a graph without cycles, and the node %" PRId64
-                      " is on one; "
+                      "an aggregating scan needs a graph without cycles, and the node %lld is on one; "
                       "remove an edge, or use _graph_scan! with a step that filters",
-                      graph->ids.items[dest]);
+                      (long long)graph->ids.items[dest]);
     }
     if (scan->heights[dest] == UNMEASURED) TRY(descend(scan, dest));
   }

@@ -24,7 +24,7 @@ typedef struct {
   CHUNKED(Cell) values[MAX_SCAN_COLUMNS];
   Arena bytes;
 
-  uint32_t *heights;    /* for each node, its longest distance to one without outgoing edges, once that is needed */
+  uint32_t *heights;    /* for each node, its longest path to a node without outgoing edges; made on first use */
   ARRAY(Batch) waiting; /* by the height of the destination, or just one if not aggregating */
   uint32_t waiting_count;
 } Scan;

@@ -1,19 +1,21 @@
-/* Scans in SQL. The aggregate _graph_scan_rows(id, ...) gathers the first rows. The table function
- * _graph_scan_run(edges, rows, step, is_aggregating) runs the query `step` for each batch, which that reads from the
- * table _graph_scan_batch. */
+/* The SQL functions of scans. The aggregate _graph_scan_rows(id, ...) gathers the first rows. The table function
+ * _graph_scan_run(edges, rows, step, is_aggregating) runs the query `step` once for each batch of messages. That query
+ * reads its batch from the table _graph_scan_batch. */
 #include "ext/core/packed.h"
 #include "ext/graph/graph_functions.h"
 #include "ext/graph/scan.h"
 #include "vtab/base/thread_stack.h"
 
-/* A step may scan in turn. The reserve is for SQLite to prepare and run the innermost one. */
+/* A step may start a scan of its own. The reserve is the stack that SQLite needs to prepare and run the innermost
+ * step. */
 enum { MAX_SCAN_DEPTH = 16, STACK_RESERVE = 40 << 10 };
 
-/* A row is its id and a byte that counts its values. Each of those is a byte for its kind, then 8 bytes that hold a
- * number or a size, and then that many bytes. */
+/* A packed row is its id, a byte that counts its values, and the values. A value is a byte for its kind and then 8
+ * bytes, which hold either a number or the size of the text or blob that follows. */
 static const PackedKind rows_kind = {"SCAN   1", 1, "_graph_scan_rows(id, ...)"};
 
-/* One call. Cursors on its batches hold references too, since a host's function can keep one open. */
+/* One call of _graph_scan_run. Cursors on its batches hold references to it too, since a function of the host program
+ * can keep such a cursor open. */
 typedef struct {
   uint32_t references;
   Scan scan;

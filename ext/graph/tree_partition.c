@@ -77,7 +77,8 @@ static int link_members(Partition *partition, Packed nodes, uint32_t *root, Job 
   return *root == NO_ID ? job_fail(job, "the tree has no root; give one node a parent_id of NULL") : SQLITE_OK;
 }
 
-/* Before each visit, the nodes that are not its ancestors hand their groups back. */
+/* Finds each node's nearest ancestor in its own group. The visits are in preorder, so before each one, the nodes that
+ * the search has left restore their groups' entries in `innermost`. */
 static void find_parents_in_groups(Partition *partition) {
   Member *members = partition->members.items;
   uint32_t *innermost = partition->innermost.items, last = NO_ID;

@@ -56,7 +56,7 @@ static int link_parents(const uint8_t *nodes, Total *totals, uint32_t count, Map
   return SQLITE_OK;
 }
 
-/* A node passes its total up once all its children have; it is then marked with NO_ID. */
+/* A node adds its total to its parent's once all its children have done so. Its children_left then becomes NO_ID. */
 static int add_up(Total *totals, uint32_t count, Job *job) {
   for (uint32_t i = 0; i < count; i++) {
     for (Total *node = &totals[i]; !node->children_left; node = &totals[node->parent]) {

@@ -1,4 +1,5 @@
-/* interval_intersect. A row is the index of one interval in each set; the rest follows from those. */
+/* The table function interval_intersect. A row stores only the index of one interval in each set, and its columns are
+ * computed from those intervals. */
 #include "ext/core/function.h"
 #include "ext/interval/interval_set.h"
 

@@ -8,7 +8,8 @@ typedef struct {
   uint32_t count, key_count;
 } Footer;
 
-/* A stored tuple is its identity, then for each key a CellKind, a size and that many bytes. */
+/* A stored tuple starts with its identity, which is a hash of its keys. Each key follows as a CellKind, a size, and
+ * that many bytes. */
 enum { IDENTITY_SIZE = sizeof(uint64_t) + sizeof(uint32_t) };
 
 typedef struct {

@@ -1,5 +1,6 @@
-/* The BLOB that interval_set makes. After the tag come the intervals; with keys, the number of each one's tuple and
- * then the distinct tuples; and last a Footer. A set of no rows is the tag alone. */
+/* The BLOB that interval_set makes. It holds the tag, the intervals and a Footer. If the set has keys, each interval's
+ * keys form a tuple, and two more parts come before the Footer: the number of each interval's tuple, and the distinct
+ * tuples. A set without rows is only the tag. */
 #pragma once
 
 #include "ext/core/packed.h"
@@ -11,7 +12,7 @@ enum { MAX_KEYS = 8 };
 /* The distinct tuples of keys in several sets. Zero-initialise to start empty. */
 typedef struct {
   Map by_tuple;
-  ARRAY(Cell) cells; /* `key_count` for each; borrowed from the first set that had it */
+  ARRAY(Cell) cells; /* `key_count` for each tuple, borrowed from the first set that had it */
   uint32_t key_count;
   bool has_key_count;
 } Partitions;

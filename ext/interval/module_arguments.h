@@ -1,4 +1,4 @@
-/* The arguments of CREATE VIRTUAL TABLE, which SQLite hands over as the user wrote them. */
+/* Parses the arguments of CREATE VIRTUAL TABLE, which SQLite hands over as the user wrote them. */
 #pragma once
 
 #include "vtab/base/arena.h"

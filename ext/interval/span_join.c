@@ -15,7 +15,8 @@ static bool are_in_order(const SpanColumn *spans) {
   return true;
 }
 
-/* The bits that vary among the partitions and among the times usually fit in one key. If not, it takes two sorts. */
+/* Sorts by partition and then by time. The bits that differ among the partitions and among the times usually fit in one
+ * 64-bit key. If they do not, this takes two sorts. */
 static int find_order(const SpanColumn *spans, KeyedColumn *order, Job *job) {
   TRY(chunked_resize(order, spans->count));
   uint64_t varying_times = 0, varying_partitions = 0;
@@ -53,7 +54,8 @@ static int copy_in_order(const SpanColumn *spans, KeyedColumn *order, SpanColumn
   return SQLITE_OK;
 }
 
-/* Also moves instants ahead of a span that begins with them, so that the ends in a partition never fall. */
+/* Gives the place of the first span that overlaps the one before, or NO_ID. It also moves an instant ahead of a span
+ * that begins at the same time, so that the ends in a partition never decrease. */
 static uint32_t find_overlap(SpanColumn *spans) {
   for (uint32_t i = 1; i < spans->count; i++) {
     Span *before = chunked_at(spans, i - 1), *span = chunked_at(spans, i);
@@ -80,7 +82,7 @@ int spans_sort(SpanColumn *spans, uint32_t *overlap, Job *job) {
   return SQLITE_OK;
 }
 
-/* One side's spans in one partition, with a position: on a span, or on a gap if `row` is NO_ID. */
+/* A cursor on one side's spans in one partition. It stands on a span, or on a gap between spans if `row` is NO_ID. */
 typedef struct {
   const SpanSide *side;
   uint32_t next, stop; /* the spans that are still to come */
@@ -89,7 +91,7 @@ typedef struct {
   bool is_unfinished; /* its `dur` is -1 */
 } Lane;
 
-/* False if the lane has run out. */
+/* Moves to the next span or gap. Returns false if there is none. */
 static inline bool lane_step(Lane *lane) {
   const Span *span = lane->next < lane->stop ? chunked_at(&lane->side->spans, lane->next) : NULL;
   int64_t gap_end = span ? span->ts : INT64_MAX;
@@ -153,7 +155,7 @@ static Lane take_lane(const SpanSide *side, int64_t partition, uint32_t *first) 
   return (Lane){side, start, *first, .end = INT64_MIN};
 }
 
-/* The least partition that either side has left, if there is one. */
+/* Finds the smallest partition that either side has left. Returns false if there is none. */
 static bool next_partition(const SpanSide sides[SIDES], const uint32_t firsts[SIDES], int64_t *partition) {
   bool is_found = false;
   *partition = INT64_MAX;

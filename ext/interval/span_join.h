@@ -17,8 +17,8 @@ typedef CHUNKED(Span) SpanColumn;
 
 typedef struct {
   SpanColumn spans;
-  bool is_partitioned; /* if not, its spans all have partition 0, and take part in each of the other side's */
-  bool is_padded;      /* the time between its spans meets the other side's too */
+  bool is_partitioned; /* if not, its spans have partition 0 and join every partition of the other side */
+  bool is_padded;      /* whether the gaps between its spans join too, as in an outer join */
 } SpanSide;
 
 typedef struct {

@@ -9,7 +9,7 @@ enum { DEEPEST_NESTING = 64, STACK_RESERVE = 48 << 10, TYPICAL_ROWS = 100000 };
 /* What the three modules share on a connection. */
 typedef struct {
   uint32_t references;
-  uint32_t depth; /* of the joins that are looking at their sides */
+  uint32_t depth; /* how many joins are reading their sides, one inside another */
   ThreadStack stack;
 } Nesting;
 
@@ -18,7 +18,7 @@ typedef struct {
   SpanSource sources[SIDES];
   bool is_padded[SIDES];
   bool is_reading;
-  const char *fault; /* of a stand-in */
+  const char *fault; /* why the join cannot be read, if it is a stand-in */
 } JoinTable;
 
 typedef struct {
@@ -90,7 +90,7 @@ static Cell cell_or_null(const Cell *cell) { return cell ? *cell : cell_null(); 
 static Cell get_left(const At *at) { return cell_or_null(carried_cell(at, LEFT)); }
 static Cell get_right(const At *at) { return cell_or_null(carried_cell(at, RIGHT)); }
 
-/* The values lie in the order in which their side gave them, which may be any. */
+/* The values are stored in the order in which their side gave them, which need not be the order of the join. */
 static void prefetch_left(const At *at) { __builtin_prefetch(carried_cell(at, LEFT)); }
 static void prefetch_right(const At *at) { __builtin_prefetch(carried_cell(at, RIGHT)); }
 
@@ -103,8 +103,9 @@ static int add_own_columns(RuntimeTable *table, const char *partition) {
                                            SORTED, .rows_per_key = TYPICAL_ROWS / 100});
 }
 
-/* A join in a database looks there first, as a view does. If it reads anything else, no view or trigger in that file
- * may use it, since they could not read that themselves. */
+/* A join that is stored in a database looks for its sides in that database first, as a view does. If a side lies
+ * elsewhere, the join becomes direct-only. Otherwise the file's views and triggers could use it to read what they may
+ * not read themselves. */
 static int settle_schema(JoinTable *table, const char *home, SideName *side, Job *job) {
   if (!sqlite3_stricmp(home, "temp")) return SQLITE_OK;
   char *found;
@@ -164,8 +165,8 @@ static int find_join(Rows *rows, int count, const char *const *words, Job *job) 
   return table ? span_module_hand_over(&table->runtime, rc, rows) : rc;
 }
 
-/* For a join whose sides have gone or changed. It can be dropped, and reading it says what is wrong. An outer join gets
- * the error instead, since this one may be sound and only nested too deep. */
+/* Makes a stand-in for a join whose sides have gone or changed. A stand-in can be dropped, and reading it says what is
+ * wrong. A join that another join is reading gets the error instead, since it may be sound and only nested too deep. */
 static int find_stand_in(Rows *rows, int count, const char *const *words, Job *job) {
   (void)count;
   if (((const Nesting *)rows->host)->depth) return SQLITE_ERROR;

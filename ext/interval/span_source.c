@@ -4,7 +4,8 @@
 
 enum { TS, DUR, PARTITION }; /* among the selected columns */
 
-/* An error of our own, perhaps from a join many levels down, already says where it arose. */
+/* Adds the side's name to an error of SQLite's. An error of perfsql's, perhaps from a join many levels down, already
+ * says where it arose. */
 static int blame_side(const SpanSource *source, const RuntimeTable *table, int rc, Job *job) {
   if (rc == SQLITE_LOCKED && strstr(job_cause(job), "constructor called recursively"))
     return job_fail(job, "the span join '%s' reads itself through '%s'; give it another side", table->table.name,
@@ -21,7 +22,7 @@ static int prepare(const SpanSource *source, const char *columns, sqlite3_stmt *
              : job_prepare(job, statement, "SELECT %s FROM \"%w\" AS side", columns, name->table);
 }
 
-/* A type that the engine knows, and with which values compare as they do with the declared one. */
+/* Gives a type that the engine knows, under which values compare as they do under the declared type. */
 static const char *type_like(const char *declared) {
   static const char *const types[][2] = {
       {"%INT%", "INTEGER"}, {"%CHAR%", "TEXT"}, {"%CLOB%", "TEXT"}, {"%TEXT%", "TEXT"}, {"%BLOB%", ""},
@@ -65,7 +66,8 @@ static int add_columns(SpanSource *source, sqlite3_stmt *all, RuntimeTable *tabl
                   table->table.name, has_ts ? partition : "ts");
 }
 
-/* The names are qualified, since SQLite would take that of a column that has gone for a string. */
+/* The names are qualified with "side.", since SQLite would take the quoted name of a column that no longer exists for a
+ * string. */
 static int list_selected(SpanSource *source, RuntimeTable *table) {
   sqlite3_str *text = sqlite3_str_new(NULL);
   sqlite3_str_appendf(text, "side.ts, %s", source->has_dur ? "side.dur" : "0");
@@ -163,8 +165,9 @@ static int refuse_overlap(const Reader *reader, uint32_t place) {
   if (name->partition)
     sqlite3_snprintf(sizeof partition, partition, " where %.60s = %lld", name->partition, (long long)first->partition);
   return job_fail(reader->job,
-                  "the side '%s' of the span join '%s' has rows that overlap%s: (ts %lld, dur %lld) and (ts %lld, dur "
-                  "%lld); partition it by a column that parts them, or use interval_intersect",
+                  "the side '%s' of the span join '%s' has rows that overlap%s: "
+                  "(ts %lld, dur %lld) and (ts %lld, dur %lld); "
+                  "partition it by a column that parts them, or use interval_intersect",
                   name->table, reader->table->table.name, partition, (long long)first->ts, (long long)first->dur,
                   (long long)second->ts, (long long)second->dur);
 }

@@ -12,14 +12,14 @@ typedef struct {
   uint32_t first_column, column_count; /* those that it carries into the join's table */
 } SpanSource;
 
-/* The carried values, row after row. */
+/* A side's carried columns are all but ts, dur and the partition. These are their values, row after row. */
 typedef struct {
   CHUNKED(Cell) cells;
   Arena texts;
 } Carried;
 
-/* Completes a source that has only its name. Adds its carried columns to the table, each like `model` and with its
- * number as the parameter. */
+/* Completes a source that has only its name. Adds its carried columns to the table, each as a copy of `model` whose
+ * parameter is the column's number within the side. */
 int span_source_describe(SpanSource *source, RuntimeTable *table, Column model, Job *job);
 
 /* Gives the spans sorted. The caller frees them and the values, even after a failure. */

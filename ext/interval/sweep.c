@@ -7,7 +7,7 @@ typedef struct {
   const IntervalSet *set;
   Keyed *order; /* by partition, which is the key, then by start */
   uint32_t next;
-  IdArray begun; /* some may have ended; they go when an overlap needs the list */
+  IdArray begun; /* those that have ended are removed only when an overlap needs the list */
   int64_t last;  /* the last moment that any of them holds */
 } Lane;
 

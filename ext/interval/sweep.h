@@ -11,7 +11,8 @@ typedef struct {
   int64_t id, ts, dur;
 } Interval;
 
-/* The last moment that it holds. This makes an instant meet exactly the intervals that hold it. */
+/* Gives the last moment in the interval. An instant counts as one moment, so it overlaps exactly the intervals that
+ * contain it. */
 static inline int64_t interval_last(Interval interval) {
   return interval.dur < 0 ? INT64_MAX : interval.ts + MAX(interval.dur - 1, 0);
 }
@@ -19,7 +20,7 @@ static inline int64_t interval_last(Interval interval) {
 typedef struct {
   const uint8_t *intervals; /* valid, but not aligned */
   uint32_t count;
-  uint32_t *partitions; /* for each interval, or NULL; only those of one partition meet */
+  uint32_t *partitions; /* for each interval, or NULL; intervals overlap only within a partition */
 } IntervalSet;
 
 static inline Interval interval_at(const IntervalSet *set, uint32_t index) {

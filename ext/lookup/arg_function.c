@@ -3,7 +3,7 @@
 
 enum { KEY = 1 };
 
-/* Kept for as long as the key is a constant. */
+/* The prepared query, which SQLite keeps between rows as long as the key is a constant. */
 typedef struct {
   sqlite3_stmt *statement;
   char *schema;

@@ -64,8 +64,8 @@ static int fail_without_one_row(Call *call) {
                   "write OVER (ORDER BY ...) with a unique key such as sample_id, or add ROWS UNBOUNDED PRECEDING");
 }
 
-/* SQLite does not say which row a result is for. It is the last one only if exactly one came since the result before.
- */
+/* SQLite does not say which row a result is for. It is for the last row only if exactly one row has come since the
+ * previous result. */
 static int delta_value(Call *call) {
   Delta *delta = call->state;
   if (delta->steps != 1) return fail_without_one_row(call);
@@ -81,7 +81,7 @@ static int delta_value(Call *call) {
   return SQLITE_OK;
 }
 
-/* In a window this only clears the state; without one it is the result. */
+/* In a window, every row has had its result by now. Rows that are left over mean that the call had no OVER clause. */
 static int delta_finish(Call *call) {
   return ((const Delta *)call->state)->steps ? fail_without_one_row(call) : SQLITE_OK;
 }

@@ -19,10 +19,9 @@ static int selection_step(Call *call) {
   TRY(call_number(call, 1, "weight", &weight));
   if (weight < 0 || weight > DBL_MAX) {
     return job_fail(&call->job,
-                    "perf_selection got the weight %s for sample %" PRId64
-                    "; weights must be finite and not "
-                    "negative, so leave out rows such as those with a dur of -1",
-                    sqlite3_value_text(call->arguments[1]), sample);
+                    "perf_selection got the weight %s for sample %lld; weights must be finite and not negative, "
+                    "so leave out rows such as those with a dur of -1",
+                    sqlite3_value_text(call->arguments[1]), (long long)sample);
   }
   return selection_add(call->state, (uint32_t)sample, &weight);
 }
@@ -48,7 +47,7 @@ static int perf_utid(Call *call) {
   return SQLITE_OK;
 }
 
-/* Which files are of one run shows only in their contents. */
+/* With several files, the samples must be loaded, since only they show whether the files are of one run. */
 static int perf_wall_time(Call *call) {
   Profile *profile;
   Weight ts;
@@ -73,7 +72,8 @@ static int perfsql_version(Call *call) {
   return SQLITE_OK;
 }
 
-/* For hosts that cannot catch an error themselves, such as a script of the sqlite3 shell. */
+/* Runs the SQL, and returns its error message or NULL. This is for hosts that cannot catch an error themselves, such as
+ * a script of the sqlite3 shell. */
 static int perfsql_try(Call *call) {
   const char *sql;
   TRY(call_text(call, 0, "SQL", NULL, &sql));

@@ -1,9 +1,9 @@
-/* What the functions of a sample share. */
+/* Reads the argument of a function that takes a sample's id. */
 #pragma once
 
 #include "ext/core/profiles.h"
 
-/* The sample whose id is that argument; NO_ID for NULL. */
+/* Checks that argument `index` is the id of one of the profile's samples. NULL gives NO_ID. */
 int call_sample_at(Call *call, int index, const Profile *profile, uint32_t *sample);
 
 static inline int call_sample(Call *call, const Profile *profile, uint32_t *sample) {

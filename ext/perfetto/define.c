@@ -53,7 +53,8 @@ static int find_relation_owner(Definer *definer) {
   return rc;
 }
 
-/* An index goes with its table, so its entry holds the table's id. */
+/* An index ends when its table is dropped, so its entry holds the table's id, and counts only while that table
+ * exists. */
 static int find_index_owner(Entry entry, char **owner, Job *job) {
   char *table_id;
   bool is_used = false;
@@ -83,7 +84,8 @@ static NameSpace space_of(const Definition *definition) {
                                                : RELATION_NAMES;
 }
 
-/* A module's definition takes its private name if the user has the public one. */
+/* Chooses the name of a module's definition. It gets its private name (see shadow.h) if the user has taken the public
+ * one. */
 static int yield_name(Definer *definer) {
   Definition *definition = &definer->definition;
   int rc = find_owner(definer);
@@ -98,7 +100,8 @@ static int yield_name(Definer *definer) {
   return find_owner(definer);
 }
 
-/* A script's definition moves a later entry of the library out of its way. */
+/* Claims the name of a script's definition. If the library has an entry of that name that came after the first release,
+ * that entry moves to its private name. */
 static int take_name(Definer *definer) {
   Definition *definition = &definer->definition;
   TRY(find_owner(definer));
@@ -117,7 +120,7 @@ static int take_name(Definer *definer) {
   return find_owner(definer);
 }
 
-/* A module may replace its own definitions: it runs again after a failure, and for another profile. */
+/* A module may replace its own definitions, since it runs again after a failure and for each new profile. */
 static int check_name(const Definer *definer) {
   const Definition *definition = &definer->definition;
   if (definer->rival) {
@@ -183,7 +186,7 @@ static int check_parameters(const Definer *definer) {
   return SQLITE_OK;
 }
 
-/* Takes over `text`, which is NULL when out of memory. */
+/* Stores the definition in the registry. It frees `text`, for which NULL means out of memory. */
 static int keep(const Definer *definer, char *text) {
   int rc =
       text ? registry_put(entry_of(&definer->definition), text, definer->script->module, definer->job) : SQLITE_NOMEM;
@@ -233,7 +236,8 @@ static char *delegated_call(const Definition *definition) {
   return sqlite3_str_finish(text);
 }
 
-/* The call is tried in a WHERE, which refuses an aggregate. That would see one row at a time. */
+/* The call is tried in a WHERE clause, where SQLite refuses an aggregate. A function must not delegate to an aggregate,
+ * which would see only one row at a time. */
 static int define_delegate(Definer *definer) {
   const Definition *definition = &definer->definition;
   char *call = delegated_call(definition), *head = span_text((Span){definer->statement.at, definition->signature.end});
@@ -256,7 +260,7 @@ static int define(Definer *definer) {
   if (definition->kind == DEFINE_MACRO) return token_locate(name, job, keep(definer, span_text(definer->statement)));
   if (definition->kind == DEFINE_INDEX) return token_locate(name, job, define_index(definer));
   if (definition->delegate) return token_locate(name, job, define_delegate(definer));
-  /* First, so that the body may call it. */
+  /* The function is registered before its body is prepared, so that the body may call it. */
   if (definition->kind == DEFINE_FUNCTION)
     TRY(token_locate(name, job, routine_register(definer->script->connection, definition, job)));
   TRY(expansion_run(&definer->body, definition->body));

@@ -27,7 +27,7 @@ static const TypeName value_types[] = {{"LONG", SQLITE_INTEGER},
                                        {"ANY", ANY_TYPE},
                                        {0}};
 
-/* Only their spelling is checked. */
+/* These are the kinds of a macro's parameters. Only their spelling is checked. */
 static const TypeName macro_kinds[] = {
     {"Expr"},     {"TableOrSubquery"}, {"ColumnName"},     {"ColumnNameList"},      {"_ColumnNameList"},
     {"ExprList"}, {"UnparenExprList"}, {"_TableNameList"}, {"_ProjectionFragment"}, {0}};
@@ -83,7 +83,7 @@ int fields_find(const Fields *fields, const char *name, size_t size) {
   return -1;
 }
 
-/* "(name type, ...)"; without `types`, only names. */
+/* Parses "(name type, ...)", or only names if `types` is NULL. */
 static int parse_fields(Parser *parser, const TypeName *types, Fields *fields) {
   TRY(expect(parser, "("));
   if (span_accept(&parser->rest, ")")) return SQLITE_OK;

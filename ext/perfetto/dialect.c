@@ -6,7 +6,7 @@
 #include "ext/perfetto/registry.h"
 #include "ext/perfetto/stored_table.h"
 
-/* For SQLite to prepare and run the innermost statement. */
+/* This is the stack that SQLite needs to prepare and run the innermost statement. */
 enum { STACK_RESERVE = 40 << 10 };
 
 static void dialect_free(Dialect *dialect) {

@@ -7,7 +7,8 @@
 
 #define STORED_MODULE_NAME "perfetto_table"
 
-/* Of scripts, functions and modules that call one another. Each level is a few frames of C stack. */
+/* This limits how deep scripts, functions and modules may call one another. Each level takes a few frames of C
+ * stack. */
 enum { MAX_CALL_DEPTH = 200 };
 
 typedef struct Dialect {
@@ -27,5 +28,5 @@ int dialect_register(Connection *connection);
 /* Fails if the thread's stack has no room for one more level of calls, macros or modules. */
 int dialect_check_stack(Dialect *dialect, const char *name, Job *job);
 
-/* Counts one more level, which the caller takes back with `depth--`. */
+/* Enters one more level of calls, or fails if they nest too deep. The caller leaves it with `depth--`. */
 int dialect_enter(Dialect *dialect, const char *name, Job *job);

@@ -79,7 +79,8 @@ static int has_yielded(Expansion *expansion, NameSpace space, const Token *word,
   return SQLITE_OK;
 }
 
-/* Makes a word of the library its private name, if the user has taken the public one. `rest` follows the word. */
+/* Replaces a word in the library's text by its private name (see shadow.h), if the user has taken the public name.
+ * `rest` is what follows the word. */
 static int use_private_name(Expansion *expansion, Token *word, Span rest) {
   if (word->kind != TOKEN_WORD || !word->source->is_library) return SQLITE_OK;
   const Token *before = expansion->tokens.count ? array_last(&expansion->tokens) : NULL;
@@ -171,7 +172,8 @@ int expansion_run(Expansion *expansion, Span span) {
   return expansion->sql ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-/* SQLite gives no offset for a missing table, but its message ends with the name. */
+/* Guesses the token that an error is about. SQLite gives no offset for a missing table, but its message ends with the
+ * name. */
 static const Token *guess_culprit(Span span, const char *message) {
   const char *name = message + strlen(message);
   while (name > message && name[-1] != ' ' && name[-1] != '.') name--;

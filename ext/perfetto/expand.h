@@ -1,4 +1,5 @@
-/* Macro expansion. Arguments are substituted as they are, and the result is scanned again. */
+/* Expands the macros in a statement. Arguments are substituted as they were written, and the result is scanned again
+ * for further calls. */
 #pragma once
 
 #include "ext/perfetto/script.h"
@@ -16,7 +17,7 @@ typedef struct {
   Map macro_by_name;
   ARRAY(Source *) calls;
   Arena texts;
-  char *shadows; /* NULL until a word of the library needs them */
+  char *shadows; /* from shadows_read; NULL until it is first needed */
   uint64_t tokens_made;
   int depth;
 } Expansion;

@@ -5,7 +5,8 @@
 #include "ext/perfetto/library.h"
 #include "ext/perfetto/registry.h"
 
-/* A module's registry entry says what it is bound to: a schema_binding, or one of these. */
+/* A module's registry entry says which profile it was built for. That is a schema_binding, UNBOUND if it reads no
+ * profile, or NO_PROFILE if none was attached. */
 #define UNBOUND ""
 #define NO_PROFILE "none"
 
@@ -16,7 +17,8 @@ static int current_binding(Script *script, char **binding) {
   return *binding ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-/* Without a profile a module's macros are still of use, so what cannot be built is left out until there is one. */
+/* A module's macros are useful even without a profile. A statement that fails only for lack of one is therefore
+ * skipped, and runs when the module is included again. */
 static int run_statements(Script *script, const Source *source) {
   Tokens tokens = {0};
   int rc;
@@ -60,7 +62,8 @@ static bool includes(const Module *module, const Module *other) {
   return false;
 }
 
-/* Their views, and their tables that are not filled yet, would otherwise mix two profiles. */
+/* Runs the modules that include `rebound` again, now that it reads another profile. Otherwise their views, and their
+ * tables that are not filled yet, would mix two profiles. */
 static int rebind_dependents(const Script *script, const Module *rebound, const Token *keyword) {
   Script repeat = {script->connection, script->job, script->schema, "", .is_repeat = true};
   for (const Module *module = library_modules; module->name; module++) {

@@ -5,5 +5,6 @@
 
 int include_run(Script *script, Span statement);
 
-/* Runs each included module again, for the profile that it has. `first` names the one to start with, or is NULL. */
+/* Runs each included module again, for the profile that it was built for. `first` names the module to start with, or is
+ * NULL. */
 int include_all_again(Script *script, const char *first, const Token *place);

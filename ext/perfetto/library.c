@@ -8,7 +8,7 @@ typedef struct {
   const char *module, *name, *kind, *signature, *doc;
 } LibraryEntry;
 
-/* Entries written in C. They take a schema as one more argument. */
+/* These are the library's entries that are written in C. Each takes a schema as an optional last argument. */
 static const struct {
   LibraryEntry entry;
   int arity;
@@ -35,8 +35,8 @@ static const struct {
      1},
     {{COUNTERS, "linux_perf_counter_for_sample", "function",
       "linux_perf_counter_for_sample(sample_id LONG, name STRING) RETURNS DOUBLE",
-      "The counter's running total at that sample; NULL if the sample has none of that name, label or column "
-      "name.\n\nExample:\n"
+      "The counter's running total at that sample; NULL if the sample has none of that name, "
+      "label or column name.\n\nExample:\n"
       "  SELECT id, linux_perf_counter_for_sample(id, 'page-faults') AS value FROM perf_sample ORDER BY id LIMIT 3;"},
      2},
     {{COUNTERS, "_linux_perf_counter_run", "function",

@@ -2,6 +2,8 @@
 
 #include <stddef.h>
 
+#include "vtab/base/array.h"
+
 #define USE_SPACE "replace it with a plain space"
 #define DELETE_IT "delete it"
 
@@ -36,7 +38,7 @@ static unsigned decode(const unsigned char *at, ptrdiff_t size) {
 LookAlike look_alike_find(const char *at, const char *end) {
   for (; at < end; at++) {
     unsigned code = decode((const unsigned char *)at, end - at);
-    for (size_t i = 0; code && i < sizeof kinds / sizeof *kinds; i++)
+    for (size_t i = 0; code && i < COUNT_OF(kinds); i++)
       if (code >= kinds[i].first && code <= kinds[i].last) return (LookAlike){at, code, kinds[i].name, kinds[i].remedy};
   }
   return (LookAlike){0};

@@ -7,5 +7,5 @@ typedef struct {
   const char *name, *remedy;
 } LookAlike;
 
-/* The first one from `at` up to `end`. */
+/* Finds the first such character from `at` up to `end`. */
 LookAlike look_alike_find(const char *at, const char *end);

@@ -60,7 +60,8 @@ static int check_readable(const char *name, Job *job) {
   return sqlite3_finalize(statement);
 }
 
-/* A savepoint would be simpler, but rolling one back aborts the user's running queries. */
+/* Replaces an object, and undoes that by hand after a failure. A savepoint would be simpler, but rolling one back
+ * aborts the user's running queries. */
 static int swap(const char *name, const char *old_sql, const char *sql, Job *job) {
   if (old_sql) TRY(drop(name, old_sql, job));
   int rc = create(sql, job);
@@ -71,7 +72,7 @@ static int swap(const char *name, const char *old_sql, const char *sql, Job *job
   return rc;
 }
 
-/* Takes over `sql`, which is NULL when out of memory. */
+/* Frees `sql`, for which NULL means out of memory. */
 static int put(const char *name, char *sql, Job *job) {
   char *old_sql = NULL;
   int rc = sql ? find_sql(name, &old_sql, job) : SQLITE_NOMEM;
@@ -154,7 +155,7 @@ int object_table_is_used(int64_t table_id, bool *is_used, Job *job) {
   return SQLITE_OK;
 }
 
-/* Any change to the temp schema has that effect. */
+/* Any change to the temp schema makes SQLite compile its statements again. */
 int statements_expire(Job *job) {
   return job_exec(job, "CREATE TEMP VIEW IF NOT EXISTS _perfetto_change AS SELECT 1; DROP VIEW temp._perfetto_change");
 }

@@ -10,14 +10,15 @@
  * if there is none. Fails if the name is a user's or a profile's, which an object would hide. */
 int object_owner(const char *name, char **module, Job *job);
 
-/* The same, but a name that is not the dialect's is no failure. */
+/* Like object_owner, but does not fail if the name is a user's or a profile's. */
 int object_module(const char *name, char **module, Job *job);
 
-/* These replace what has the name, and put it back if the new object cannot be read. */
+/* These replace any object of that name, and restore it if the new one cannot be read. */
 int object_put_view(const char *name, const char *query, const char *module, Job *job);
 int object_put_table(const char *name, int64_t table_id, const char *module, Job *job);
 
-/* A view or virtual table of SQLite's own syntax. `rest` is what follows the name, which for a script must be free. */
+/* Creates a view or a virtual table that was written in SQLite's own syntax. `rest` is what follows the name. For a
+ * script, the name must be free. */
 int object_put_plain(const char *name, bool makes_view, const char *rest, const char *module, Job *job);
 
 /* Does nothing unless the name is one of the dialect's. */
@@ -25,7 +26,8 @@ int object_drop(const char *name, Job *job);
 
 int objects_drop_module(const char *module, Job *job);
 
-/* A view over a missing table would make every ALTER TABLE on the connection fail. */
+/* Drops the dialect's views that can no longer be read. A view over a missing table would make every ALTER TABLE on the
+ * connection fail. */
 int objects_drop_broken_views(Job *job);
 
 /* The id of the stored table under that name, or 0. */

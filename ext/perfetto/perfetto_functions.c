@@ -28,7 +28,7 @@ static int script_argument(Call *call, char **text) {
   return SQLITE_OK;
 }
 
-/* With `sql`, expands the script into it; without, runs it. */
+/* Runs the script, or if `sql` is not NULL, expands it into *sql. */
 static int run(Call *call, char **sql) {
   Dialect *dialect = call->connection->dialect;
   Script script = {call->connection, &call->job, .module = ""};
@@ -38,7 +38,7 @@ static int run(Call *call, char **sql) {
                     script.schema);
   }
   TRY(dialect_enter(dialect, call->function->name, &call->job));
-  struct BodyCache *outer = dialect->running; /* its bodies may be replaced now */
+  struct BodyCache *outer = dialect->running; /* set aside, since the script may replace the cached functions */
   dialect->running = NULL;
   char *text = NULL;
   int rc = script_argument(call, &text);

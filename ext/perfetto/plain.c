@@ -14,7 +14,7 @@ typedef struct {
   Arena names;
 } Plain;
 
-/* False for other statements, and for those that name a schema other than temp. */
+/* Returns false unless the statement creates or drops a table or a view, in temp or without naming a schema. */
 static bool parse(Plain *plain) {
   Span *rest = &plain->rest;
   plain->drops = span_accept(rest, "DROP");
@@ -67,7 +67,8 @@ static int create_for_script(Plain *plain) {
   return rc ? rc : job_fail(job, "%s already exists; DROP it first, or choose another name", plain->name);
 }
 
-/* Takes a later entry of the library out of the way, and says whether there was one. */
+/* If the library has an entry of this name that came after the first release, moves it to its private name. *was_there
+ * says whether there was one. */
 static int displace(const Plain *plain, bool *was_there) {
   Job *job = plain->script->job;
   char *owner;
@@ -78,7 +79,8 @@ static int displace(const Plain *plain, bool *was_there) {
   return rc || !*was_there ? rc : object_drop(plain->name, job);
 }
 
-/* SQLite refuses to drop an eponymous table, even with IF EXISTS. A script that does so means its own. */
+/* SQLite refuses to drop an eponymous table such as `cpu`, even with IF EXISTS. A script that drops that name means a
+ * table of its own, so if it has none, the statement does nothing. */
 static int drops_nothing(const Plain *plain, bool *is_nothing) {
   *is_nothing = false;
   if (!plain->is_conditional || !connection_table_yields(plain->script->connection, plain->name)) return SQLITE_OK;

@@ -1,5 +1,6 @@
-/* SQLite's own CREATE and DROP of tables and views, in a script. SQLite confines a view to its schema, and Perfetto has
- * only one, so what reads a profile or the temp schema goes to temp. */
+/* Handles plain CREATE and DROP statements for tables and views in a script. Perfetto has only one schema, but SQLite
+ * lets a view read only its own, unless the view is in temp. A view that reads a profile or the temp schema is
+ * therefore created in temp. */
 #pragma once
 
 #include "ext/perfetto/script.h"

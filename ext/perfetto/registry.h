@@ -18,7 +18,7 @@ Entry entry_of(const Definition *definition);
 /* Sets *value, which the caller frees, to the entry's "text" or "module" column; NULL if there is no such entry. */
 int registry_get(Entry entry, const char *column, char **value, Job *job);
 
-/* The same for the text, parsed. */
+/* Like registry_get, but gives the entry's text as a parsed definition. */
 int registry_load(Entry entry, OwnedDefinition **definition, Job *job);
 
 /* `module` is the one that defines it, or "". */

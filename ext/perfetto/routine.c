@@ -16,8 +16,8 @@ typedef struct {
   bool is_running;
 } Body;
 
-/* The prepared bodies of one running query and of the functions that those call in turn. None may outlast it: a
- * statement left prepared makes sqlite3_close fail. */
+/* Holds the prepared bodies of the functions that one running query calls, directly or through other functions. They
+ * must not outlast the query, since a statement that is left prepared makes sqlite3_close fail. */
 typedef struct BodyCache {
   ARRAY(Body *) bodies;
 } BodyCache;
@@ -205,7 +205,7 @@ static int register_scalar(Connection *connection, const Definition *definition,
   if (arity > MAX_SCALAR_ARGUMENTS)
     return job_fail(job, "a function may take %d arguments at most", MAX_SCALAR_ARGUMENTS);
 
-  /* A list of one function, with its name behind it. */
+  /* One allocation holds the function, the zeroed entry that ends the list, and the name. */
   size_t name_size = strlen(definition->name) + 1;
   TRY(array_reserve(&dialect->functions, dialect->functions.count + 1));
   SqlFunction *list = items_new_filled(1, 2 * sizeof *list + name_size, 0);
@@ -220,7 +220,7 @@ static int register_scalar(Connection *connection, const Definition *definition,
   return rc;
 }
 
-/* Takes over `text`, which is NULL when out of memory. */
+/* Copies the text to the table's arena and frees it. NULL, as argument or as result, means out of memory. */
 static const char *keep_text(RuntimeTable *table, char *text) {
   const char *kept = text ? arena_copy(&table->names, text, strlen(text)) : NULL;
   sqlite3_free(text);

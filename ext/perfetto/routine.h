@@ -1,12 +1,12 @@
-/* CREATE PERFETTO FUNCTION. SQLite knows only the name; each query looks the body up in the registry, so replacing or
- * rolling back a function needs nothing of SQLite. */
+/* Runs the functions that CREATE PERFETTO FUNCTION defines. SQLite knows only a function's name. Each query looks the
+ * body up in the registry, so SQLite need not be told when a function is replaced or rolled back. */
 #pragma once
 
 #include "ext/core/connection.h"
 #include "ext/perfetto/definition.h"
 
-/* Makes the name callable. Fails if something that is not the dialect's has it. */
+/* Makes the name callable. Fails if a function or table from outside the dialect has the name. */
 int routine_register(Connection *connection, const Definition *definition, Job *job);
 
-/* Whether something that is not the dialect's has the name. */
+/* Whether a function or table from outside the dialect has the name. */
 int routine_is_foreign(Connection *connection, const Definition *definition, bool *is_foreign, Job *job);

@@ -38,7 +38,7 @@ static int publish(const char *query, Job *job) {
   return object_put_view(RESULT_VIEW, query, "", job);
 }
 
-/* With `published`, a query is not run but becomes the result view. */
+/* If `published` is not NULL, a query is not run but becomes the result view. */
 static int run_sql(Script *script, Span statement, bool *published) {
   Expansion expansion = {script};
   sqlite3_stmt *prepared = NULL;
@@ -82,7 +82,7 @@ int script_run(Script *script, const char *text) {
   }
   array_free(&tokens);
   if (published) return rc;
-  /* An earlier script's result must not pass for this one's. */
+  /* An earlier script's result view is dropped, so that it is not mistaken for the result of this script. */
   Job cleanup = {script->job->db};
   int dropped = object_drop(RESULT_VIEW, rc ? &cleanup : script->job);
   sqlite3_free(cleanup.message);

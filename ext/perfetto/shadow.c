@@ -6,7 +6,7 @@
 
 #define KIND_SHADOW "shadow"
 
-/* This list never grows. */
+/* These are the names of the first release, so this list never grows. */
 static const char released_names[] =
     "_for_each _paste _profile "
     "_callstacks_for_callsites _callstacks_for_callsites_weighted _callstacks_for_stack_profile_samples "

@@ -11,7 +11,7 @@ static void destroy_stored(const Table *table) {
   runtime_table_free(table);
 }
 
-/* Gives the column one type, which is `declared` if its values leave that open. */
+/* Chooses one type for all the column's values. Where they allow several, the declared type wins. */
 static int settle_type(Cells *cells, const char *name, int declared, int *type, Job *job) {
   bool has[CELL_NO_MEMORY] = {0};
   for (uint32_t i = 0; i < cells->count; i++) has[chunked_at(cells, i)->kind] = true;
@@ -25,7 +25,7 @@ static int settle_type(Cells *cells, const char *name, int declared, int *type, 
     if (chunked_at(cells, i)->kind == CELL_INTEGER)
       *chunked_at(cells, i) = cell_real((double)chunked_at(cells, i)->integer);
   }
-  if (*type == ANY_TYPE) *type = SQLITE_INTEGER; /* only NULLs, and so joins on it need no scan */
+  if (*type == ANY_TYPE) *type = SQLITE_INTEGER; /* it has only NULLs, and this type lets a join use an index */
   return SQLITE_OK;
 }
 
@@ -37,7 +37,8 @@ static bool is_sorted(const Cells *cells) {
   return true;
 }
 
-/* Estimates from the chance that two rows of a sample are equal. A join order chosen without this can be quadratic. */
+/* Estimates how many rows share a value, from the chance that two sampled rows are equal. A join order that is chosen
+ * without this estimate can take quadratic time. */
 static int estimate_rows_per_key(const Cells *cells, uint32_t *estimate) {
   uint32_t size = MIN(cells->count, SAMPLE_SIZE), stride = size ? cells->count / size : 1, taken = 0;
   Keyed *sample = items_new(size, sizeof *sample);
@@ -101,7 +102,7 @@ static int fill_late(StoredTable *table, Dialect *dialect, Job *job) {
   return rc;
 }
 
-/* The planner needs the rows to choose a join order that is not quadratic. If it gets none, it plans a scan. */
+/* The planner needs the rows to choose a join order that is not quadratic. If they cannot be had, it plans a scan. */
 static int fill_for_planner(StoredTable *table, const Connection *connection) {
   if (connection->dialect->is_checking || table->planning_failure) return SQLITE_ERROR;
   Job job = {connection->db};
@@ -117,7 +118,7 @@ static int fill_for_query(StoredTable *table, const Connection *connection, Job 
   return was_interrupted ? SQLITE_INTERRUPT : fill_late(table, connection->dialect, job);
 }
 
-/* The planner's job has no connection. */
+/* A job without a connection means that the planner is calling. */
 static int open_stored(Rows *rows) {
   StoredTable *table = (StoredTable *)rows->table;
   if (table->query)
@@ -176,7 +177,7 @@ int stored_table_index(StoredTable *table, const Fields *columns, Job *job) {
     if (!column->name) {
       return job_fail(job, "the table %s has no column %s to index", table->base.table.name, columns->items[i].name);
     }
-    /* Running queries rely on a column's first hint, so it stays. */
+    /* Once a column has a range index it keeps that one, since running queries rely on it. */
     bool may_suit = table->query ? column->flags == UNINDEXED : !column->flags && !strcmp(column->type, "INTEGER");
     if (!column->has_range_index && may_suit) {
       column->has_range_index = true;

@@ -12,10 +12,10 @@ typedef struct StoredTable {
   int column_count; /* of its query */
   Grid grid;
 
-  /* Until a table that waits for its first reader is filled. */
+  /* These fields serve a table that is filled only when it is first read. `query` is NULL once it is filled. */
   char *query;
   bool is_filling;
-  int planning_failure; /* of an attempt that the planner made, which has no way to report one */
+  int planning_failure; /* the result of a failed fill by the planner, which cannot report errors */
 } StoredTable;
 
 /* Runs the query and keeps its rows under a new id. If it `waits`, the query runs when the table is first read. */

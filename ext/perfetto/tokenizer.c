@@ -50,7 +50,8 @@ int statement_read(const Source *source, const char **position, Tokens *tokens, 
   return SQLITE_OK;
 }
 
-/* What goes before a token that is not the span's first. Tokens from different places must not run together. */
+/* Gives the text to put before a token that is not the span's first. Tokens that were not neighbours in their source
+ * get a space, so that they do not run together. */
 static const char *space_before(const Token *token, bool keep_comments, int *size) {
   bool follows = token[-1].text + token[-1].size + token->space == token->text;
   bool verbatim = follows && (!token->space || (keep_comments && !token->source->macro));
@@ -93,7 +94,8 @@ static void append_place(sqlite3_str *message, const Source *source, const char 
   if (source->module) sqlite3_str_appendf(message, " of module %s", source->module);
 }
 
-/* SQLite reads these as letters, so its own message shows a name that looks right. */
+/* Points out a look-alike character in the culprit's statement. SQLite reads such characters as letters, so its own
+ * message shows a name that looks right. */
 static void append_look_alike(sqlite3_str *message, const Token *culprit) {
   LookAlike found = {0};
   const char *at = culprit->source->text;

@@ -55,13 +55,13 @@ bool span_accept(Span *span, const char *text);
 /* The tokens as SQL, for the caller to free; NULL when out of memory. Comments stay only outside macros. */
 char *span_text(Span span);
 
-/* The same with all space and comments made one space. */
+/* Like span_text, but each run of space and comments becomes one space. */
 char *span_plain_text(Span span);
 
 /* The token that lies `offset` bytes into span_text(span). */
 const Token *span_token_at(Span span, size_t offset);
 
-/* Adds the token's place to the job's message, unless `rc` is SQLITE_OK or says it all. Gives `rc`. */
+/* Adds the token's place to the job's message, unless `rc` is success, a lack of memory or an interrupt. Gives `rc`. */
 int token_locate(const Token *token, Job *job, int rc);
 
 #define token_fail(token, job, ...) \

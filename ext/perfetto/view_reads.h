@@ -1,4 +1,4 @@
-/* What a view reads, judged from its text. */
+/* Works out from a view's text what it reads. */
 #pragma once
 
 #include "ext/perfetto/script.h"

@@ -16,7 +16,7 @@ extern const char format_sql[];
 /* Large pages are quicker to write, but each table and index takes at least one. */
 enum { SMALL_PAGE = 4 << 10, LARGE_PAGE = 32 << 10, MANY_SAMPLES = 100000 };
 
-/* A tree may be far larger than the stacks that it is made from. */
+/* These trees may be far larger than the stacks that they are made from. */
 static const char *const never_saved[] = {"perf_callees", "perf_callers", NULL};
 
 static const char *const saved_as_views[] = {"perf_script", "perf_frame",  "perf_stack",
@@ -25,7 +25,7 @@ static const char *const saved_as_views[] = {"perf_script", "perf_frame",  "perf
 /* These cannot be read over unrelated runs, and are saved empty. */
 static const char *const of_one_run[] = {"sched", "thread_state", "perf_thread_report", NULL};
 
-/* Those of format.sql's indexes that grow large. */
+/* These are the indexes of format.sql that grow large. */
 static const PresortedIndex large_indexes[] = {
     {"perf_sample_by_ts", "perf_sample", "ts", "id", &sample_table},
     {"perf_sample_by_thread", "perf_sample", "utid", "id", &sample_table},
@@ -36,7 +36,8 @@ static const PresortedIndex large_indexes[] = {
     {0},
 };
 
-/* The values of the named columns, or if `names` is NULL of all but the first, each after a comma. */
+/* Gives SQL for the values of the named columns, each after a comma. If `names` is NULL, that is all columns but the
+ * first. */
 static int list_values(Job *writer, const Job *caller, Rows rows, const char *const *names, char **values) {
   TRY(rows_open(&rows, (sqlite3_value *[MAX_ARGUMENTS]){0}, writer));
   sqlite3_str *list = sqlite3_str_new(NULL);
@@ -51,7 +52,8 @@ static int list_values(Job *writer, const Job *caller, Rows rows, const char *co
   return rc;
 }
 
-/* SQLite searches the table for each id that it is given, but not for one that it chooses, which is the last plus 1. */
+/* SQLite searches the table for each id that it is given, but not for an id that it chooses itself, which is the last
+ * id plus 1. Only row 0 is therefore inserted with its id. */
 static int copy_numbered_rows(Job *writer, const Job *caller, const Table *table, Profile *profile) {
   char *values = NULL;
   int rc = list_values(writer, caller, (Rows){table, profile_dataset(profile)}, NULL, &values);
@@ -65,7 +67,7 @@ static int copy_numbered_rows(Job *writer, const Job *caller, const Table *table
   return rc;
 }
 
-/* What _shown stores, in the order of perf_script's columns. */
+/* Declares the view from which _shown is filled. `names` must be in the order of perf_script's columns. */
 static int declare_shown(Job *writer, const Job *caller, Profile *profile) {
   static const char *const names[] = {"comm", "event_id", "period", "fields", NULL};
   char *values = NULL;
@@ -82,9 +84,8 @@ static int declare_shown(Job *writer, const Job *caller, Profile *profile) {
 static int copy_table(Job *writer, const Job *caller, const Table *table, Profile *profile, bool has_rows) {
   char *columns;
   TRY(job_query(writer, &columns,
-                "SELECT group_concat(format('\"%%w\" %%s%%s', name, type, iif(cid = 0 AND name = 'id', ' PRIMARY KEY', "
-                "'')), ', ') "
-                "FROM pragma_table_info('live_%s')",
+                "SELECT group_concat(format('\"%%w\" %%s%%s', name, type, "
+                "iif(cid = 0 AND name = 'id', ' PRIMARY KEY', '')), ', ') FROM pragma_table_info('live_%s')",
                 table->name));
   int rc = job_exec(writer, "CREATE TABLE %s(%s)", table->name, columns);
   sqlite3_free(columns);
@@ -124,7 +125,8 @@ static int copy_further_fields(Job *writer, const Model *model) {
   return rc;
 }
 
-/* Runs format.sql, but for the statements of large_indexes, which are in the same order there. */
+/* Runs format.sql, but builds the large indexes with presorted_index_create. large_indexes must list them in the order
+ * of that file. */
 static int run_format(Job *writer, const Job *caller, Rows source) {
   const char *rest = format_sql;
   for (const PresortedIndex *index = large_indexes; index->name; index++) {

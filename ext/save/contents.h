@@ -3,6 +3,6 @@
 
 #include "vtab/profile/profile.h"
 
-/* `writer` has that database's connection and gets the errors, and only `caller` sees an interrupt. The stages that
+/* `writer` holds that database's connection and gets the errors. Only `caller` sees an interrupt. The stages that
  * perf_save builds must be ready. Close the connection afterwards, since its virtual tables no longer work. */
 int contents_write(Profile *profile, Job *writer, Job *caller);

@@ -14,9 +14,10 @@ CREATE TABLE _step(
   PRIMARY KEY (frame_id, position)) WITHOUT ROWID;
 INSERT INTO _step SELECT * FROM live_step;
 
--- A run is callsites of which each is a child of the one before, and has the id of its first. It follows the child with
--- the most descendants, so the runs of a stack are at most the logarithm of the callsites, and _run lets a view find a
--- stack's frames by index, with no row stored for each.
+-- A run is a chain of callsites, each a child of the one before, and its id is that of its first callsite. A run
+-- continues through the child with the most descendants, so the number of runs in a stack is at most the logarithm of
+-- the number of callsites. With _run, a view can find a stack's frames by index, although no row is stored for each
+-- frame of each stack.
 CREATE TABLE _callsite(
   id INTEGER PRIMARY KEY, frame_id INTEGER, depth INTEGER, run INTEGER, user_frame_id INTEGER, stack_hash INTEGER);
 INSERT INTO _callsite SELECT * FROM live_callsite;
@@ -44,14 +45,15 @@ CREATE TABLE _stream(
   cycles REAL, PRIMARY KEY (event_id, rank)) WITHOUT ROWID;
 INSERT INTO _stream SELECT * FROM live_stream;
 
--- Format 1 lacks the tables from here to the indexes, and perf_file and _sample too. contents.c makes _sample, which has
--- the columns of perf_sample_field that were recorded and that perf_sample lacks, and the `file_id` of merged files.
+-- Format 1 lacks the tables from here to the indexes, and also perf_file and _sample. contents.c creates _sample. It
+-- holds the fields of perf_sample_field that were recorded and that perf_sample lacks, and `file_id` for merged files.
+-- In _file, `run` is NULL for a file that could not be read. Its two clocks give the same moment, or are 0.
 
 -- `run` is NULL for a file that could not be read. The two clocks are one moment, or 0.
 CREATE TABLE _file(id INTEGER PRIMARY KEY, run INTEGER, wall_clock_ns INTEGER, sample_clock_ns INTEGER);
 INSERT INTO _file SELECT * FROM live_file;
 
--- In the binary's own addresses; both are 0 if they are not known.
+-- Each function's range, in the binary's own addresses. Both ends are 0 if they are not known.
 CREATE TABLE _function_range(id INTEGER PRIMARY KEY, start INTEGER, end INTEGER);
 INSERT INTO _function_range SELECT id, start, end FROM live_function;
 
@@ -74,7 +76,8 @@ INSERT INTO _exec SELECT * FROM live_exec;
 CREATE TABLE _loss(file_id INTEGER, since INTEGER, until INTEGER);
 INSERT INTO _loss SELECT * FROM live_loss;
 
--- The samples whose cgroup namespace is not that of their thread's sample before, or NULL for its first.
+-- A sample has a row here if its cgroup namespace differs from that of its thread's previous sample. Before a thread's
+-- first sample, the namespace counts as NULL.
 CREATE TABLE _namespace(sample_id INTEGER PRIMARY KEY, cgroup_namespace TEXT);
 INSERT INTO _namespace SELECT * FROM live_namespace;
 
@@ -83,7 +86,8 @@ CREATE TABLE _space(id INTEGER, base INTEGER, start INTEGER, end INTEGER, mappin
 WITHOUT ROWID;
 INSERT INTO _space SELECT * FROM live_space;
 
--- The samples whose spaces are not those of their thread's sample before: the process's, a jitdump's and the modules'.
+-- A sample has a row here if its address spaces differ from those of its thread's previous sample. The three spaces are
+-- the process's, a jitdump's, and that of the kernel's modules.
 CREATE TABLE _sample_space(sample_id INTEGER PRIMARY KEY, user INTEGER, jit INTEGER, kernel INTEGER);
 INSERT INTO _sample_space SELECT * FROM live_sample_space;
 

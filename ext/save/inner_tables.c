@@ -109,7 +109,7 @@ static const Column run_columns[] = {
 };
 
 static int open_stacks(Rows *rows) {
-  ((StackSpeller *)rows->state)->expects_repeats = true; /* not of whole texts, but of their starts */
+  ((StackSpeller *)rows->state)->expects_repeats = true; /* the texts differ, but their beginnings repeat */
   return rows_use_array(rows, &layout_of(rows)->sampled);
 }
 

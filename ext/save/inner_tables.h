@@ -1,4 +1,5 @@
-/* What format.sql needs of a profile beyond its public tables. The stages that `save` builds must be ready. */
+/* The inner tables give format.sql what it needs of a profile beyond the public tables. The stages that perf_save
+ * builds must be ready. */
 #pragma once
 
 #include "vtab/engine/table.h"

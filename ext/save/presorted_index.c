@@ -1,11 +1,11 @@
-/* SQLite stores an index just as it does a WITHOUT ROWID table whose primary key is the indexed column and the key of
- * the row. So such a table is filled in order, and then made an index in the schema. */
+/* SQLite stores an index exactly as it stores a WITHOUT ROWID table whose primary key is the indexed column and the
+ * row's key. Such a table is therefore filled in sorted order, and then relabelled as an index in sqlite_schema. */
 #include "ext/save/presorted_index.h"
 
 #include "vtab/engine/module.h"
 #include "vtab/engine/rows.h"
 
-/* Stops at a NULL, which a primary key cannot hold. */
+/* This stops at a NULL, which a primary key cannot hold. The caller then uses a plain CREATE INDEX. */
 static int list_entries(const PresortedIndex *index, Rows *rows, KeyedColumn *entries, const Job *caller) {
   const Column *column = table_column_named(rows->table, index->column),
                *key = table_column_named(rows->table, index->key);

@@ -3,11 +3,12 @@
 
 #include "vtab/engine/table.h"
 
-/* An index on one integer column of a table whose key is `key` and perhaps that column. */
+/* Describes an index on one integer column. The table's primary key is `key`, alone or together with that column.
+ * `source` has the table's rows under the same column names, in the order of that key, and neither column may need a
+ * stage. */
 typedef struct {
   const char *name, *table, *column, *key;
-  const Table
-      *source; /* has the table's rows, in the order of its key, under the same names; neither column has needs */
+  const Table *source;
 } PresortedIndex;
 
 /* Has the same effect as CREATE INDEX on the writer's connection, where no statement may be running. `rows` gives the

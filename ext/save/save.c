@@ -40,7 +40,7 @@ static int write_file(Profile *profile, const char *draft, const char *path, Job
   return rc;
 }
 
-/* Some file systems can refuse to replace a file only when they link. */
+/* Some file systems lack RENAME_NOREPLACE. There, link also refuses to replace a file. */
 static bool rename_unless_taken(const char *from, const char *to) {
   return !renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) ||
          ((errno == EINVAL || errno == ENOSYS) && !link(from, to));
@@ -68,7 +68,7 @@ static int save(Profile *profile, const char *path, const char *draft, Job *job)
   if (fd < 0 && errno_is_shortage(errno)) return shortage_fail(job, path, errno);
   if (fd < 0) return fail_to_save(job, path, errno_text(errno));
   file_close(&fd);
-  /* Built here, because only the caller's job sees an interrupt. */
+  /* The stages are built before the file is written, because only the caller's job sees an interrupt. */
   int rc = profile_need(
       profile, STAGE_HEALTH | STAGE_STACKS | STAGE_LINES | STAGE_COUNTERS | STAGE_DATA_SYMBOLS | STAGE_CPU_COUNTERS,
       job);

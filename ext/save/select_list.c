@@ -2,13 +2,13 @@
 
 #include "vtab/engine/rows.h"
 
-/* Texts that last are equal if their pointers are. */
+/* CELL_TEXT outlives the scan, so two such texts are known to be equal if their pointers are. */
 static bool cells_are_same(Cell a, Cell b) {
   return a.kind == b.kind && (a.kind == CELL_NULL || (a.kind == CELL_INTEGER && a.integer == b.integer) ||
                               (a.kind == CELL_TEXT && a.text == b.text));
 }
 
-/* Counts the first rows that have that cell. */
+/* Counts the leading rows whose cell equals `first`. */
 static int count_alike(Rows *rows, const Column *column, Cell first, uint32_t *count, const Job *job) {
   for (*count = 0; *count < rows->count && cells_are_same(rows_cell(rows, column, *count), first); ++*count)
     TRY(job_poll_at(job, *count));

@@ -1,4 +1,5 @@
-/* The cheapest SQL that reads a table's column. Asking for a cell costs SQLite several times what a literal does. */
+/* Gives the cheapest SQL that reads a table's column: a literal if all rows have the same value. Asking a virtual table
+ * for a cell costs SQLite several times as much as a literal. */
 #pragma once
 
 #include "vtab/engine/table.h"

@@ -36,7 +36,7 @@ static int add_region(void *context, Region region) {
   return array_push(&difference->saved->spaces, row);
 }
 
-/* `base` is saved already, and is likely to differ little. */
+/* Saves an address space as its differences from `base`, which is already saved and is likely to be similar. */
 static int save_space(SavedSpaces *saved, uint32_t space, uint32_t base, uint32_t *id) {
   if ((*id = saved_id(saved, space)) != NO_ID) return SQLITE_OK;
   Difference difference = {saved, {saved->space_count + 1, saved_id(saved, base)}};
@@ -46,7 +46,7 @@ static int save_space(SavedSpaces *saved, uint32_t space, uint32_t base, uint32_
   return map_put(&saved->saved_by_space, (Key){space}, *id);
 }
 
-/* What a thread or a process last had. */
+/* The address spaces that a thread or a process last had. */
 typedef struct {
   uint32_t spaces[LAYER_COUNT];
 } Layers;

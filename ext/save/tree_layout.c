@@ -37,7 +37,8 @@ static int describe_callsites(TreeLayout *layout, const Stacks *stacks, const Su
   return SQLITE_OK;
 }
 
-/* A run passes through all that the run above it does, as far and in the same order, and then through that one. */
+/* A run's rows are those of the run above it, in the same order, then a row for that run up to the parent callsite, and
+ * last a row for itself. */
 static int list_runs(TreeLayout *layout, const Model *model, const Subtree *trees, uint32_t *first_row, Job *job) {
   const CallsiteRow *callsites = layout->callsites.items;
   for (uint32_t id = 0; id < model->callsites.count; id++) {

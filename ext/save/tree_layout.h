@@ -17,7 +17,7 @@ typedef struct {
   ARRAY(CallsiteRow) callsites;
   uint64_t *hashes; /* of each callsite's text */
   ARRAY(RunRow) runs;
-  IdArray sampled; /* for each text that a sample has, its first sampled callsite; by hash, as a signed number */
+  IdArray sampled; /* one callsite for each distinct stack text that has samples, by signed hash */
 } TreeLayout;
 
 /* Free it even after a failure. */

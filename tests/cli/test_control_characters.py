@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from support import ROOT
+from support.command import COMMAND
 from support.database import leaky_host_environment
 from support.perfdata import Recording
 from support.perffile import file_bytes
@@ -23,7 +23,7 @@ def test_warnings(tmp_path):
     (tmp_path / "perf.data").write_bytes(file_bytes(recording))
     ours, theirs = pty.openpty()
     os.write(ours, b".quit\n")
-    shown = subprocess.run([ROOT / "bin/perfsql"], stdin=theirs, capture_output=True, cwd=tmp_path, timeout=TIMEOUT,
+    shown = subprocess.run([COMMAND], stdin=theirs, capture_output=True, cwd=tmp_path, timeout=TIMEOUT,
                            env={**leaky_host_environment(), "HOME": str(tmp_path)}).stdout.decode()
     os.close(ours)
     os.close(theirs)

@@ -6,11 +6,11 @@ import subprocess
 import pytest
 
 from support import RECORDINGS, ROOT
+from support.command import COMMAND
 from support.database import leaky_host_environment
 from support.programs import TIMEOUT, require, run
 from support.terminal import terminal
 
-COMMAND = ROOT / "bin/perfsql"
 TOPICS = re.findall(r"^== (?!perfsql)(\w+)$", (ROOT / "cli/help/topics.txt").read_text(), re.M)
 SUBCOMMANDS = [topic for topic in TOPICS if topic != "sql"]
 QUERIES = [name for name in SUBCOMMANDS if name not in ("record", "help")]

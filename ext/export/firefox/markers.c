@@ -5,12 +5,11 @@
 #include "vtab/model/trace_json.h"
 
 #define FIELD(key, label, format) "{\"key\":\"" key "\",\"label\":\"" label "\",\"format\":\"" format "\"}"
-#define SCHEMA(name, label, fields)                                                                \
-  "{\"name\":\"" name "\",\"display\":[\"marker-chart\",\"marker-table\"],\"chartLabel\":\"" label \
-  "\","                                                                                            \
-  "\"tableLabel\":\"" label "\",\"fields\":[" fields "]}"
-
 // clang-format off
+#define SCHEMA(name, label, fields) \
+  "{\"name\":\"" name "\",\"display\":[\"marker-chart\",\"marker-table\"]," \
+  "\"chartLabel\":\"" label "\",\"tableLabel\":\"" label "\",\"fields\":[" fields "]}"
+
 const char marker_schemas[] = "["
     SCHEMA("ThreadState", "{marker.data.state} {marker.data.blocked_function}",
            FIELD("state", "State", "string") ","

@@ -7,8 +7,8 @@
   const CHARACTER_WIDTH = 7.25;
   const [MARGIN, ROW_HEIGHT, HEADER_HEIGHT] = [10, 17, 76];
   const [CONTROLS_WIDTH, CONTROLS_HEIGHT] = [340, 28];
-  const NARROW_WINDOW = 720; // has the controls under the title instead of beside it
-  const ROUNDING = 0.002; // of the positions in the file
+  const NARROW_WINDOW = 720; // A narrower window has the controls under the title instead of beside it.
+  const ROUNDING = 0.002; // The positions in the file are rounded by up to this much.
 
   /** @param {string} id */
   const byId = (id) => /** @type {SVGElement} */ (document.querySelector(`#${id}`));
@@ -39,7 +39,7 @@
     });
   };
 
-  /** As flame_append_name does. @type {(name: string, room: number) => string} */
+  /** Shortens a name as flame_append_name in text.c does. @type {(name: string, room: number) => string} */
   const shorten = (name, room) => {
     let folded = name;
     for (let kept = 2; Array.from(folded).length > room; kept--) {
@@ -136,7 +136,7 @@
     }
   };
 
-  // Whole sentences go from the end until the rest fits.
+  // Drops whole sentences from the end of the legend until the rest fits.
   const writeLegend = () => {
     const room = roomIn(fullWidth) - (matched.textContent ? matched.textContent.length + 2 : 0);
     let legend = `${view.legend} Click to zoom, Esc to reset.`;

@@ -1,4 +1,4 @@
-/* perf_pprof: folded stacks as a pprof profile, in which each name is one location. */
+/* perf_pprof writes folded stacks as a pprof profile, in which each name is one location. */
 #include "ext/core/function.h"
 #include "ext/export/pprof/writer.h"
 #include "ext/export/stack_tree.h"

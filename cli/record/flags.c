@@ -71,7 +71,7 @@ static void add_off_cpu(Words *command) {
   } else if (can_count("context-switches:k")) {
     WORDS_ADD(command, "-e", EVERY_SWITCH);
     warn(
-        "the scheduler's tracepoints are out of reach, so the recording will not say which thread woke which; "
+        "the scheduler's tracepoints cannot be opened, so the recording will not say which thread woke which; "
         "run as root for that");
   } else {
     warn(

@@ -208,7 +208,8 @@ static int check_growth(const Request *request, const Comparison *comparison, co
   sqlite3_finalize(rows);
   if (status != EXIT_GREW && comparison->is_unsure)
     fail("cannot tell: each side needs at least %d samples; record a longer run", FEWEST_SAMPLES);
-  if (comparison->lacks_noise) warn("a file does not say how many samples it sums, so noise is not allowed for");
+  if (comparison->lacks_noise)
+    warn("a file does not say how many samples it sums, so a change cannot be told from noise");
   warn(status == EXIT_GREW       ? "failed: the limit is %s%%"
        : comparison->lacks_noise ? "passed: no function grew by more than %s%%"
                                  : "passed: no function grew by more than %s%% and more than noise",

@@ -11,8 +11,8 @@ static inline bool sql_starts_word(char c) {
 
 static inline bool sql_is_quote(char c) { return c && strchr("'\"`[", c); }
 
-/* Each of these three gives the place just after what it skips. Blanks are white space, comments and byte order marks.
- */
+/* Each of these three gives the place just after what it skips.
+ * Blanks are white space, comments and byte order marks. */
 const char *sql_skip_blanks(const char *at);
 const char *sql_skip_word(const char *at);
 /* `at` is on the opening quote. Gives NULL if the quote is never closed. */

@@ -23,7 +23,7 @@ static const PackedKind weighted_starts = {"WNODES 1", sizeof(PackedStart), "_gr
 
 int call_node(Call *call, int index, int64_t *id) {
   if (value_as_integer(call->arguments[index], id)) return SQLITE_OK;
-  return job_fail(&call->job, "%s got %s as a node, which is no integer; leave such rows out, or number the nodes",
+  return job_fail(&call->job, "%s got %s as a node, which is not an integer; leave such rows out, or number the nodes",
                   call->function->name, value_for_message(call->arguments[index]));
 }
 
@@ -158,7 +158,7 @@ static int open_dominators(Rows *rows) {
   TRY(graph_add_edges(graph, rows));
   if (!graph->edges.count) return SQLITE_OK;
   if (!value_as_integer(rows->arguments[1], &root_id)) {
-    return job_fail(rows->job, "the root of the dominator tree is %s, which is no integer; give a node's id",
+    return job_fail(rows->job, "the root of the dominator tree is %s, which is not an integer; give a node's id",
                     value_for_message(rows->arguments[1]));
   }
   uint32_t root = graph_find(graph, root_id);

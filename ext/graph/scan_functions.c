@@ -94,7 +94,7 @@ static int run_step(Scan *scan, sqlite3_stmt *step, Job *job) {
     Cell values[MAX_SCAN_COLUMNS];
     int64_t id;
     if (!value_as_integer(sqlite3_column_value(step, 0), &id)) {
-      return job_fail(job, "the step of the scan gave %s as an id, which is no integer; select id first",
+      return job_fail(job, "the step of the scan gave %s as an id, which is not an integer; select id first",
                       value_for_message(sqlite3_column_value(step, 0)));
     }
     for (uint32_t i = 0; i < scan->column_count; i++) values[i] = value_cell(sqlite3_column_value(step, (int)i + 1));

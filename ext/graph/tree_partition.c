@@ -28,8 +28,9 @@ static int nodes_step(Call *call) {
   TRY(call_node(call, 0, &node.id));
   if (!node.is_root) TRY(call_node(call, 1, &node.parent_id));
   if (!value_as_integer(call->arguments[2], &node.group_key)) {
-    return job_fail(&call->job, "the group_key of the node %" PRId64 " is %s, which is no integer; number the groups",
-                    node.id, value_for_message(call->arguments[2]));
+    return job_fail(&call->job,
+                    "the group_key of the node %" PRId64 " is %s, which is not an integer; number the groups", node.id,
+                    value_for_message(call->arguments[2]));
   }
   return packed_append(call, &node, sizeof node);
 }

@@ -21,7 +21,8 @@ static int nodes_step(Call *call) {
   TreeNode node = {0};
   bool is_root = call_is_null(call, 1);
   if (!value_as_integer(arguments[0], &node.id) || !(is_root || value_as_integer(arguments[1], &node.parent_id))) {
-    return job_fail(&call->job, "a node of the tree has an id or parent_id that is no integer; leave such rows out");
+    return job_fail(&call->job,
+                    "a node of the tree has an id or parent_id that is not an integer; leave such rows out");
   }
   if (is_root) node.parent_id = node.id;
   TRY(call_packed_number(call, 2, "value", &node.value));

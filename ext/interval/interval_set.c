@@ -63,7 +63,7 @@ static int add_interval(Call *call, bool reals_as_integers) {
   SetBuilder *builder = call->state;
   Interval interval;
   if (!value_as_integer(call->arguments[0], &interval.id)) {
-    return job_fail(&call->job, "an interval has the id %s, which is no integer; use its rowid or row_number()",
+    return job_fail(&call->job, "an interval has the id %s, which is not an integer; use its rowid or row_number()",
                     value_for_message(call->arguments[0]));
   }
   TRY(read_span(call, call->arguments[0], call->arguments + 1, &interval));

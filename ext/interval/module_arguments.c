@@ -37,7 +37,7 @@ int argument_read_side(const char *text, Arena *names, SideName *side, Job *job)
   int rc = take_side(sql_skip_blanks(text), names, side);
   if (rc != SQLITE_ERROR) return rc;
   return job_fail(job,
-                  "'%s' is no side of a span join; write the name of a table or view, and then either nothing or "
+                  "'%s' is not a side of a span join; write the name of a table or view, and then either nothing or "
                   "PARTITIONED and one column",
                   text);
 }

@@ -56,7 +56,7 @@ static int open_join(Rows *rows) {
   Nesting *nesting = rows->host;
   const char *name = rows->table->name;
   if (table->fault)
-    return job_fail(rows->job, "%s; drop '%s' and create it again, or mend that and open the database again",
+    return job_fail(rows->job, "%s; drop '%s' and create it again, or repair its sides and open the database again",
                     table->fault, name);
   if (table->is_reading) return job_fail(rows->job, "the span join '%s' reads itself; give it another side", name);
   TRY(nesting_enter(nesting, name, rows->job));

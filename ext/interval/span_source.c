@@ -167,7 +167,7 @@ static int refuse_overlap(const Reader *reader, uint32_t place) {
   return job_fail(reader->job,
                   "the side '%s' of the span join '%s' has rows that overlap%s: "
                   "(ts %lld, dur %lld) and (ts %lld, dur %lld); "
-                  "partition it by a column that parts them, or use interval_intersect",
+                  "partition it by a column that separates them, or use interval_intersect",
                   name->table, reader->table->table.name, partition, (long long)first->ts, (long long)first->dur,
                   (long long)second->ts, (long long)second->dur);
 }

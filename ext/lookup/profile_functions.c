@@ -11,7 +11,7 @@ static int selection_step(Call *call) {
   if (call_is_null(call, 0)) return SQLITE_OK;
   if (!value_as_integer(call->arguments[0], &sample) || sample < 0 || sample >= MAX_SAMPLES) {
     return job_fail(&call->job,
-                    "perf_selection got '%s', which is no sample id; pass perf_sample.id or a sample_id column",
+                    "perf_selection got '%s', which is not a sample id; pass perf_sample.id or a sample_id column",
                     sqlite3_value_text(call->arguments[0]));
   }
   if (call->count == 1) return selection_add(call->state, (uint32_t)sample, NULL);

@@ -27,7 +27,7 @@ static int call_address(Call *call, uint64_t *address) {
     return SQLITE_OK;
   }
   return job_fail(&call->job,
-                  "perf_symbol got '%s', which is no exact address; pass an integer, or text such as "
+                  "perf_symbol got '%s', which is not an exact address; pass an integer, or text such as "
                   "'0xffffffff81000000'",
                   value_for_message(value));
 }

@@ -133,7 +133,7 @@ static int include_matching(Script *script, const char *pattern, const Token *ke
   }
   if (found) return SQLITE_OK;
   return token_fail(keyword, script->job,
-                    "unknown module %s; SELECT DISTINCT module FROM perfetto_stdlib lists those there are", pattern);
+                    "unknown module %s; SELECT DISTINCT module FROM perfetto_stdlib lists the modules", pattern);
 }
 
 int include_run(Script *script, Span statement) {

@@ -43,14 +43,14 @@ static void body_cache_free(void *pointer) {
 static int body_prepare(Body *body, Entry entry, const char *signature, Job *job) {
   TRY(registry_load(entry, &body->owned, job));
   if (!body->owned) {
-    return job_fail(job, "no such %s: %s; its definition failed, was rolled back or went with its profile", entry.kind,
-                    entry.name);
+    return job_fail(job, "no such %s: %s; its definition failed, was rolled back or was dropped with its profile",
+                    entry.kind, entry.name);
   }
   if (signature) {
     char *stored = span_plain_text(body->owned->definition.signature);
     int rc = !stored ? SQLITE_NOMEM
              : strcmp(stored, signature) != 0
-                 ? job_fail(job, "%s has had other columns since a rollback; create it again", entry.name)
+                 ? job_fail(job, "a rollback changed the columns of %s; create it again", entry.name)
                  : SQLITE_OK;
     sqlite3_free(stored);
     TRY(rc);

@@ -52,7 +52,8 @@ def test_dominators(db, fill):
 
 
 @pytest.mark.parametrize("root, message", [
-    ("NULL", "is NULL, which is no integer"), ("2", "root 2 .* reaches no other"), ("9", "root 9 .* reaches no other")])
+    ("NULL", "is NULL, which is not an integer"), ("2", "root 2 .* reaches no other"),
+    ("9", "root 9 .* reaches no other")])
 def test_a_root_matters_only_if_there_are_edges(db, fill, root, message):
     assert db.perfetto(DOMINATORS.format(root)) == []
     fill("edge", [(1, 2), (2, 2)])

@@ -125,8 +125,9 @@ def test_spellings(sides, arguments):
 
 
 @pytest.mark.parametrize("arguments, message", [
-    ("", "two arguments"), ("l", "two arguments"), ("l, r, r", "two arguments"), ("l BY p, r", "'l BY p' is no side"),
-    ("l PARTITIONED, r", "no side"), ("l PARTITIONED p a, r", "no side"), ("(SELECT 1), r", "no side"),
+    ("", "two arguments"), ("l", "two arguments"), ("l, r, r", "two arguments"),
+    ("l BY p, r", "'l BY p' is not a side"),
+    ("l PARTITIONED, r", "not a side"), ("l PARTITIONED p a, r", "not a side"), ("(SELECT 1), r", "not a side"),
     ("l, gone", "no such table: gone"), ("l, sqlite_schema", "no column 'ts'"), ("l PARTITIONED q, r", "no column 'q'"),
     ("instants, instants", "column 'dur'"), ("l PARTITIONED ts, r", "by 'ts'"), ("l, r PARTITIONED DUR", "by 'DUR'"),
     ("l PARTITIONED a, r PARTITIONED x", "'a' and 'x'"), ("l, r", "have a column 'p'"),

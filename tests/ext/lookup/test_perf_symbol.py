@@ -225,7 +225,7 @@ def test_arguments(load, shop):
     db = load(mapping(shop))
     assert db.rows("SELECT perf_symbol(NULL, 0), perf_symbol(1, NULL)") == [(None, None)]
     for address in "1.5", "18446744071578845441", "'sell'", "'0x'", "'0x10000000000000000'", "x'01'":
-        with pytest.raises(sqlite3.Error, match="no exact address"):
+        with pytest.raises(sqlite3.Error, match="not an exact address"):
             db.rows(f"SELECT perf_symbol({address}, 0)")
     with pytest.raises(sqlite3.Error, match="no sample with the id '1'"):
         db.rows("SELECT perf_symbol(1, 1)")

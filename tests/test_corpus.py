@@ -2,33 +2,28 @@
 
 PERFSQL_CORPUS names a folder with manifest.json and files/; without it these tests are skipped.
 """
-import json
-import os
 import sqlite3
-from pathlib import Path
 
 import pytest
 
 from support import perftool
+from support.external import CORPUS
 
 BRANCHES = """SELECT printf('%x', from_ip), printf('%x', to_ip), mispredicted IS 1, coalesce(cycles, 0)
               FROM perf_branch"""
-CORPUS = os.environ.get("PERFSQL_CORPUS")
-MANIFEST = json.loads(Path(CORPUS, "manifest.json").read_text()) if CORPUS else []
 
-pytestmark = pytest.mark.skipif(not CORPUS, reason="PERFSQL_CORPUS is not set")
+pytestmark = CORPUS.required
 
 
 def entries(readable):
-    return pytest.mark.parametrize("entry", [
-        pytest.param(entry, id=entry["file"]) for entry in MANIFEST if bool(entry["expected"]) == readable])
+    return CORPUS.each_entry(lambda entry: bool(entry["expected"]) == readable)
 
 
 @entries(readable=True)
 def test_file(db, entry):
     expected = entry["expected"]
     records = expected["sample_records"]
-    assert db.attach(Path(CORPUS, "files", entry["file"])) == records
+    assert db.attach(CORPUS.path(entry["file"])) == records
     assert db.value("SELECT count(DISTINCT tid) FROM perf_sample JOIN thread USING (utid)") == expected["threads"]
     assert db.rows("SELECT min(ts), max(ts) FROM perf_sample") == [(expected.get("first_ts"), expected.get("last_ts"))]
     times = db.column("SELECT ts FROM perf_sample ORDER BY id")
@@ -50,9 +45,10 @@ def test_file(db, entry):
         total for total in totals if total[0]]
 
 
-@pytest.mark.parametrize("name", [entry["file"] for entry in MANIFEST if (entry["expected"] or {}).get("branches")])
+@pytest.mark.parametrize("name", [entry["file"]
+                                  for entry in CORPUS.manifest if (entry["expected"] or {}).get("branches")])
 def test_branches_equal_perf_script(db, name):
-    path = Path(CORPUS, "files", name)
+    path = CORPUS.path(name)
     db.attach(path)
     assert set(db.column("SELECT status FROM perf_stream_diff('perf', 'perf')")) == {"matched"}
     perftool.require_readable(path)
@@ -62,12 +58,12 @@ def test_branches_equal_perf_script(db, name):
 @entries(readable=False)
 def test_a_file_that_no_perf_reads_gives_samples_or_a_message(db, entry):
     try:
-        assert db.attach(Path(CORPUS, "files", entry["file"])) > 0
+        assert db.attach(CORPUS.path(entry["file"])) > 0
     except sqlite3.Error as error:
         assert entry["file"] in str(error)
 
 
 @pytest.mark.parametrize("name", ["simpleperf-private-records.data", "simpleperf-offcpu.data"])
 def test_simpleperf_brings_its_own_symbols(db, name):
-    db.attach(Path(CORPUS, "files", name))
+    db.attach(CORPUS.path(name))
     assert db.value("SELECT avg(function != '[unknown]') FROM perf_frame WHERE NOT is_kernel") > 0.5

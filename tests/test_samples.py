@@ -2,22 +2,20 @@
 
 PERFSQL_SAMPLES names a folder with manifest.json and files/; without it these tests are skipped.
 """
-import json
 import lzma
-import os
-from pathlib import Path
 
 import pytest
 
-FOLDER = os.environ.get("PERFSQL_SAMPLES")
-MANIFEST = json.loads(Path(FOLDER, "manifest.json").read_text()) if FOLDER else []
-RECORDINGS = {entry["file"].removesuffix(".xz"): entry for entry in MANIFEST if "sample_records" in entry["expected"]}
+from support.external import SAMPLES
 
-pytestmark = pytest.mark.skipif(not FOLDER, reason="PERFSQL_SAMPLES is not set")
+RECORDINGS = {entry["file"].removesuffix(".xz"): entry
+              for entry in SAMPLES.manifest if "sample_records" in entry["expected"]}
+
+pytestmark = SAMPLES.required
 
 
 def content(name):
-    path = Path(FOLDER, "files", RECORDINGS[name]["file"])
+    path = SAMPLES.path(RECORDINGS[name]["file"])
     return lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
 
 

@@ -19,6 +19,6 @@ def run(reference: Reference) -> bool:
     print_row("", "CPU s", "peak MB")
     for label, cost in ("perfsql, top 20 of perf_report", ours), ("perf script", theirs):
         print_row(label, f"{cost.cpu_seconds:.2f}", f"{cost.peak_bytes / 1e6:.0f}")
-    return all([samples == reference.samples(),
-                check("CPU time / perf script's", ours.cpu_seconds / theirs.cpu_seconds, 1 / 5),
+    assert samples == reference.samples(), "the text has another number of samples than the recording"
+    return all([check("CPU time / perf script's", ours.cpu_seconds / theirs.cpu_seconds, 1 / 5),
                 check("peak memory / the text's size", ours.peak_bytes / size, 1 / 8)])

@@ -1,5 +1,4 @@
 """Runs the perfsql command: directly, from a line of bash, and on a terminal."""
-import contextlib
 import os
 import pty
 import subprocess
@@ -7,6 +6,7 @@ import subprocess
 from . import ROOT
 from .database import leaky_host_environment
 from .programs import TIMEOUT
+from .terminal import Terminal
 
 COMMAND = ROOT / "bin/perfsql"
 
@@ -35,13 +35,7 @@ def on_terminal(*arguments):
                           env={**leaky_host_environment(), "LC_ALL": "C.UTF-8"}) as command:
         os.close(output_end)
         os.close(errors_end)
-        shown = [_read_all(terminal) for terminal in (output, errors)]
+        shown = [Terminal(descriptor).read() for descriptor in (output, errors)]
+        os.close(output)
+        os.close(errors)
     return command.returncode, *shown
-
-
-def _read_all(terminal):
-    text = b""
-    with open(terminal, "rb", 0) as stream, contextlib.suppress(OSError):  # A terminal ends with an error.
-        while chunk := stream.read(4096):
-            text += chunk
-    return text.decode().replace("\r\n", "\n")

@@ -1,9 +1,9 @@
 """Recordings from several hosts, and the commands of docs/merging.md."""
 import re
 
-from . import ROOT
+from . import ROOT, jit
 from .database import leaky_host_environment
-from .perfdata import PID, Recording
+from .perfdata import Recording
 from .perfevent import Event
 from .perffile import file_bytes
 from .programs import run
@@ -17,8 +17,7 @@ def write_recordings(folder):
         symfs = folder / "recordings" / f"web{number}"
         symfs.mkdir(parents=True)
         base = number << 20
-        (symfs / f"perf-{PID}.map").write_text(
-            "".join(f"{base + 16 * index:x} 10 {name}\n" for index, name in enumerate(NAMES)), encoding="utf-8")
+        jit.write_map(symfs, {base + 16 * index: name for index, name in enumerate(NAMES)})
         recording = Recording(Event("cpu-clock"))
         recording.describe(hostname=f"web{number}")
         recording.clock_data(1_800_000_000 * 10**9, 0)

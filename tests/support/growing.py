@@ -1,8 +1,8 @@
 """A profile of any size, with the docs' names. A wide one grows in all but depth, and a deep one in that."""
-from . import counting
+from . import counting, jit
 from .memory import LOCAL_HITM, MEMORY_FIELDS
 from .perfabi import CLOCK_MONOTONIC, Branch, Field, Flag, Read, Type
-from .perfdata import KERNEL_TEXT, PID, Recording
+from .perfdata import KERNEL_TEXT, Recording
 from .perfevent import BASIC_FIELDS, BASIC_FLAGS, BranchEntry, Event, Reading
 from .perffile import file_bytes
 from .spans import every_kind
@@ -74,8 +74,7 @@ def write(folder, rounds, depth):
 
     (folder / "symfs").mkdir(parents=True)
     names = NAMES + [f"f{index}" for index in range(rounds)]
-    (folder / f"symfs/perf-{PID}.map").write_text(
-        "".join(f"{address(index) - 8:x} 10 {name}\n" for index, name in enumerate(names)))
+    jit.write_map(folder / "symfs", {address(index) - 8: name for index, name in enumerate(names)})
     (folder / "kallsyms.txt").write_text(f"{KERNEL_TEXT:x} T _text\n{KERNEL_TEXT + 0x100:x} T _etext\n")
     (folder / "perf.data").write_bytes(file_bytes(recording))
     (folder / "pipeline.stat").write_bytes(file_bytes(counting.busy(rounds)))

@@ -26,5 +26,6 @@ def lines(address, *rows):
 
 
 def write_map(folder, names, pid=PID):
-    """`names` are by address."""
-    (folder / f"perf-{pid}.map").write_text("".join(f"{address:x} 10 {name}\n" for address, name in names.items()))
+    """Writes a perf map. `names` maps the address of each piece of code to its name."""
+    (folder / f"perf-{pid}.map").write_text("".join(f"{address:x} 10 {name}\n" for address, name in names.items()),
+                                            encoding="utf-8")

@@ -1,4 +1,5 @@
 """Counts the work of a statement with hosts/meter.c, and judges how it grows."""
+import contextlib
 import ctypes
 import shutil
 import sqlite3
@@ -47,12 +48,19 @@ class Meter:
         self.counts[:] = 0, 0, 0
         return MeteredDatabase(self)
 
+    def excess_of_attaching(self, folder, small, large):
+        """`excess` for attaching two files with these contents, of which `large` holds ten times as much."""
+        works = []
+        for content in small, large:
+            (folder / "profile").write_bytes(content)
+            with contextlib.closing(self.connect()) as db:
+                works.append(db.work(f"SELECT perf_attach('{folder / 'profile'}')"))
+        return excess(*works)
+
 
 class MeteredDatabase(Database):
     def __init__(self, meter):
-        sqlite3.Connection.__init__(self, ":memory:", isolation_level=None, uri=True)
-        self.enable_load_extension(True)
-        self.load_extension(str(meter.path))
+        super().__init__(extension=meter.path)
         self.counts = meter.counts
 
     def work(self, sql, is_script=False):

@@ -38,10 +38,6 @@ def path(tmp_path):
     return tmp_path / "sched.data"
 
 
-def names(db, table):
-    return " ".join(column[0] for column in db.execute(f"SELECT * FROM {table}").description)
-
-
 def test_columns_are_perfettos(opened):
     db = opened(switches())
     for short, table, columns in [
@@ -52,7 +48,7 @@ def test_columns_are_perfettos(opened):
         ("counter_track", "perf_any_counter_track", "id name type unit"),
         ("cpu_counter_track", "perf_cpu_counter_track", "id name type unit cpu"),
     ]:
-        assert names(db, short) == names(db, table) == columns
+        assert db.column_names(short) == db.column_names(table) == columns.split()
         assert db.rows(f"SELECT * FROM {short}") == db.rows(f"SELECT * FROM perf.{table}") != []
 
 

@@ -9,9 +9,7 @@ import pytest
 
 
 def trace_of(db, rows):
-    db.execute("DROP TABLE IF EXISTS t")
-    db.execute("CREATE TABLE t(track, name, ts, dur, args)")
-    db.executemany("INSERT INTO t VALUES (?, ?, ?, ?, ?)", rows)
+    db.fill("t", "track, name, ts, dur, args", rows)
     return json.loads(db.value("SELECT perf_trace_json(track, name, ts, dur, args) FROM t"), parse_float=Decimal)
 
 

@@ -26,8 +26,7 @@ ALL_CLOCKS = "SELECT to_monotonic(625), to_realtime(625), abs_time_str(625)"
 
 
 def fill(db, rows):
-    db.executescript("DROP TABLE IF EXISTS t; CREATE TABLE t(a, b)")
-    db.executemany("INSERT INTO t VALUES (?, ?)", rows)
+    db.fill("t", "a, b", rows)
 
 
 @pytest.mark.parametrize("call, expected", [

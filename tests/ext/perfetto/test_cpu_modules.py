@@ -42,12 +42,8 @@ def small(load):
     return db
 
 
-def names(db, source):
-    return [column[0] for column in db.execute(f"SELECT * FROM {source}").description]
-
-
 def test_a_stay_counts_in_each_period_that_it_touches(small):
-    assert names(small, "cpu_utilization_per_second") == ["ts", "utilization", "unnormalized_utilization"]
+    assert small.column_names("cpu_utilization_per_second") == ["ts", "utilization", "unnormalized_utilization"]
     assert small.rows("SELECT * FROM cpu_utilization_per_second") == [
         (0, 0.125, 0.5), (1000 * MS, 0.375, 1.5), (2000 * MS, 0.125, 0.5), (4000 * MS, 0.025, 0.1)]
     assert small.rows("SELECT * FROM cpu_thread_utilization_per_second(perf_utid(2, ?))", 1000 * MS) == [
@@ -75,8 +71,8 @@ def test_utilization_against_brute_force(pipeline, call, condition):
 
 
 def test_frequencies_and_idle_states(small):
-    assert names(small, "cpu_frequency_counters") == ["id", "track_id", "ts", "dur", "freq", "ucpu", "cpu"]
-    assert names(small, "cpu_idle_counters") == ["id", "track_id", "ts", "dur", "idle", "cpu"]
+    assert small.column_names("cpu_frequency_counters") == ["id", "track_id", "ts", "dur", "freq", "ucpu", "cpu"]
+    assert small.column_names("cpu_idle_counters") == ["id", "track_id", "ts", "dur", "idle", "cpu"]
     assert small.rows("SELECT ts, dur, freq, typeof(freq), ucpu, cpu FROM cpu_frequency_counters") == [
         (1000 * MS, 1000 * MS, 10**6, "integer", 0, 0), (2000 * MS, 2100 * MS, 2 * 10**6, "integer", 0, 0),
         (3000 * MS, 1100 * MS, 3 * 10**6, "integer", 3, 3)]
@@ -86,7 +82,7 @@ def test_frequencies_and_idle_states(small):
 
 def test_cycles(small):
     for table, keys in {"": [], "_per_cpu": ["ucpu", "cpu"], "_per_thread": ["utid"], "_per_process": ["upid"]}.items():
-        assert names(small, f"cpu_cycles{table}") == keys + CYCLES
+        assert small.column_names(f"cpu_cycles{table}") == keys + CYCLES
     assert small.rows("SELECT * FROM cpu_cycles") == [(2300 * 10**9, 2300, 2600 * MS, 10**6, 3 * 10**6, 884615)]
     assert small.rows("SELECT * FROM cpu_cycles_per_cpu") == [
         (0, 0, 2000 * 10**9, 2000, 2000 * MS, 10**6, 2 * 10**6, 10**6),

@@ -51,7 +51,7 @@ def start_of(column, table="thread_state"):
     "sched_uninterruptible_sleep_thread_count": "ts uninterruptible_sleep_thread_count",
     "sched_active_cpu_count": "ts active_cpu_count"}.items())
 def test_columns(small, source, columns):
-    assert [column[0] for column in small.execute(f"SELECT * FROM {source}").description] == columns.split()
+    assert small.column_names(source) == columns.split()
 
 
 def test_every_stay_has_its_context(pipeline, either_source):

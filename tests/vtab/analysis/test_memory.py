@@ -4,12 +4,12 @@ import itertools
 import os
 import random
 import re
-from pathlib import Path
 
 import pytest
 
 from support import WORKLOADS, perftool
 from support.binaries import compile_binary
+from support.external import CORPUS
 from support.memory import (BLOCKED, HOPS, L1_HIT, LEVEL, LEVEL_NUMBER, LOAD, LOCAL_HITM, LOCK, OP, READ_AND_WRITE,
                             REMOTE, REMOTE_HITM, SNOOP, STORE, TLB, UNKNOWN, memory_event)
 from support.perfabi import Feature, Field, Mode, Read, Type
@@ -245,9 +245,9 @@ def test_accesses_agree_with_perf_mem(serve, mixed):
     check_against_perf_mem(serve(path), path)
 
 
-@pytest.mark.skipif("PERFSQL_CORPUS" not in os.environ, reason="PERFSQL_CORPUS is not set")
+@CORPUS.required
 def test_a_recording_from_an_intel_machine(serve):
-    path = Path(os.environ["PERFSQL_CORPUS"]) / "files/weight-struct.data"
+    path = CORPUS.path("weight-struct.data")
     check_against_perf_mem(serve(path), path)
 
 

@@ -11,15 +11,6 @@ REQUESTS = """CREATE TABLE request AS SELECT id, ts AS start_ns, ts + 25 AS end_
               FROM perf_sample WHERE id % 3 = 0"""
 
 
-def steps(db, query):
-    """In thousands, and what the query gave."""
-    calls = []
-    db.set_progress_handler(lambda: calls.append(1), 1000)
-    rows = db.rows(query)
-    db.set_progress_handler(None, 0)
-    return len(calls), rows
-
-
 @pytest.fixture(scope="module")
 def schedule():
     """Two CPUs take turns to switch, and each has two threads that take turns on it."""
@@ -53,7 +44,7 @@ def test_the_work_is_linear(db, load, schedule, tmp_path, query, expected, lazil
     if lazily:  # the planner has not seen a row yet
         db.execute(f"ATTACH 'file:{tmp_path}/perf0.data?vfs=perf' AS perf")
         db.executescript("".join(source.iterdump()))
-    thousands, rows = steps(db if lazily else source, f"SELECT count(*) FROM {query}")
+    thousands, rows = (db if lazily else source).steps(f"SELECT count(*) FROM {query}", unit=1000)
     assert rows == [(expected,)] and thousands * 1000 < MOST_STEPS_PER_SAMPLE * SAMPLES
 
 
@@ -83,5 +74,5 @@ def test_a_search_through_deep_recursion(load, tmp_path):
     assert db.value("SELECT count(*) FROM perf_frame WHERE function = 'descend'") == matches
     assert db.value("SELECT count(*) FROM perf_frame WHERE function = 'DESCEND' COLLATE NOCASE") == (
         sum(range(depth + 1)))
-    thousands, rows = steps(db, "SELECT DISTINCT callsite_id FROM perf_frame WHERE function = 'descend'")
+    thousands, rows = db.steps("SELECT DISTINCT callsite_id FROM perf_frame WHERE function = 'descend'", unit=1000)
     assert len(rows) == depth - 1 and thousands < 20

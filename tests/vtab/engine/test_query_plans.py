@@ -29,15 +29,6 @@ def copy_of(db, table, columns):
     return assert_same
 
 
-def steps(db, query):
-    """How many instructions SQLite runs for the query, and its rows."""
-    counter = itertools.count()
-    db.set_progress_handler(lambda: next(counter) < 0, 1)
-    rows = db.rows(query)
-    db.set_progress_handler(None, 0)
-    return next(counter), rows
-
-
 @each_key
 def test_comparisons(pipeline, table, key):
     assert_same = copy_of(pipeline, table, key)
@@ -96,7 +87,7 @@ def test_functions_compare_as_text(pipeline, condition):
     "perf_frame WHERE callsite_id = 100",
     "perf_frame WHERE function = 'wait_for_disk'"])
 def test_a_lookup_does_not_scan(pipeline, source):
-    count, rows = steps(pipeline, f"SELECT 1 FROM {source}")
+    count, rows = pipeline.steps(f"SELECT 1 FROM {source}")
     assert rows and count < STEPS_PER_ROW * (len(rows) + 3)
 
 
@@ -109,6 +100,6 @@ def test_a_lookup_does_not_scan(pipeline, source):
     ("stack_profile_callsite.frame_id", "stack_profile_frame.id")], ids="=".join)
 def test_a_join_is_linear_in_either_order(pipeline, sides, join):
     for (outer, outer_key), (inner, inner_key) in itertools.permutations(side.split(".") for side in sides):
-        count, rows = steps(pipeline, f"SELECT 1 FROM {outer} a {join} {inner} b ON a.{outer_key} = b.{inner_key}")
+        count, rows = pipeline.steps(f"SELECT 1 FROM {outer} a {join} {inner} b ON a.{outer_key} = b.{inner_key}")
         sizes = sum(pipeline.value(f"SELECT count(*) FROM {table}") for table in (outer, inner))
         assert rows and count < STEPS_PER_ROW * (len(rows) + sizes)

@@ -1,18 +1,14 @@
 """Folded stacks: what a line means, which files are taken for them, and what bad lines give."""
-import json
 import os
 import random
 import sqlite3
 import threading
 from fractions import Fraction
-from pathlib import Path
 
 import pytest
 
-from support.meter import excess
+from support.external import SAMPLES
 
-SAMPLES = os.environ.get("PERFSQL_SAMPLES")
-MANIFEST = json.loads(Path(SAMPLES, "manifest.json").read_text()) if SAMPLES else []
 ROWS = "SELECT stack, period FROM perf_script ORDER BY sample_id"
 HEAD_SIZE = 4 << 20
 
@@ -134,19 +130,12 @@ def test_a_diff_has_no_measure_of_noise(db, tmp_path):
     lambda size: "".join(f"main;f{i} 1 2\n" for i in range(size)),
     lambda size: ";".join(f"f{i}" for i in range(size)) + " 1\n"], ids=["wide", "two weights", "deep"])
 def test_work_grows_with_the_file(meter, tmp_path, text):
-    works = []
-    for size in 2000, 20000:
-        (tmp_path / "stacks").write_text(text(size))
-        db = meter.connect()
-        works.append(db.work(f"SELECT perf_attach('{tmp_path / 'stacks'}')"))
-        db.close()
-    assert excess(*works) == []
+    assert meter.excess_of_attaching(tmp_path, text(2000).encode(), text(20000).encode()) == []
 
 
-@pytest.mark.parametrize("entry", [pytest.param(entry, id=entry["file"])
-                                   for entry in MANIFEST if entry["kind"] == "folded"])
+@SAMPLES.each_of_kind("folded")
 def test_files_of_other_tools(serve, entry):
-    db, expected = serve(Path(SAMPLES, "files", entry["file"])), entry["expected"]
+    db, expected = serve(SAMPLES.path(entry["file"])), entry["expected"]
     *before, (event, total) = db.rows("SELECT event, total_period FROM perf_event")
     assert (total, dict(before).get("old")) == (expected["total"], expected.get("total_before"))
     assert db.rows("SELECT count(*), count(DISTINCT callsite_id), max(depth) + 1 FROM perf_script s JOIN "

@@ -1,17 +1,11 @@
 """The figures of pprof files are those of go tool pprof, and exports read back as they were."""
-import json
-import os
-from pathlib import Path
-
 import pytest
 
 from support import RECORDINGS, WORKLOADS, pprof
+from support.external import SAMPLES
 from support.pprof import Profile, every_feature, report, top
 from support.programs import run
 
-FOLDER = os.environ.get("PERFSQL_SAMPLES")
-MANIFEST = json.loads(Path(FOLDER, "manifest.json").read_text()) if FOLDER else []
-SAMPLES = [pytest.param(entry, id=entry["file"]) for entry in MANIFEST if entry.get("kind") == "pprof"]
 BY_FUNCTION = "SELECT event, function, module, self_period, total_period FROM perf_report_by('function,module')"
 
 
@@ -62,18 +56,18 @@ def test_dropped_frames(serve, tmp_path):
     assert_equal_to_pprof(serve, tmp_path / "profile")
 
 
-@pytest.mark.parametrize("entry", SAMPLES)
+@SAMPLES.each_of_kind("pprof")
 def test_samples_have_the_figures_of_the_manifest(serve, entry):
-    db, types = serve(Path(FOLDER, "files", entry["file"])), entry["expected"]["sample_types"]
+    db, types = serve(SAMPLES.path(entry["file"])), entry["expected"]["sample_types"]
     assert db.rows("SELECT event, iif(unit = 'ns', 'nanoseconds', unit), total_period FROM perf_event") == [
         (row["type"], row["unit"], row["total"]) for row in types]
     for row in types:
         assert {(f["function"], (f["flat"], f["cum"])) for f in row["top"]} <= report(db, row["type"]).items()
 
 
-@pytest.mark.parametrize("entry", SAMPLES)
+@SAMPLES.each_of_kind("pprof")
 def test_samples_agree_on_every_function(serve, entry):
-    assert_equal_to_pprof(serve, Path(FOLDER, "files", entry["file"]))
+    assert_equal_to_pprof(serve, SAMPLES.path(entry["file"]))
 
 
 @pytest.fixture(params=["sched-pipeline.data", "switch-counters.data", "per-cgroup-events.data", "unresolved"])

@@ -10,7 +10,6 @@ import threading
 import pytest
 
 from support import RECORDINGS, pprof, sweeps
-from support.meter import excess
 from support.pprof import Profile, every_feature, field, varint
 
 ROWS = "SELECT event, period, stack, module, source_file, line, comm, pid, tid, fields FROM perf_script"
@@ -251,10 +250,4 @@ def deep_stack(rounds):
 
 @pytest.mark.parametrize("make", [lambda rounds: every_feature(rounds=rounds), many_types, deep_stack])
 def test_work_grows_with_the_file(meter, tmp_path, make):
-    works = []
-    for rounds in 200, 2000:
-        (tmp_path / "profile").write_bytes(bytes(make(rounds)))
-        db = meter.connect()
-        works.append(db.work(f"SELECT perf_attach('{tmp_path}/profile')"))
-        db.close()
-    assert excess(*works) == []
+    assert meter.excess_of_attaching(tmp_path, bytes(make(200)), bytes(make(2000))) == []

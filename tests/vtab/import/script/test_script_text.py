@@ -1,16 +1,12 @@
 """The text of perf script, in the forms that its versions and options give."""
 import json
-import os
 import sqlite3
-from pathlib import Path
 
 import pytest
 
-from support.meter import excess
+from support.external import SAMPLES
 from support.script_text import EVERYTHING, HEADER, frame, head, sample
 
-SAMPLES = os.environ.get("PERFSQL_SAMPLES")
-MANIFEST = json.loads(Path(SAMPLES, "manifest.json").read_text()) if SAMPLES else []
 KERNEL = 0xffffffff81000000
 IP = f" {0x1000:16x} main+0x1f (/bin/app)"
 ROWS = "SELECT comm, pid, tid, cpu, ts, period, event, stack, fields FROM perf_script ORDER BY sample_id"
@@ -258,13 +254,7 @@ def test_other_text_is_not_taken_for_it(read, text):
     lambda size: sample(*(frame(f"f{i}", "inlined") for i in range(size)), *[frame()] * size),
     lambda size: "".join(f"a {i} 1.000000: net:rx: n={i}\n" for i in range(size))])
 def test_work_grows_with_the_text(meter, tmp_path, text):
-    works = []
-    for size in 2000, 20000:
-        (tmp_path / "text").write_text(text(size))
-        db = meter.connect()
-        works.append(db.work(f"SELECT perf_attach('{tmp_path / 'text'}')"))
-        db.close()
-    assert excess(*works) == []
+    assert meter.excess_of_attaching(tmp_path, text(2000).encode(), text(20000).encode()) == []
 
 
 def test_memory_does_not_grow_with_repeated_stacks(read, sqlite_library):
@@ -275,10 +265,9 @@ def test_memory_does_not_grow_with_repeated_stacks(read, sqlite_library):
     assert sqlite_library.sqlite3_memory_highwater(0) - before < len(text) / 4
 
 
-@pytest.mark.parametrize("entry", [pytest.param(entry, id=entry["file"]) for entry in MANIFEST
-                                   if entry["kind"] == "perf-script"])
+@SAMPLES.each_of_kind("perf-script")
 def test_texts_of_other_versions(serve, entry):
-    db, expected = serve(Path(SAMPLES, "files", entry["file"])), entry["expected"]
+    db, expected = serve(SAMPLES.path(entry["file"])), entry["expected"]
     assert db.rows("SELECT count(*), min(ts), max(ts), sum(depth + 1) FROM perf_sample "
                    "LEFT JOIN stack_profile_callsite c ON c.id = callsite_id") == [
         (expected["samples"], expected["first_ts"], expected["last_ts"], expected["frames"])]

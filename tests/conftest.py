@@ -28,7 +28,10 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)  # before -m looks at the marks
 def pytest_collection_modifyitems(items):
-    """Saving costs more than most tests do, so a test's cases on saved copies are a sweep. TSan needs a build."""
+    """Marks the tests that need the TSan build, and makes a sweep of each test's cases on saved copies.
+
+    Saving costs more than most tests do, so by default only a few of those cases run.
+    """
     on_copies = {}
     for item in items:
         if "tsan_extension" in item.fixturenames:
@@ -77,7 +80,7 @@ def environment(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def extension_loaded():
-    """The first load lasts for the process, so it must come before any count of resources."""
+    """The extension stays in the process once loaded, so it must be loaded before any resources are counted."""
     Database().close()
 
 
@@ -188,13 +191,13 @@ def compare(db, tmp_path):
 
 @pytest.fixture(scope="session")
 def small_world(tmp_path_factory):
-    """The folder of support/world.py, with its saved files."""
+    """A folder with the files that support/world.py writes. Tests share it, so they must not change it."""
     return world.write(tmp_path_factory.mktemp("world"))
 
 
 @pytest.fixture(scope="session")
 def tsan_extension():
-    """The extension built with TSan. `make test-sweeps` has built it already; this is for a run of pytest alone."""
+    """The extension built with TSan. The Makefile builds it beforehand, but a direct run of pytest does not."""
     if PRELOAD:
         pytest.skip("another sanitizer is in use")
     with exclusive(ROOT / "Makefile"):

@@ -93,7 +93,7 @@ def test_files_may_change_at_any_stage(own_world, db, name, first, change):
     db.execute(f"ATTACH 'file:perf.data?vfs=perf&{world.OPTIONS}' AS perf")
     db.rows(f"SELECT {first}")
     change(own_world / name)
-    # A program that has gone has no function to ask for.
+    # Once the program's file is gone, `main` has no name, so the queries that ask for it are left out.
     readers = [reader for reader in READERS if name != "symfs/app" or "('main'" not in world.QUERIES[reader][1]]
     try:
         assert results(db, readers) and db.value("SELECT sum(self_samples) FROM perf_report") == 18

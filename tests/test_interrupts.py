@@ -1,4 +1,7 @@
-"""An interrupt at any poll of any stage leaves nothing behind. Only a sanitizer's build reaches the polls in loops."""
+"""An interrupt leaves nothing behind, whichever poll (perfsql's check for an interrupt) sees it.
+
+Only a build with a sanitizer polls often enough to be interrupted inside loops over these small files.
+"""
 import shutil
 
 import pytest
@@ -23,7 +26,7 @@ def at_once(path, options):
     return f"SELECT perf_attach('{path}', 'perf', '{world.OPTIONS}&{options}')"
 
 
-# The set-up, the SQL to interrupt, and SQL that shows what that left.
+# Each case is the set-up, the SQL to interrupt, and SQL that checks the profile afterwards.
 CASES = {
     "recording": (lazily("perf.data"), PROFILE + LOOKUPS, ""),
     "packed with inlines": (lazily("packed.data", "inlines=1"), "SELECT * FROM perf_report", PROFILE),

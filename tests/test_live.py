@@ -65,8 +65,8 @@ def test_self_and_total_equal_perf_report(db, shop, tmp_path):
     assert_samples_equal_perf_script(db, path)
     assert db.value("SELECT count(DISTINCT period) FROM perf_sample") > 2
 
-    # Other modules are left out: there perf names return addresses, and guesses at gaps, in ways of its own.
-    # Its _init is such a guess: the symbol has no size, and perf stretches it over the PLT.
+    # Other modules are left out, because there perf has its own ways to name return addresses and gaps between symbols.
+    # The program's _init is such a gap: the symbol has no size, and perf stretches it over the PLT.
     expected = {key: (pytest.approx(row.total_pct, abs=0.0051), row.self_samples, row.self_period)
                 for key, row in perftool.report(path).items()
                 if key[1] in MODULES and key[2].isidentifier() and key[2] != "_init"}

@@ -11,8 +11,8 @@ from support import RECORDINGS, sweeps, world
 from support.database import EXTENSION, host_environment, shell
 from support.programs import run
 
-# These parse much SQL or read several files, so to try each of their allocations takes minutes.
-# PERFSQL_EXHAUSTIVE=1 tries up to 12,000, which is all but for "save", where all would take over a quarter of an hour.
+# These parse much SQL or read several files, so trying each of their allocations takes minutes. PERFSQL_EXHAUSTIVE=1
+# tries up to 12,000 allocations. Only "save" has more, and trying them all would take over a quarter of an hour.
 LONG = ["save", "modules", "attach saved", "saved schedule", "saved memory", "saved syscalls", "saved counts", "saved",
         "own names", "merge"]
 

@@ -18,7 +18,7 @@ from pathlib import Path
 BUNDLED = re.compile(r"lib(dw|elf|zstd|lzma|z|bz2|sqlite3)\.so")
 GLIBC = re.compile(r"lib(c|m|dl|rt|pthread)\.so")
 OLDEST_GLIBC_MINOR = 17
-# Its GNU hash is that of the empty string, so a name keeps its hash, and the hash tables stay valid.
+# The prefix has the same GNU hash as the empty string, so a name keeps its hash and the hash tables stay valid.
 PREFIX = b"perfsql_afARFDENN_"
 LARGEST_PAGE = 0x10000
 
@@ -111,7 +111,7 @@ class Binary:
         def segment(kind: int, start: int, size: int, alignment: int) -> tuple[int, ...]:
             return kind, PF_READ_WRITE, offset + start, address + start, address + start, size, size, alignment
 
-        # There is no room for another program header, and the loader does not need a note's.
+        # There is no room for another program header, so the new one replaces a note's, which the loader does not need.
         segments = [segment(PT_DYNAMIC, len(strings), len(dynamic), 8) if old[0] == PT_DYNAMIC else old
                     for old in self.segments]
         del segments[[old[0] for old in segments].index(PT_NOTE)]

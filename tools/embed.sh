@@ -1,7 +1,7 @@
 #!/bin/sh
-# Prints C source that holds the given text files. Those in sql/ become the modules of the standard library. One in
-# cli/ becomes a string named after its path, such as cli_help_report_txt, and any other a string named after the file,
-# such as flamegraph_js.
+# Prints C source that holds the given text files. The files in sql/ become the modules of the standard library. A
+# file in cli/ becomes a string named after its path, such as cli_help_topics_txt. Any other file becomes a string with
+# only the file's name, such as flamegraph_js.
 set -eu
 
 quote() { tr -d '\r' <"$1" | sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/'; }

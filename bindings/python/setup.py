@@ -14,7 +14,7 @@ except ImportError:  # It moved there in setuptools 70.1.
     from wheel.bdist_wheel import bdist_wheel
 
 ROOT = Path(__file__).resolve().parents[2]
-# licenses/README.md says which part is under which.
+# licenses/README.md says which part is under which licence.
 LICENSE = "MIT AND LGPL-2.1-or-later AND LGPL-3.0-or-later AND BSD-2-Clause AND BSD-3-Clause AND Zlib AND bzip2-1.0.6"
 LICENSE_FIELD = "license_expression" if int(setuptools.__version__.split(".")[0]) >= 77 else "license"
 

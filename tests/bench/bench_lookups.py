@@ -21,7 +21,7 @@ JOINS = {
 def run(reference: Reference) -> bool:
     with connect() as db:
         samples, = db.execute("SELECT perf_attach(?)", [str(reference.recording)]).fetchone()
-        # The newest callsite is a rare one, so a lookup that needs long for it has scanned.
+        # The newest callsite has few samples, so a lookup of it is slow only if it scans the table.
         keys = dict(zip(["id", "ts", "callsite", "frame"], db.execute(
             "SELECT s.id, ts, c.id, frame_id FROM perf_sample s, stack_profile_callsite c "
             "WHERE s.id = ? AND c.id = (SELECT max(id) FROM stack_profile_callsite)", [samples // 2]).fetchone()))

@@ -15,7 +15,7 @@ FILES = 1000
 DATA_SECTION_AT, FEATURE_BITS_AT, HEADER_SIZE = 40, 72, 104
 MMAP, COMM, SAMPLE, MMAP2, FIRST_OF_PERF = 1, 3, 9, 10, 64
 CMDLINE, MISC_COMM_EXEC = 11, 1 << 13
-# In what reference.py records. Other records end with a time and a CPU.
+# Where the time lies in the records that reference.py makes. Records other than samples end with a time and a CPU.
 SAMPLE_TIME_AT, TRAILER_TIME_AT = 24, -16
 
 
@@ -32,13 +32,13 @@ def records_of(data: bytes) -> Iterator[tuple[int, int, bytes]]:
 
 
 def synthesized(record: bytes) -> bytes:
-    """As perf makes it from /proc: with the time 0, and never an exec."""
+    """The record as perf makes it from /proc for a running process: with the time 0, and never marked as an exec."""
     kind, misc = struct.unpack_from("IH", record)
     return struct.pack("IH", kind, misc & ~MISC_COMM_EXEC) + record[6:TRAILER_TIME_AT] + bytes(8) + record[-8:]
 
 
 def cut(data: bytes) -> Iterator[bytes]:
-    """As by --switch-output, each piece is a span of time, and starts with the names and mappings so far at time 0."""
+    """Cuts the records into spans of time, as --switch-output does. Each starts with the names and mappings so far."""
     records = list(records_of(data))
     times = sorted(time for kind, time, _ in records if kind == SAMPLE)
     starts = [times[len(times) * piece // FILES] for piece in range(1, FILES)]
@@ -53,7 +53,7 @@ def cut(data: bytes) -> Iterator[bytes]:
 
 
 def write_files(recording: Path, folder: Path) -> None:
-    """rotated.N are one run. Each of separate.N has a command line of its own, which makes it a run."""
+    """Writes rotated.N, which belong to one run, and separate.N, whose command lines differ so that each is a run."""
     content = recording.read_bytes()
     start, size = struct.unpack_from("QQ", content, DATA_SECTION_AT)
     bitmap = int.from_bytes(content[FEATURE_BITS_AT:HEADER_SIZE], "little")

@@ -37,13 +37,13 @@ def measure(command: Command, repeats: int = REPEATS) -> Cost:
 
 
 def measure_in_turns(*commands: Command, repeats: int = REPEATS) -> list[Cost]:
-    """For each command, the least of each figure. Taking turns gives all the same share of a machine's slow spells."""
+    """Gives each command's lowest figures. The commands take turns, so that slow spells affect them all alike."""
     rounds = [[measure_once(command) for command in commands] for _ in range(repeats)]
     return [Cost._make(min(figures) for figures in zip(*costs)) for costs in zip(*rounds)]
 
 
 def print_second_core(command: Command) -> None:
-    """A virtual machine's cores may share one of the host's, and then no wall time can gain from threads."""
+    """Prints how much a second core helps. A virtual machine's cores may share a real one, and then threads cannot."""
     one, two = measure_in_turns(["sh", "-c", '"$@"', "sh", *command], ["sh", "-c", '"$@" & "$@"; wait', "sh", *command])
     print(f"Two processes do {2 * one.wall_seconds / two.wall_seconds:.2f} times the work of one here and now.")
 
@@ -73,7 +73,7 @@ def time_runs(fetch: Callable[[], list[Any]], repeats: int = REPEATS) -> tuple[l
 
 
 def time_query(db: sqlite3.Connection, query: str, repeats: int = REPEATS) -> tuple[float, list[Any]]:
-    """The least CPU seconds that it took, and its rows."""
+    """The CPU seconds of the query's fastest run, and its rows."""
     seconds, rows = time_runs(lambda: db.execute(query).fetchall(), repeats)
     return min(seconds), rows
 

@@ -1,4 +1,4 @@
-"""The reference recording, made once and then reused, and the floor that is measured on it."""
+"""Makes the reference recording, which most benchmarks read, and builds floor.c, whose time they compare with."""
 import subprocess
 from pathlib import Path
 from typing import NamedTuple

@@ -1,6 +1,6 @@
 /* failing_allocator EXTENSION SETUP SQL TRIALS PART PARTS: runs SQL after SETUP once for each allocation that it makes,
- * and fails that allocation. Where they are more than TRIALS, some are passed over. PARTS processes share the trials,
- * and PART counts them from 0. Prints the number of allocations. SQL may write saved.db. */
+ * and fails that allocation. If there are more than TRIALS allocations, some are skipped. PARTS processes share the
+ * trials, and PART is the number of this one, from 0. Prints the number of allocations. SQL may write saved.db. */
 #include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 #include "tests/hosts/host.h"
 
 static sqlite3_mem_methods real;
-static atomic_long until_failure; /* the allocation that makes it 0 fails */
+static atomic_long until_failure; /* counts down, and the allocation that brings it to 0 fails */
 static bool is_spared;
 
 static bool may_allocate(void) { return is_spared || --until_failure; }
@@ -23,7 +23,7 @@ static int spare_deserialize(unsigned event, void *unused, void *statement, void
   return 0;
 }
 
-/* Gives the number of allocations. With n of 0 none fails, and *expected is set. */
+/* Fails the nth allocation, and returns the number of allocations. If n is 0 none fails, and *expected is set. */
 static long try_failing(char **argv, long n, uint64_t *expected) {
   const char *sql = argv[3];
   int entries = count_descriptors_and_files();

@@ -43,7 +43,7 @@ static inline int digest_row(sqlite3_stmt *row, uint64_t *digest) {
   return SQLITE_OK;
 }
 
-/* Runs SQL, and sums its rows up in a number. */
+/* Runs SQL, and hashes all its rows into *digest. */
 static inline int digest_rows(sqlite3 *db, const char *sql, uint64_t *digest) {
   int rc = SQLITE_OK;
   *digest = 0;

@@ -1,6 +1,6 @@
 /* interrupter EXTENSION SETUP SQL CHECK TRIALS: runs SQL after SETUP once for each time that it polls for an interrupt,
- * and interrupts it there. SQL and CHECK must then give what they give undisturbed. Where the polls are more than
- * TRIALS, some are passed over. Prints the number of polls. SQL may write saved.db. */
+ * and interrupts it there. SQL and CHECK must then give what they give undisturbed. If there are more than
+ * TRIALS polls, some are skipped. Prints the number of polls. SQL may write saved.db. */
 #define SQLITE_CORE /* for the struct of routines without the macros that call through it */
 #include <dlfcn.h>
 #include <sqlite3ext.h>
@@ -19,9 +19,9 @@ typedef struct {
 static sqlite3_loadext_entry init;
 static sqlite3_api_routines routines;
 static sqlite3 *user_db;
-static long until_interrupt; /* the poll that makes it 0 is interrupted */
+static long until_interrupt; /* counts down, and the poll that brings it to 0 is interrupted */
 
-/* A poll is blank SQL. The interrupt is a real one, so all later SQL of the statement fails too. */
+/* perfsql polls by running blank SQL. The interrupt is a real one, so all later SQL of the statement fails too. */
 static int exec_or_interrupt(sqlite3 *db, const char *sql, sqlite3_callback callback, void *context, char **message) {
   if (db != user_db || strcmp(sql, " ") != 0 || --until_interrupt)
     return sqlite3_exec(db, sql, callback, context, message);
@@ -55,7 +55,7 @@ static void require_at(long n, bool condition, const char *what, const char *sql
   require(condition, what, sql);
 }
 
-/* Gives the number of polls. With n of 0 none is interrupted, and the expected results are set. */
+/* Interrupts the nth poll, and returns the number of polls. If n is 0 it only sets the expected results. */
 static long try_interrupting(Case *test, long n) {
   int entries = count_descriptors_and_files();
   sqlite3 *db = user_db = open_user_db();

@@ -5,7 +5,8 @@
 
 enum { STEPS_IN_A_TICK = 16 };
 
-/* `bytes` are those that perfsql allocated or took as arguments, which stand for the loops that never poll. */
+/* `bytes` counts what perfsql allocated or took as arguments. It measures the loops that never poll for an interrupt.
+ */
 struct {
   _Atomic sqlite3_uint64 steps, polls, bytes;
 } meter;
@@ -21,7 +22,7 @@ static int tick(void *unused) {
   return meter.steps > meter_most_steps;
 }
 
-/* perf_save and the loader of saved files have connections of their own. */
+/* Replaces every progress handler, so that steps also count on the connections that save and load saved files. */
 static void count_steps(sqlite3 *db, int steps, int (*handler)(void *), void *context) {
   (void)steps, (void)handler, (void)context;
   sqlite3_progress_handler(db, STEPS_IN_A_TICK, tick, 0);

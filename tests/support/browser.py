@@ -12,7 +12,7 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
 
 
 def evaluate(svg, body, folder):
-    """What the body of a JavaScript function returns."""
+    """Runs `body`, the body of a JavaScript function, in the SVG, and gives what it returns."""
     script = f'document.documentElement.setAttribute("data-result", JSON.stringify((() => {{{body}}})()));'
     page = folder / "page.svg"
     page.write_text(svg.removesuffix("</svg>\n") + f"<script>{html.escape(script)}</script></svg>", encoding="utf-8")

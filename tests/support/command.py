@@ -29,7 +29,7 @@ def bash(line, **options):
 
 
 def on_terminal(*arguments):
-    """The exit status, and what was written to a terminal as output and to another as errors."""
+    """Runs the command with its output on one terminal and its errors on another. Gives the status and both texts."""
     (output, output_end), (errors, errors_end) = pty.openpty(), pty.openpty()
     with subprocess.Popen([COMMAND, *arguments], stdin=subprocess.DEVNULL, stdout=output_end, stderr=errors_end,
                           env={**leaky_host_environment(), "LC_ALL": "C.UTF-8"}) as command:

@@ -20,7 +20,11 @@ def counted(name: str, kind: int = Type.HARDWARE, config: int = 0, has_times: bo
 
 
 class Counting(Recording):
-    """`form` is that of CPU maps: "list", "range", or a mask's word size. `updates` are (event, kind, content)."""
+    """A recording of counts.
+
+    `form` says how sets of CPUs are encoded: "list", "range", or the size in bytes of a bit mask's words. Each of
+    `updates` is (event, kind, content), where the kind is UNIT, SCALE, NAME or CPUS.
+    """
 
     def __init__(self, *events: Event, cpus: Sequence[int] = (ANY,), tids: Sequence[int] = (ANY,),
                  order: str = "little", form: str | int = "list", updates: Sequence[tuple[Event, int, Any]] = (),
@@ -56,7 +60,7 @@ class Counting(Recording):
 
 
 def busy(rounds: int = 2, order: str = "little", form: str | int = 8) -> Counting:
-    """A clock, a multiplexed counter that has CPUs of its own, and an event that could not be opened."""
+    """A recording with a clock, a multiplexed counter on only one CPU, and an event that could not be opened."""
     clock, cycles = counted("task-clock", Type.SOFTWARE, 1), counted("cycles")
     recording = Counting(clock, cycles, counted("instructions", config=1), cpus=[1, 2], order=order, form=form,
                          updates=[(clock, UNIT, "msec"), (clock, SCALE, 1e-6), (cycles, CPUS, [2])], interval_ms=1)

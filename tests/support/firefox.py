@@ -1,4 +1,4 @@
-"""Reads a Firefox profile in the plainest way."""
+"""Reads a profile in the Firefox Profiler's format, so that tests can compare an export with SQL."""
 import json
 from collections import namedtuple
 from decimal import Decimal
@@ -19,7 +19,7 @@ def nanoseconds(milliseconds):
 
 
 def number(unique_id):
-    """A tid or pid without the suffix of a repeat."""
+    """The tid or pid in a track's id. An id has a suffix such as ".1" if another track has the same number."""
     return int(unique_id.split(".")[0])
 
 
@@ -35,7 +35,7 @@ class FirefoxProfile:
         return self.meta["categories"][row["category"]]["name"]
 
     def stack(self, index):
-        """Outermost first."""
+        """The Frames of a stack, outermost first."""
         if index is None:
             return []
         node = self.tables["stackTable"][index]
@@ -48,11 +48,11 @@ class FirefoxProfile:
                 Frame(self.strings[function["name"]], module, self.category(frame), file, frame["line"])]
 
     def folded(self, index):
-        """As perf_script spells a stack whose functions are all known."""
+        """A stack as perf_script's `stack` column spells it, provided that all its functions are known."""
         return ";".join(frame.function + "_[k]" * (frame.category == "Kernel") for frame in self.stack(index))
 
     def samples(self):
-        """Each is (track, time in ns, weight in SQL's unit, stack)."""
+        """Each sample as (track, time in ns, weight in the unit of its period, index of its stack)."""
         return [(track, nanoseconds(row["time"]),
                  nanoseconds(row["weight"]) if track["samples"]["weightType"] == "tracing-ms" else row["weight"],
                  row["stack"]) for track in self.tracks for row in rows(track["samples"])]

@@ -12,7 +12,7 @@ NAMES = ["main", 'operator<<(A&, B<"x">)', "it's a\\tab\t, é"]
 
 
 def write_recordings(folder):
-    """Host n has n samples of period 10 in each of its stacks, at addresses of its own."""
+    """Writes the recordings of three hosts. Host n has n samples of period 10 in each stack, at its own addresses."""
     for number in 1, 2, 3:
         symfs = folder / "recordings" / f"web{number}"
         symfs.mkdir(parents=True)

@@ -1,7 +1,11 @@
-"""Assembly for the table of a stripped Go program, in each layout, since only one version of Go is at hand."""
+"""Writes assembly for a stripped Go program's table of functions and lines (its pclntab).
+
+The table's layout changed in several versions of Go, and the tests have only one version to build with.
+"""
 MAGIC = {2: 0xfffffffb, 16: 0xfffffffa, 18: 0xfffffff0, 20: 0xfffffff1}
 
-# main.run has 32 bytes, and main.idle has 8, which 8 bytes of C follow. By offset: the functions, innermost first.
+# main.run has 32 bytes of code and main.idle has 8, which are followed by 8 bytes of C code. SOURCES maps an offset in
+# the code to the (function, file, line) there, with inlined functions first.
 SOURCES = {
     0: [("main.run", "run.go", 10)],
     8: [("main.mix", "mix.go", 3), ("main.run", "run.go", 11)],
@@ -13,7 +17,7 @@ SOURCES = {
 
 
 def runs(label, *stretches):
-    """Each stretch is a value and a number of bytes."""
+    """Go's encoding of a value that varies along the code. Each stretch is a value and the bytes that it holds for."""
     numbers, before = [], -1
     for value, size in stretches:
         numbers += [2 * (value - before) if value >= before else 2 * (before - value) - 1, size]
@@ -22,7 +26,7 @@ def runs(label, *stretches):
 
 
 def program(version, magic=None):
-    """`version` is the minor version of Go that brought the layout."""
+    """The assembly for one layout. `version` is the minor version of Go that introduced the layout."""
     def offset(label, part):
         return f"{label} - {'table' if version == 2 else part}"
 

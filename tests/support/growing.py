@@ -1,4 +1,7 @@
-"""A profile of any size, with the docs' names. A wide one grows in all but depth, and a deep one in that."""
+"""Writes a profile of any size for the growth tests, with the names that the docs' queries use.
+
+More `rounds` give more samples, threads, functions and modules. A greater `depth` gives only deeper stacks.
+"""
 from . import counting, jit
 from .memory import LOCAL_HITM, MEMORY_FIELDS
 from .perfabi import CLOCK_MONOTONIC, Branch, Field, Flag, Read, Type

@@ -1,4 +1,7 @@
-"""What test_growth.py runs beside the docs. A new table joins KEYS, and a new entry of the library joins LIBRARY."""
+"""The queries that test_growth.py runs besides those in the docs.
+
+Add a new table to KEYS, and a new entry of the SQL library to LIBRARY.
+"""
 import itertools
 import re
 import sqlite3
@@ -9,8 +12,9 @@ REQUEST = """CREATE TABLE request AS
       sample_id, callsite_id, function, stack_hash, 'GET' AS method
     FROM perf.perf_script WHERE event = 'branches'"""
 
-# For each table, a constant filter that keeps many rows, and its columns by what they hold. Each value is in few rows,
-# so that a join on two columns of a kind yields rows in proportion to the profile.
+# For each table, a filter that keeps many rows, and the columns to join on, written as kind=column. Columns of the same
+# kind are joined with each other. Each value is in only a few rows, so a join's result grows in proportion to the
+# profile.
 KEYS = {
     "request": ("method = 'GET'", "sample=sample_id utid=utid tid=tid callsite=callsite_id function=function "
                                   "hash=stack_hash ts=start_ns"),
@@ -46,10 +50,10 @@ KEYS = {
     "perf_cgroup": ("id > 0", "cgroup=id path=path"),
     "perf_health": ("topic = 'symbols'", "module=subject"),
 }
-# Here one value is in many rows, so a join of two of these would yield the square.
+# In these tables one value of the kind is in many rows. A join of two of them has a quadratic result, so is left out.
 COMMON_VALUES = {"module": ["perf_script", "perf_report"], "mapping": ["stack_profile_frame"],
                  "function": ["perf_script", "perf_frame", "perf_stack", "perf_call"]}
-# Their rows do not grow with the profile.
+# The tables whose number of rows does not grow with the profile.
 SMALL_TABLES = "perf_event perf_session metadata trace_bounds perf_file perf_counter_track perf_stat".split()
 SMALL_TABLES += ["perf_cpu", "perf_any_counter_track", "perf_cpu_counter_track"]
 # For each table of intervals, its start and its end.
@@ -61,7 +65,7 @@ def columns(table):
 
 
 def joins():
-    """Each join comes without a filter, and with that of either side."""
+    """Each pair of columns is joined three times: without a filter, and with the filter of either table."""
     conditions = [(a, b, f"a.{left} = b.{right}") for a, b in itertools.combinations_with_replacement(KEYS, 2)
                   for kind, left in columns(a) for other, right in columns(b)
                   if kind == other and not (a in COMMON_VALUES.get(kind, ()) and b in COMMON_VALUES[kind])]
@@ -72,7 +76,7 @@ def joins():
 
 
 def is_promised_in_a_saved_file(join):
-    """The exceptions are those of docs/saving.md."""
+    """Whether the join must also be fast on a saved file without the extension. docs/saving.md lists the exceptions."""
     a, b, condition = re.search(r"FROM (\w+) a JOIN (\w+) b ON (.*)", join).groups()
     if "BETWEEN" in condition:
         return b in ("perf_sample", "perf_script", "sched") and "WHERE" not in condition
@@ -111,7 +115,7 @@ SLICES = "(SELECT id, ts, dur, utid FROM sched WHERE dur > 0)"
 NESTED = (f"_intervals_merge_root_and_children!({SLICES}, "
           "(SELECT id AS root_id, -1 - id AS id, id AS parent_id, ts + 1 AS ts, 5 AS dur FROM sched))")
 
-# What follows the name in a query of a table, or with SELECT, the whole query.
+# For each entry of the library, either a whole query, or the text that follows the entry's name in a FROM clause.
 LIBRARY = {
     "cast_int": "SELECT cast_int!(ts) FROM perf_sample",
     "metasql_unparenthesize_exprlist": "SELECT metasql_unparenthesize_exprlist!((id, ts)) FROM perf_sample",
@@ -210,7 +214,7 @@ LIBRARY = {
     "cpu_thread_utilization_per_second": "SELECT u.* FROM thread t, cpu_thread_utilization_per_second(t.id) u",
 }
 
-# The first join has a partition for each request, and none of those may pay for all the buckets.
+# The first join has a partition for each request. A partition's work must not grow with all the rows of the other side.
 SPAN_JOINS = [
     "CREATE TEMP VIEW served AS SELECT id, start_ns AS ts, 2000 AS dur, sample_id + 0 AS sample FROM request",
     "CREATE TEMP VIEW slot AS SELECT start_ns AS ts, lead(start_ns) OVER (ORDER BY start_ns) - start_ns AS dur "
@@ -230,7 +234,7 @@ SPAN_JOINS = [
 
 
 def library_queries(name):
-    """A table is also joined to a user's, where SQLite might compute or copy it for each row."""
+    """An entry's queries. A table is also joined to a user's table, since SQLite might compute it for each row."""
     use = LIBRARY[name]
     if name.startswith("intervals_overlap_count"):  # SQLite 3.40 needs an index on the user's table for this join.
         return [f"SELECT * FROM {name}{use}"]

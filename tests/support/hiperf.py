@@ -1,4 +1,4 @@
-"""Writes what OpenHarmony's hiperf does, whose container is perf's."""
+"""Writes recordings as OpenHarmony's profiler, hiperf, does. It uses perf's file format with features of its own."""
 from .perfabi import Feature, Field, Flag, Mode, Record, terminated
 from .perfdata import PID, Recording
 from .perfevent import BASIC_FIELDS, Event
@@ -10,7 +10,7 @@ NO_ADDRESS = 2**64 - 1
 
 
 class Hiperf(Recording):
-    """With a `stack_feature`, chains go to a table in that feature, as with --dedup_stack."""
+    """With a `stack_feature`, call chains are stored in a table in that feature, as by hiperf's --dedup_stack."""
 
     def __init__(self, arch="aarch64", stack_feature=None, has_servers=False):
         fields = BASIC_FIELDS | (SERVERS | Field.STACK_USER if has_servers else 0)

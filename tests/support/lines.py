@@ -16,7 +16,7 @@ def instructions(binary, functions=r"[^\n]*"):
 
 
 def recording_of(binary, addresses, path=None):
-    """A sample at each address."""
+    """A recording with a sample at each address."""
     recording = Recording()
     binary.map(recording, path, build_id=binary.build_id)
     for address in addresses:
@@ -25,6 +25,6 @@ def recording_of(binary, addresses, path=None):
 
 
 def in_order(db):
-    """The rows of LINES with a running number for each address, so that two links of the same code compare equal."""
+    """The rows of LINES with each address replaced by its rank, so that two builds of the same code compare equal."""
     rows, numbers = db.rows(LINES), {}
     return [(numbers.setdefault(offset, len(numbers)), *rest) for offset, *rest in rows]

@@ -14,19 +14,22 @@ MOST_STEPS = 8_000_000
 
 class Work(NamedTuple):
     steps: int  # of SQLite's virtual machine
-    polls: int  # by perfsql's own loops
+    polls: int  # checks for an interrupt, by perfsql's own loops
     bytes: int  # that perfsql allocated, or took as arguments
     rows: int  # of the result
 
 
-# So little work may grow at any rate: a small table is scanned, and a small array fits its first block.
+# Work below these amounts may grow at any rate, since SQLite scans a small table and a small array never reallocates.
 NEGLIGIBLE = {"steps": 50_000, "polls": 2_000, "bytes": 500_000}
-# The two sizes may get different plans, and both are good if they cost this little for each row that they give.
+# SQLite may plan the two sizes differently. Either plan is good if it costs at most this for each row of the result.
 WORK_FOR_A_ROW = 30
 
 
 def excess(small, large):
-    """Says what grew over 20 times for 10 times the data, or over twice as fast as a result that grew faster."""
+    """Compares the Work for some data with that for ten times as much, and describes each count that grew too fast.
+
+    A count may grow 20 times. If the result grew more than ten times, a count may grow twice as much as the result.
+    """
     allowed = 2 * max(10, large.rows / max(small.rows, 1) if small.rows else 0)
     return [f"{kind} {getattr(small, kind)} to {getattr(large, kind)} for rows {small.rows} to {large.rows}"
             for kind, floor in NEGLIGIBLE.items()
@@ -39,7 +42,8 @@ class Meter:
         self.path = folder / "meter.so"
         run("cc", "-O1", "-shared", "-fPIC", TESTS / "hosts/meter.c", "-o", self.path, "-lsqlite3", "-ldl")
         library = ctypes.CDLL(str(self.path))
-        copy = shutil.copy(EXTENSION, folder / "copy.so")  # One loaded file serves one table of SQLite's routines.
+        # A loaded extension keeps one pointer to SQLite's routines, so the counting routines need a copy of its file.
+        copy = shutil.copy(EXTENSION, folder / "copy.so")
         (ctypes.c_char * 4096).in_dll(library, "meter_extension").value = bytes(copy)
         ctypes.c_uint64.in_dll(library, "meter_most_steps").value = MOST_STEPS
         self.counts = (ctypes.c_uint64 * 3).in_dll(library, "meter")
@@ -64,7 +68,7 @@ class MeteredDatabase(Database):
         self.counts = meter.counts
 
     def work(self, sql, is_script=False):
-        """A result that is only a column named `yielded` gives the number of rows instead of being them."""
+        """Runs SQL and gives its Work. If the only column is named `yielded`, its value is the number of rows."""
         self.counts[:] = 0, 0, 0
         try:
             cursor = None if is_script else self.execute(sql)

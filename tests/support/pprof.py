@@ -6,13 +6,16 @@ COMMENT, DEFAULT_TYPE = 13, 14
 
 
 def top(text):
-    """{function: (flat, cumulative)}"""
+    """Parses the output of pprof -top as {function: (flat, cumulative)}."""
     return {name: (int(flat), int(total)) for flat, total, name in
             re.findall(r"^ *(\d+)\w* +\S+% +\S+% +(\d+)\w* +\S+% +(.*?)(?: \((?:partial-)?inline\))?$", text, re.M)}
 
 
 def report(db, event, selection="", schema="perf"):
-    """pprof joins functions of one name, and names unresolved code after its module."""
+    """perfsql's figures in the form that `top` gives.
+
+    Like pprof, this adds up the functions that have one name, and names unresolved code after its module.
+    """
     return {name: (own, total) for name, own, total in db.rows(f"""
         SELECT function, self_period, total_period FROM {schema}.perf_report_by('function'{selection})
         WHERE event = ?1 AND function != '[unknown]'
@@ -37,7 +40,11 @@ UNKNOWN_FIELDS = field(99, 1) + field(1000, b"\xff") + varint(77 << 3 | 1) + byt
 
 
 class Profile:
-    """A type is written "name/unit". An `odd` profile has all that the format allows and Go does not write."""
+    """Builds a profile. A sample type is written "name/unit".
+
+    An `odd` profile uses what the format allows but Go never writes: unknown fields, fields in reverse order, unpacked
+    lists, explicit zeros and huge ids.
+    """
 
     def __init__(self, *types, odd=False):
         self.odd, self.fields, self.strings, self.rows = odd, [], {"": 0}, 0
@@ -51,7 +58,7 @@ class Profile:
         return self.strings.setdefault(text, len(self.strings))
 
     def message(self, *values):
-        """The values of the fields from 1 up. A list is a repeated field."""
+        """Encodes a message from the values of its fields 1, 2 and so on. A list is a repeated field."""
         parts = []
         for number, value in enumerate(values, 1):
             value = self.text(value) if isinstance(value, str) else value
@@ -81,12 +88,12 @@ class Profile:
         return self.row(FUNCTION, name, symbol, file)
 
     def location(self, *lines, mapping=0, address=0):
-        """A line is a name, or a function and a number. The innermost is first."""
+        """Each line is a function's name, or a function's id and a line number. Inlined functions come first."""
         lines = [(self.function(line), 0) if isinstance(line, str) else line for line in lines]
         return self.row(LOCATION, mapping, address, [self.message(*line) for line in lines])
 
     def sample(self, stack, *values, labels=()):
-        """The stack has names or locations, root first. A label is a key and a text, or a key, a number and a unit."""
+        """`stack` has names or location ids, outermost first. A label is (key, text) or (key, number, unit)."""
         locations = [self.location(step) if isinstance(step, str) else step for step in reversed(stack)]
         labels = [self.message(*label) if len(label) == 2 else self.message(label[0], 0, *label[1:])
                   for label in labels]

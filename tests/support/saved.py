@@ -1,4 +1,4 @@
-"""Changes saved files as a SQLite without the extension can."""
+"""Edits copies of saved files with plain SQLite, to damage them or to turn them into the older format."""
 import contextlib
 import shutil
 import sqlite3

@@ -31,7 +31,7 @@ class Pairs:
 
 
 def every_kind(rounds):
-    """Each round has a span of each kind, nested in those of the kinds before it."""
+    """A recording in which each round has one span of each kind, nested inside the span of the kind before it."""
     pairs, names = Pairs(), list(LAYOUTS)
     pairs.recording.kernel_mmap()
     pairs.recording.comm("server", exec=True)

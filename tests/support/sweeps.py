@@ -1,9 +1,9 @@
-"""A sweep tries every allocation, length or offset. That is slow, so by default it tries only some."""
+"""A sweep is a test that tries every allocation, length or offset. That is slow, so by default it tries only some."""
 import os
 import random
 
-EXHAUSTIVE = bool(os.environ.get("PERFSQL_EXHAUSTIVE"))  # all are whole
-WHOLE = EXHAUSTIVE or bool(os.environ.get("PERFSQL_SWEEPS"))  # all but those marked long_sweep are whole
+EXHAUSTIVE = bool(os.environ.get("PERFSQL_EXHAUSTIVE"))  # every sweep tries all its cases
+WHOLE = EXHAUSTIVE or bool(os.environ.get("PERFSQL_SWEEPS"))  # so does each sweep not marked long_sweep
 
 
 def size(whole, quick):

@@ -11,7 +11,7 @@ def raw_events():
 
 
 class Calls:
-    """Has the events of all calls, and those of fstat alone."""
+    """Builds a recording with the raw_syscalls tracepoints, which see every call, and the two that see only fstat."""
 
     def __init__(self, arch="x86_64", **options):
         number = ("int __syscall_nr", "i")

@@ -17,7 +17,7 @@ class Terminal:
         os.write(self.descriptor, keys.encode())
 
     def read(self, until=None):
-        """What the program prints up to a text, or up to its end."""
+        """Reads what the program prints until the text `until` has come, or else until the program ends."""
         printed = b""
         while until is None or until.encode() not in printed:
             assert select.select([self.descriptor], [], [], TIMEOUT)[0], f"nothing came after {printed!r}"

@@ -1,4 +1,7 @@
-"""A few small files that between them reach every reader and every table."""
+"""The "world": a folder of small files, and queries on them, that together reach every importer, table and function.
+
+The tests of allocation failures, interrupts and threads run these queries, and the fuzzer starts from these files.
+"""
 import gzip
 import struct
 
@@ -143,7 +146,8 @@ def script(text):
     return f"SELECT perfetto_exec('{text}'); SELECT * FROM perfetto_result"
 
 
-# Each is its set-up, and SQL that may run twice. Between them they use every table and function.
+# Each entry is the set-up and the SQL under test, which must be safe to run again after a failure. Together they use
+# every table and function.
 QUERIES = {
     "attach": ("", attach() + "SELECT stack FROM perf_script"),
     "attach inlines": ("", attach("packed", "inlines=1&threads=1") + "SELECT stack FROM perf_script"),

@@ -1,4 +1,4 @@
-"""Becomes the perfsql command that the package carries."""
+"""Replaces this process with the perfsql command that the package carries."""
 import os
 import signal
 import sys

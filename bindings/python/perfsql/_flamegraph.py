@@ -42,7 +42,7 @@ def flamegraph(db: sqlite3.Connection, sql: str | None = None, parameters: Seque
         sql, parameters, title = "SELECT stack, period FROM perf_script WHERE event = ?", [event], title or event
     elif event is not None:
         raise ValueError("perfsql: flamegraph takes a query or an event, not both; choose the event in the query")
-    # These are literals, so that the query may number or name its parameters as it likes.
+    # The title and options are passed as literals, so that the query may number or name its parameters as it likes.
     literals = cursor.execute("SELECT quote(?), quote(?)", [title, encode(options)]).fetchone()
     query = re.sub(r";\s*(--[^\n']*\s*)?\Z", "", sql)
     (svg,), = cursor.execute(f"WITH perfsql_stacks(stack, weight) AS ({query}\n) "

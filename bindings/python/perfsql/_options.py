@@ -1,4 +1,4 @@
-"""Keyword arguments as the extension's name=value&name=value."""
+"""Encodes keyword arguments as the extension's options, in the form name=value&name=value."""
 from __future__ import annotations
 
 import os

@@ -13,7 +13,7 @@ RECORDING = RECORDINGS / "switch-events.data"
 
 @pytest.fixture
 def main(db):
-    """`db` has registered the VFS."""
+    """This needs `db` only because loading the extension registers the VFS."""
     with contextlib.closing(Database(f"file:{RECORDING}?vfs=perf")) as connection:
         yield connection
 

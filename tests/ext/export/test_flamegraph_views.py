@@ -53,7 +53,7 @@ def paths(svg):
 
 
 def random_rows():
-    """Many of the leaves are too narrow to draw from the top, and together are wide from the bottom."""
+    """Stacks with many leaves that are too narrow to draw top-down, but add up to wide frames bottom-up."""
     generator = random.Random(1)
     return [(";".join(generator.choices("abcd", k=generator.randint(1, 6))), generator.choice([1, 1, 1, 1000]),
              generator.randrange(3)) for _ in range(300)]

@@ -46,7 +46,7 @@ def random_side(rng, is_partitioned, durs):
 
 
 def by_moments(left, right, padded):
-    """For spans with a length: who holds each moment, with equal neighbours merged."""
+    """The join of spans that have a length, from the rows that cover each moment. Equal neighbours are merged."""
     holders = [{ts + i: label for _, ts, dur, label in side for i in range(dur)} for side in (left, right)]
     moments = [ts for ts in sorted({*holders[0], *holders[1]})
                if all(ts in holder or pad for holder, pad in zip(holders, padded))]

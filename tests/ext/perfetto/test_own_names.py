@@ -1,4 +1,4 @@
-"""A name that came after the first release yields to the user's own, and the library goes on working."""
+"""A user's own definition wins over a name that perfsql added after its first release, and the library still works."""
 import sqlite3
 
 import pytest

@@ -19,7 +19,7 @@ def library(pipeline, either_source):
 
 
 def add_spans(db):
-    """They start and end on samples, overlap, and include each kind that holds nothing."""
+    """Adds spans that start and end on samples, that overlap, and that are empty in each possible way."""
     rng, moments = random.Random(1), db.rows("SELECT ts, utid FROM perf_sample")
     spans = []
     for id, (ts, utid) in enumerate(rng.sample(moments, 40)):
@@ -37,7 +37,7 @@ def sleeps(db):
 
 
 def assert_weighs(db, selection, weights):
-    """The weights are by sample, and a report by thread and time shows each."""
+    """Checks the weight of each sample, through a report by thread and time that has a row for each."""
     moments = {id: (utid, ts) for id, utid, ts in db.rows("SELECT id, utid, ts FROM perf_sample")}
     rows = db.perfetto(f"SELECT utid, ts, self_period FROM perf_report_by('utid,ts', {selection})")
     assert rows and sorted(rows) == sorted((*moments[id], weight) for id, weight in weights.items() if weight)

@@ -10,7 +10,7 @@ from support.perfevent import BASIC_FIELDS, Event, Reading
 
 
 def test_a_deep_stack_has_the_hash_of_its_text(load, connect, tmp_path):
-    """All hashes at once are computed from their parents', and a lone one from its text."""
+    """A scan computes each hash from its parent's, while a lookup computes one from the stack's text."""
     recording = Recording()
     recording.kernel_mmap()
     recording.mmap("/lib/a-library-with-a-long-name.so", 0x1000, 0x1000)

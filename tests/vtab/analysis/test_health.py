@@ -124,7 +124,7 @@ def test_why_an_ip_is_unmapped(load, binary, mode, ip, words):
 
 
 def test_mappings_that_perf_gave_up_listing(load, binary, either_source):
-    """Only the process concerned and its forks have that excuse, and only until they exec."""
+    """The explanation applies only to the process concerned and its forks, and only until they exec."""
     recording = Recording()
     binary.map(recording, mode=Mode.USER | 1 << 12)
     recording.fork(pid=PID + 1)

@@ -169,7 +169,7 @@ def test_lines_and_inlined_functions_equal_plain_sql(load, app, inlines):
 
 @pytest.mark.parametrize("events, period", [(1, 5), (4, 5), (5, 5), (1, 2**63)])
 def test_a_report_of_all_samples_equals_that_of_their_selection(load, libraries, events, period):
-    """The first has a way of its own, for few events and sums that fit 63 bits."""
+    """A report of all samples takes a faster path if there are few events and the sums fit in 63 bits."""
     chance = random.Random(events)
     fields = [BASIC_FIELDS, BASIC_FIELDS & ~Field.CALLCHAIN & ~Field.IP, *[BASIC_FIELDS] * 3][:events]
     recording = Recording(*(Event(f"e{index}", config=index, fields=each) for index, each in enumerate(fields)))

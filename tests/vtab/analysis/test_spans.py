@@ -96,7 +96,7 @@ def test_a_loss_reaches_back_to_the_last_sample_of_its_cpu(load, either_source):
 
 
 def test_a_loss_may_be_stamped_after_the_sample_that_follows_it(load):
-    """Kernels before 5.10 read the clock again for it."""
+    """Kernels before 5.10 read the clock again for the record of the loss."""
     pairs = Pairs().add(BEGIN, 10)
     pairs.recording.lost(2, time=51)
     assert spans(load(pairs.add(END, 50).recording)) == [(10, None), (50, None)]

@@ -97,7 +97,7 @@ def test_each_instruction_of_aarch64_code_without_unwind_data(load, tmp_path, fl
 
 
 def jit_unwind_entry(frame_size):
-    """For 16 bytes of x86-64 code whose frame has that size from their fifth on."""
+    """Unwind data for 16 bytes of x86-64 code, whose frame has the given size from the fifth byte on."""
     common = struct.pack("<2I", 20, 0) + bytes([1, *b"zR\0", 1, 0x78, 16, 1, 0x1b, 0x0c, 7, 8, 0x90, 1, 0, 0])
     function = struct.pack("<2I2i", 20, 28, -(16 + 32), 16) + bytes([0, 0x44, 0x0e, frame_size, 0, 0, 0, 0])
     data = common + function + bytes(8) + bytes(20)

@@ -62,7 +62,7 @@ def test_of_a_runtimes_names_only_java_is_demangled(load, tmp_path):
 
 
 def test_a_d_name_that_stands_for_an_endless_one_stays_mangled(load, tmp_path):
-    """Each parameter is a map from the type before it to the same."""
+    """Each parameter is a map whose key and value have the type of the parameter before, so the text doubles."""
     symbol = "_D1a1bFHiiHQeQg" + "HQgQi" * 60 + "Zv"
     short = "_D1a1bFHiiHQeQgHQgQiZv"
     assert names_of(load, tmp_path, [symbol, short])[1] == {symbol: symbol, short: "a.b"}

@@ -1,4 +1,4 @@
-"""A lack of file descriptors is an error that passes, never a fact about a binary."""
+"""Running out of file descriptors gives an error that a later try can recover from. It never loses a binary's names."""
 import os
 import re
 import resource

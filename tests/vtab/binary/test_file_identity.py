@@ -1,4 +1,4 @@
-"""Files that had one path. perf lists for the path the build id of whatever is there when it ends."""
+"""Different files that ran from one path. perf lists only the build id of the file that is there when it ends."""
 import os
 import platform
 import shutil
@@ -60,7 +60,7 @@ class Scene:
             self.recording.build_id(self.path, self.builds[name].build_id)
 
     def happens_here(self):
-        """From now on records are of this machine and its boot, 20 seconds ago."""
+        """Makes the later records look as if they were made on this machine, in this boot, 20 seconds ago."""
         self.recording.describe(hostname=platform.node(), osrelease=platform.release())
         self.recording.time = time.monotonic_ns() - 20 * SECOND
 

@@ -73,7 +73,7 @@ def test_a_file_that_is_being_written(small_world, db, connect, tmp_path):
 
 
 def edits_of(path):
-    """For each table with rows: its emptying, and each odd value in each column, of all rows and of some."""
+    """Edits that empty each table, and that put each odd value in each column, in all rows and in some."""
     with contextlib.closing(sqlite3.connect(path)) as db:
         for table, in db.execute("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'"):
             rows = db.execute(f"SELECT * FROM {table}")

@@ -1,9 +1,7 @@
 """bindings/python, with the extension that is under test."""
-import html
 import importlib
 import json
 import os
-import re
 import shutil
 import sqlite3
 import sys
@@ -11,10 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support import RECORDINGS, ROOT
-from support.browser import FLAGS
+from support import RECORDINGS, ROOT, browser
 from support.database import EXTENSION
-from support.programs import run
 
 EVENTS = RECORDINGS / "switch-events.data"
 PIPELINE = RECORDINGS / "sched-pipeline.data"
@@ -128,9 +124,7 @@ def test_a_flame_graph_is_interactive_in_a_notebook(perfsql, tmp_path):
     page = tmp_path / "notebook.html"
     page.write_text("<script>onmessage = (event) => document.body.dataset.result = JSON.stringify(event.data)</script>"
                     + graph._repr_html_(), encoding="utf-8")
-    dom = run("chromium", *FLAGS, f"--user-data-dir={tmp_path / 'browser'}", "--virtual-time-budget=5000",
-              "--disable-features=IsolateSandboxedIframes", "--dump-dom", page.as_uri())
-    details, *rest = json.loads(html.unescape(re.search(r'data-result="([^"]*)"', dom)[1]))
+    details, *rest = browser.result_of(page, "--virtual-time-budget=5000", "--disable-features=IsolateSandboxedIframes")
     assert details.startswith(name)
     assert rest == [pytest.approx(0.25, abs=0.01), pytest.approx(1), True, False]
 

@@ -1,18 +1,11 @@
 /* The helpers that the fuzz targets share. */
 #include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "tests/fuzz/targets.h"
 #include "vtab/base/file.h"
 
 #define SEPARATOR "\n----\n"
-
-void require(bool condition, const char *what) {
-  if (condition) return;
-  (void)fprintf(stderr, "expected, but not true: %s\n", what);
-  abort();
-}
 
 void replace_file(const char *path, Bytes content) {
   int fd = open(path, O_WRONLY | O_CREAT, 0600);

@@ -1,6 +1,7 @@
 /* The fuzz targets, and the helpers that they share. fuzzer.c gives each target its name. */
 #pragma once
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "vtab/base/bytes.h"
@@ -10,7 +11,11 @@
 extern sqlite3 *shared_db;
 
 /* Aborts unless the condition holds, so that libFuzzer keeps the input. `what` states the condition in words. */
-void require(bool condition, const char *what);
+static inline void require(bool condition, const char *what) {
+  if (condition) return;
+  (void)fprintf(stderr, "expected, but not true: %s\n", what);
+  abort();
+}
 
 void replace_file(const char *path, Bytes content);
 

@@ -5,8 +5,7 @@
 
 enum { STEPS_IN_A_TICK = 16 };
 
-/* `bytes` counts what perfsql allocated or took as arguments. It measures the loops that never poll for an interrupt.
- */
+/* `bytes` counts what perfsql allocated or took as arguments. It measures the loops that never poll. */
 struct {
   _Atomic sqlite3_uint64 steps, polls, bytes;
 } meter;

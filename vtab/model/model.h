@@ -66,8 +66,7 @@ typedef struct {
   bool has_ip;               /* the leaf frame is the sampled instruction */
 } Sampler;
 
-/* A context is what was true of a thread at the moment of a sample. Most samples share the context of the one
- * before. */
+/* A context is what was true of a thread at the moment of a sample. Many samples share one. */
 typedef struct {
   uint32_t utid, file;
   uint32_t user_space, jit_space, kernel_space; /* in Model.spaces */
@@ -135,7 +134,7 @@ typedef struct {
   const char *name; /* NULL if unresolved */
   const char *module, *file, *symbol;
   uint32_t binary;     /* NO_ID if no frame is in its own code */
-  uint32_t twin;       /* how many earlier functions of the same file have exactly the same names */
+  uint32_t twin;       /* how many functions before it, in the same input, have exactly the same names */
   uint64_t start, end; /* in the binary's own addresses; both 0 if not known */
 } Function;
 
@@ -301,7 +300,7 @@ static inline bool sample_has_data_names(const Model *model, uint32_t sample) {
   return sample < model->samples.data_mapping.count && *chunked_at(&model->samples.data_mapping, sample);
 }
 
-/* Whether the mapping has no code behind it. The one that stands for addresses outside all mappings is such. */
+/* Whether the mapping is of data, or is the stand-in for addresses outside all mappings. */
 static inline bool mapping_lacks_binary(const Model *model, uint32_t mapping) {
   return model->binaries.items[model->mappings.items[mapping].binary].kind == BINARY_NONE;
 }

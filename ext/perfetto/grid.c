@@ -40,7 +40,8 @@ void grid_free(Grid *grid) {
   arena_free(&grid->bytes);
 }
 
-Cell get_grid_cell(const At *at) {
+/* Reads the column numbered `parameter` of the Grid that Rows.items points to. */
+static Cell get_grid_cell(const At *at) {
   return *chunked_at(&((const Grid *)at->rows->items)->columns[at->column->parameter], at->row);
 }
 

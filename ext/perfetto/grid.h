@@ -17,10 +17,8 @@ typedef struct {
 int grid_fill(Grid *grid, sqlite3_stmt *statement, const Column *types, Job *job);
 void grid_free(Grid *grid);
 
-/* Reads the column numbered `parameter` of the Grid that Rows.items points to. */
-Cell get_grid_cell(const At *at);
-
-/* Adds a column that reads the grid's column of the same position. `type` is SQLITE_INTEGER and so on, or 0 for any. */
+/* Adds a column that reads the same column of the Grid in Rows.items. `type` is SQLITE_INTEGER and so on, or 0 for any.
+ */
 int grid_column_add(RuntimeTable *table, const char *name, int type);
 int grid_column_type(const Column *column);
 void grid_column_set_type(Column *column, int type);

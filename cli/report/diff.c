@@ -228,7 +228,7 @@ int run_diff(Request *request) {
                    "does not go with --flamegraph -, which prints no rows");
   profiles_open_pair(request, request->operands[OLD], request->operands[NEW]);
   if (picture) output_file_check(request, picture, false);
-  Events events = events_choose(request, threshold ? EVERY_EVENT : MAIN_EVENTS);
+  Events events = events_choose(request, threshold ? GATED_EVENTS : MAIN_EVENTS);
   Comparison comparison = compare(request, &events);
   if (!prints_picture) show_changes(request, &comparison, &events);
   for (char *rest = comparison.notes; rest && !request->values[OPTION_SQL];) warn("%s", strsep(&rest, "\n"));

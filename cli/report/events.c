@@ -58,6 +58,13 @@ static Events off_cpu_events(const Request *request) {
   return events;
 }
 
+/* Tells whether an event is chosen beside the first one, when the user names none. */
+static bool joins_first(EventChoice choice, bool has_samples, bool is_auxiliary, bool first_is_auxiliary) {
+  if (choice == MAIN_EVENTS) return has_samples && is_auxiliary == first_is_auxiliary;
+  if (choice == GATED_EVENTS) return !is_auxiliary || first_is_auxiliary;
+  return choice == EVERY_EVENT;
+}
+
 Events events_choose(Request *request, EventChoice choice) {
   if (request->values[OPTION_OFF_CPU]) return off_cpu_events(request);
   const char *names = request->values[OPTION_EVENT], *is_named = "1";
@@ -73,8 +80,7 @@ Events events_choose(Request *request, EventChoice choice) {
     const char *label = (const char *)sqlite3_column_text(rows, LABEL);
     bool has_samples = sqlite3_column_int(rows, HAS_SAMPLES), is_auxiliary = sqlite3_column_int(rows, IS_AUXILIARY);
     bool is_chosen = names ? sqlite3_column_int(rows, IS_NAMED)
-                           : !count || choice == EVERY_EVENT ||
-                                 (choice == MAIN_EVENTS && has_samples && is_auxiliary == first_is_auxiliary);
+                           : !count || joins_first(choice, has_samples, is_auxiliary, first_is_auxiliary);
     if (!is_chosen) {
       is_all = false;
       if (has_samples && !names && !passed_over_count++) passed_over = text_format("%s", label);

@@ -6,7 +6,8 @@
 /* Says which events to show when the user names none. */
 typedef enum {
   EVERY_EVENT,
-  MAIN_EVENTS, /* Scheduler and system call events are left out, unless there are no others. */
+  MAIN_EVENTS,  /* Scheduler and system call events are left out, unless there are no others. */
+  GATED_EVENTS, /* Like MAIN_EVENTS, but an event without samples stays, since it may have grown from nothing. */
   ONE_EVENT,
 } EventChoice;
 

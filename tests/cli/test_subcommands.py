@@ -323,6 +323,20 @@ def test_diff_as_a_gate(tmp_path, program, new, threshold, status, words):
     assert (done.returncode, words in done.stderr) == (status, True), done.stderr
 
 
+def test_gate_leaves_out_the_scheduler_unless_asked():
+    gate = ["diff", PIPELINE[1], PIPELINE[1], "--fail-above=5"]
+    plain, every = perfsql(*gate), perfsql(*gate, "-e", "all")
+    assert plain.returncode == 0 and "cpu-clock" in plain.stderr and "sched:" not in plain.stdout + plain.stderr
+    assert "sched:sched_switch" in every.stdout
+
+
+def test_gate_sees_an_event_grow_from_nothing(tmp_path, program):
+    write_profile(tmp_path / "old.data", program, faults=0)
+    write_profile(tmp_path / "new.data", program, faults=60)
+    done = perfsql("diff", "old.data", "new.data", "--fail-above=5")
+    assert done.returncode == 1 and "page-faults" in done.stderr
+
+
 def test_gate_sees_what_the_table_leaves_out(tmp_path, program):
     write_profile(tmp_path / "old.data", program, parse=100)
     write_profile(tmp_path / "new.data", program, parse=1, render=50)

@@ -76,7 +76,7 @@ def joins():
 
 
 def is_promised_in_a_saved_file(join):
-    """Whether the join must also be fast on a saved file without the extension. docs/saving.md lists the exceptions."""
+    """Whether the join must be fast on a saved file attached as a plain database. docs/saving.md has exceptions."""
     a, b, condition = re.search(r"FROM (\w+) a JOIN (\w+) b ON (.*)", join).groups()
     if "BETWEEN" in condition:
         return b in ("perf_sample", "perf_script", "sched") and "WHERE" not in condition

@@ -1,8 +1,15 @@
 """Writes pprof's format, and reads the figures that go tool pprof prints."""
 import re
 
+from .programs import run
+
 TYPE, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING, DROP, KEEP, TIME, DURATION, PERIOD_TYPE, PERIOD = range(1, 13)
 COMMENT, DEFAULT_TYPE = 13, 14
+
+
+def go_tool_pprof(path, *options):
+    """What pprof prints for a file, with no function left out for being small."""
+    return run("go", "tool", "pprof", "-nodefraction=0", "-nodecount=100000", *options, path)
 
 
 def top(text):

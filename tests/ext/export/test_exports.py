@@ -1,13 +1,12 @@
 """Flame graphs and pprof files, as an XML parser, a browser and pprof read them."""
 import random
-import re
 import sqlite3
 from xml.etree import ElementTree
 
 import pytest
 
 from support import browser
-from support.programs import run
+from support.pprof import go_tool_pprof, top
 
 SVG = "{http://www.w3.org/2000/svg}"
 STACKS = [("main;serve;parse", 30), ("main;serve;reply", 20), ("main;serve;parse", 10), ("main;idle", 15),
@@ -119,9 +118,7 @@ def test_zoom_and_search_in_a_browser(db, tmp_path):
 def pprof_top(profile, tmp_path, *options):
     """{function: (flat, cumulative)}"""
     (tmp_path / "cpu.pb.gz").write_bytes(profile)
-    text = run("go", "tool", "pprof", "-top", "-nodefraction=0", "-nodecount=100000", *options, tmp_path / "cpu.pb.gz")
-    return {name: (int(flat), int(total))
-            for flat, total, name in re.findall(r"^ *(\d+)\w* +\S+% +\S+% +(\d+)\w* +\S+% +(.*)", text, re.M)}
+    return top(go_tool_pprof(tmp_path / "cpu.pb.gz", "-top", *options))
 
 
 def test_pprof_reports_the_same_totals(pipeline, tmp_path):

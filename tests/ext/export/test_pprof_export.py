@@ -5,16 +5,14 @@ import sqlite3
 import pytest
 
 from support import RECORDINGS
-from support.pprof import report, top
-from support.programs import run
+from support.pprof import go_tool_pprof, report, top
 
 
 @pytest.fixture
 def pprof(tmp_path):
     def read(profile, *options):
         (tmp_path / "profile.pb.gz").write_bytes(profile)
-        return run("go", "tool", "pprof", "-unit=ns", "-nodefraction=0", "-nodecount=100000", *options,
-                   tmp_path / "profile.pb.gz")
+        return go_tool_pprof(tmp_path / "profile.pb.gz", "-unit=ns", *options)
 
     return read
 

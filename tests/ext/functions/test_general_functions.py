@@ -11,7 +11,7 @@ import threading
 
 import pytest
 
-from support.database import EXTENSION, shell
+from support.database import EXTENSION, Database, shell
 from support.perfabi import CLOCK_MONOTONIC, Flag
 from support.perfdata import Recording
 from support.perfevent import BASIC_FLAGS, Event
@@ -132,9 +132,7 @@ def test_deep_names_and_patterns_on_a_small_stack():
     results = []
 
     def work():
-        with contextlib.closing(sqlite3.connect(":memory:")) as db:
-            db.enable_load_extension(True)
-            db.load_extension(str(EXTENSION))
+        with contextlib.closing(Database()) as db:
             results.extend(db.execute("SELECT demangle(?), regexp(?, 'a'), regexp(?, 'a')", [
                 "_Z1f" + "P" * 900 + "i", *["(" * depth + "a" + ")" * depth for depth in (49, 240)]]))
 

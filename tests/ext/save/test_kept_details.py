@@ -1,4 +1,4 @@
-"""What the model keeps of mappings and functions, which so far only a saved file's inner tables show."""
+"""What the model keeps of mappings and functions, which only a saved file's inner tables show."""
 import re
 
 import pytest

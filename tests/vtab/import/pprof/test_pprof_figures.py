@@ -3,7 +3,7 @@ import pytest
 
 from support import RECORDINGS, WORKLOADS, pprof
 from support.external import SAMPLES
-from support.pprof import Profile, every_feature, report, top
+from support.pprof import Profile, every_feature, go_tool_pprof, report, top
 from support.programs import run
 
 BY_FUNCTION = "SELECT event, function, module, self_period, total_period FROM perf_report_by('function,module')"
@@ -12,8 +12,8 @@ BY_FUNCTION = "SELECT event, function, module, self_period, total_period FROM pe
 def assert_equal_to_pprof(serve, path, symbolize="none"):
     databases = [serve(path, inlines=inlines) for inlines in (0, 1)]
     for index, event, unit in databases[0].rows("SELECT id, event, unit FROM perf_event"):
-        expected = top(run("go", "tool", "pprof", "-top", "-nodefraction=0", "-nodecount=100000", f"-unit={unit}",
-                           f"-symbolize={symbolize}", f"-sample_index={index}", path))
+        expected = top(go_tool_pprof(path, "-top", f"-unit={unit}", f"-symbolize={symbolize}",
+                                     f"-sample_index={index}"))
         assert [report(db, event) for db in databases] == [expected, expected]
     assert databases[0].value("SELECT count(*) FROM perf_report") > 0
 

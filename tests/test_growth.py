@@ -1,11 +1,11 @@
 """No ordinary query is quadratic: for 10 times the data, counted work grows at most 20 times, or as the result."""
 import contextlib
 import re
-import sqlite3
 
 import pytest
 
 from support import ROOT, growing, sweeps
+from support.database import statements
 from support.growth_cases import (FOR_EACH_REQUEST, KEYS, LIBRARY, REQUEST, SMALL_TABLES, SPAN_JOINS, columns,
                                   is_promised_in_a_saved_file, joins, library_queries)
 from support.meter import excess
@@ -73,23 +73,18 @@ def on_profile(queries, is_saved=False):
     return measure
 
 
-def statements(page):
+def queries_of(page):
     text = "".join(f"{''.join(example).strip()}\n;\n" for example in EXAMPLE.findall(page.read_text()))
     text = re.sub(r"^\.import .*before\.csv request$", IMPORT_SHOP_LOG, text, flags=re.M)
     text = re.sub(r"^\..*", "", re.sub(r"^\.import .* request$", IMPORT_REQUESTS, text, flags=re.M), flags=re.M)
-    statement = ""
-    for piece in text.split(";"):
-        statement += piece + ";"
-        if sqlite3.complete_statement(statement):
-            yield statement.strip()
-            statement = ""
+    return statements(text)
 
 
 @pytest.mark.sweep
 @pytest.mark.parametrize("page, shape", sweeps.some([(page, shape) for page in PAGES for shape in SHAPES], 3),
                          ids=lambda value: getattr(value, "name", value))
 def test_the_docs(faults, page, shape):
-    assert faults(shape, lambda db: [(sql, db.work(sql)) for sql in statements(page)]) == []
+    assert faults(shape, lambda db: [(sql, db.work(sql)) for sql in queries_of(page)]) == []
 
 
 @pytest.mark.sweep

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from support import sweeps, world
-from support.database import EXTENSION, PRELOAD, leaky_host_environment
+from support.database import EXTENSION, PRELOAD, leaky_host_environment, statements
 from support.programs import run
 
 READERS = [name for name, (setup, _) in world.QUERIES.items() if setup == world.attach()
@@ -18,15 +18,6 @@ READERS = [name for name, (setup, _) in world.QUERIES.items() if setup == world.
 def own_world(small_world, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(small_world, tmp_path / "world"))
     return tmp_path / "world"
-
-
-def statements(script):
-    pending = ""
-    for piece in script.rstrip("; \n").split(";"):
-        pending += piece + ";"
-        if sqlite3.complete_statement(pending):
-            yield pending
-            pending = ""
 
 
 def results(db, readers=READERS):

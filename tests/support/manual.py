@@ -9,23 +9,20 @@
 - Other blocks, such as ```sh, are not run.
 """
 import os
-import pty
 import re
 import shlex
-import subprocess
-import termios
 from dataclasses import dataclass
 
 from . import RECORDINGS, ROOT
 from .database import EXTENSION, leaky_host_environment, shell
-from .programs import TIMEOUT
+from .terminal import terminal
 
 MANUAL = sorted(ROOT.glob("docs/*.md"))
 PAGES = [ROOT / "README.md", *MANUAL]
 SQL_BLOCK = re.compile(r"^```sql\n(?P<sql>.*?)^```\n(?:\s*^```text\n(?P<output>.*?)^```)?", re.M | re.S)
 CONSOLE_BLOCK = re.compile(r"^```console\n(.*?)^```", re.M | re.S)
 SEPARATOR = "=== next example ==="
-TERMINAL_SIZE = (50, 100)
+TERMINAL_COLUMNS = 100
 
 
 @dataclass
@@ -82,23 +79,13 @@ def commands(page):
 
 
 def on_terminal(script, root):
-    ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, TERMINAL_SIZE)
     environment = {**leaky_host_environment(), "PATH": f"{ROOT / 'bin'}:{os.environ['PATH']}", "NO_COLOR": "1",
                    "LC_ALL": "C.UTF-8", "TERM": "xterm"}
     environment.pop("COLUMNS", None)
-    with subprocess.Popen(["timeout", "--foreground", str(TIMEOUT), "bash", "-c", script], cwd=root, env=environment,
-                          stdin=theirs, stdout=theirs, stderr=theirs):
-        os.close(theirs)
-        printed = b""
-        with open(ours, "rb", buffering=0) as terminal:
-            try:
-                while piece := terminal.read(65536):
-                    printed += piece
-            except OSError:  # Linux ends a terminal's output with EIO.
-                pass
+    with terminal("bash", "-c", script, columns=TERMINAL_COLUMNS, cwd=root, env=environment) as screen:
+        printed = screen.read()
     # A slow load shows its progress on a line that it then erases.
-    return re.sub(r"\r[^\r\n]*\r", "", printed.decode().replace("\r\n", "\n"))
+    return re.sub(r"\r[^\r\n]*\r", "", printed)
 
 
 def run_console(page, root):

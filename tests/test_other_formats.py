@@ -146,3 +146,11 @@ def test_a_loops_list_is_no_profile(tmp_path):
     shutil.copy(RECORDINGS / "switch-events.data", tmp_path / "perf.data")
     loop = "printf 'a 1\\nb 2\\n' | while read -r line; do perfsql 'SELECT count(*) FROM perf_sample'; done"
     assert bash(loop, cwd=tmp_path) == (0, "282\n282\n", "")
+
+
+@pytest.mark.parametrize("period, shown", [("", "2 f"), ("1000000 ", "2.00 ms f")])
+def test_a_clock_without_periods_is_not_shown_as_time(tmp_path, period, shown):
+    (tmp_path / "text").write_text("".join(f"app 1 {second}.000001: {period}{event}: 10 f (/app)\n"
+                                           for second in (1, 2) for event in ("cpu-clock", "cycles")))
+    clock_row = perfsql("report", "-i", str(tmp_path / "text"))[1].splitlines()[2]
+    assert " ".join(clock_row.split()).endswith(f" 2 {shown} app")

@@ -96,17 +96,16 @@ int result_column(const Result *result, const char *name) {
   return -1;
 }
 
-static bool row_has(const Result *result, sqlite3_stmt *statement, const char *name, const char *pattern) {
+static bool row_has(const Result *result, sqlite3_stmt *statement, const char *name, const char *text) {
   int column = result_column(result, name);
   if (column < 0 || sqlite3_column_type(statement, column) != SQLITE_TEXT) return false;
-  return sqlite3_strglob(pattern, output_allocated((void *)sqlite3_column_text(statement, column))) == 0;
+  return text_equals(text, output_allocated((void *)sqlite3_column_text(statement, column)));
 }
 
 static Kind kind_in_row(const Result *result, sqlite3_stmt *statement, Kind kind) {
   bool is_time = kind == KIND_VALUE && row_has(result, statement, "unit", "ns");
-  if (kind == KIND_PERIOD) {
-    is_time = row_has(result, statement, "event", "cpu-clock*") || row_has(result, statement, "event", "task-clock*");
-  }
+  for (size_t i = 0; kind == KIND_PERIOD && i < result->clocks->count; i++)
+    is_time |= row_has(result, statement, "event", result->clocks->items[i]);
   return is_time ? KIND_DURATION : kind;
 }
 
@@ -130,8 +129,8 @@ static Cell read_cell(const Result *result, sqlite3_stmt *statement, int index) 
   return cell;
 }
 
-bool result_read(Result *result, sqlite3_stmt *statement) {
-  *result = (Result){.column_count = sqlite3_column_count(statement)};
+bool result_read(Result *result, sqlite3_stmt *statement, const Words *clocks) {
+  *result = (Result){.column_count = sqlite3_column_count(statement), .clocks = clocks};
   size_t columns = (size_t)result->column_count;
   result->columns = output_allocated(calloc(columns + 1, sizeof(Column)));
   for (int i = 0; i < result->column_count; i++) {

@@ -4,6 +4,8 @@
 #include <sqlite3.h>
 #include <stdbool.h>
 
+#include "cli/common/words.h"
+
 typedef enum {
   KIND_PLAIN,
   KIND_IDENTIFIER,
@@ -37,10 +39,11 @@ typedef struct {
   Cell *cells;
   int column_count;
   int row_count;
+  const Words *clocks; /* The labels of the events whose periods are nanoseconds. */
 } Result;
 
 /* Returns false if the statement failed. Free the result in either case. */
-bool result_read(Result *result, sqlite3_stmt *statement);
+bool result_read(Result *result, sqlite3_stmt *statement, const Words *clocks);
 void result_free(Result *result);
 
 /* Returns the index of the column with this name, or -1. */

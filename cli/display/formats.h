@@ -3,6 +3,8 @@
 
 #include <sqlite3.h>
 
+#include "cli/common/words.h"
+
 int csv_print(sqlite3_stmt *statement);
 int json_print(sqlite3_stmt *statement);
-int table_print(sqlite3_stmt *statement);
+int table_print(sqlite3_stmt *statement, const Words *clocks);

@@ -98,11 +98,13 @@ static void print_heading(Table *table) {
 
 static void print_column_names(Table *table) {
   const Layout *layout = &table->layout;
+  const char *beside = ""; /* The name of a column of prose that is wrapped to the right of the others. */
   if (layout->is_listing) table->spaces = MARKER_WIDTH;
   for (int i = 0; i < layout->result->column_count; i++) {
     const Slot *slot = &layout->slots[i];
-    if (slot->place != PLACE_ROW) continue;
     const char *name = layout->result->columns[i].name;
+    if (slot->place == PLACE_WRAPPED && layout->prose_indent != PROSE_INDENT) beside = name;
+    if (slot->place != PLACE_ROW) continue;
     if (slot->is_number) {
       sqlite3_str_append(table->piece, name, slot->name_size);
     } else {
@@ -111,6 +113,8 @@ static void print_column_names(Table *table) {
     put_piece(table, slot->width, slot->is_number, FAINT);
     table->spaces += COLUMN_GAP + (i == layout->bar_column && layout->bar_width ? layout->bar_width + 1 : 0);
   }
+  sqlite3_str_appendall(table->piece, beside);
+  put_piece(table, 0, false, FAINT);
   end_line(table);
 }
 
@@ -176,9 +180,9 @@ static void print_result(const Result *result) {
   output_free(table.piece);
 }
 
-int table_print(sqlite3_stmt *statement) {
+int table_print(sqlite3_stmt *statement, const Words *clocks) {
   Result result;
-  int rows = result_read(&result, statement) ? result.row_count : -1;
+  int rows = result_read(&result, statement, clocks) ? result.row_count : -1;
   if (rows > 0) print_result(&result);
   result_free(&result);
   return rows;

@@ -79,6 +79,7 @@ Events events_choose(Request *request, EventChoice choice) {
   while (query_step(request, rows)) {
     const char *label = (const char *)sqlite3_column_text(rows, LABEL);
     bool has_samples = sqlite3_column_int(rows, HAS_SAMPLES), is_auxiliary = sqlite3_column_int(rows, IS_AUXILIARY);
+    if (sqlite3_column_int(rows, COUNTS_TIME)) words_add(&request->clocks, text_format("%s", label));
     bool is_chosen = names ? sqlite3_column_int(rows, IS_NAMED)
                            : !count || joins_first(choice, has_samples, is_auxiliary, first_is_auxiliary);
     if (!is_chosen) {

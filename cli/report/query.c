@@ -112,7 +112,7 @@ void query_show(const Request *request, const char *sql, const char *why_empty) 
   if (request->values[OPTION_SQL]) {
     query_print(sql);
   } else {
-    int rows = display_rows(statement, request->format);
+    int rows = display_rows(statement, request->format, &request->clocks);
     if (rows < 0) fail_query(request);
     if (rows == 0) warn("%s", why_empty);
     row_limit_mention();

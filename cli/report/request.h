@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "cli/common/words.h"
 #include "cli/display/display.h"
 
 typedef enum {
@@ -63,6 +64,7 @@ struct Request {
   sqlite3 *db;
   const char *paths[2];
   int profiles;
+  Words clocks; /* The labels of the events whose periods are nanoseconds, once events have been chosen. */
 
   const char *closing_note; /* It is printed after the result, and not at all after an error. */
 };

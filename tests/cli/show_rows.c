@@ -11,7 +11,8 @@ int main(int argc, char **argv) {
   sqlite3_stmt *statement = NULL;
   sqlite3_open(":memory:", &db);
   sqlite3_prepare_v2(db, argv[2], -1, &statement, NULL);
-  if (!statement || display_rows(statement, format) < 0) fail("%s", sqlite3_errmsg(db));
+  Words clocks = {(char *[]){"cpu-clock:u"}, 1};
+  if (!statement || display_rows(statement, format, &clocks) < 0) fail("%s", sqlite3_errmsg(db));
   sqlite3_finalize(statement);
   return sqlite3_close(db);
 }

@@ -15,6 +15,7 @@ typedef struct {
   int lines_before, columns_before;
   int depth; /* of parentheses */
   bool may_define, is_query, needs_dialect;
+  bool follows_dialect; /* An earlier statement was PerfettoSQL. */
 } Statement;
 
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
   const char *closer; /* what ends the open quote or comment, or NULL */
   sqlite3_str *held;  /* the statement's text, from its first token on */
   Statement statement;
+  bool has_seen_dialect;
   int lines, columns; /* the place in the input that has been reached */
 } Translator;
 
@@ -51,6 +53,8 @@ static void note_word(Statement *statement, const char *word, size_t size) {
     statement->is_query = IS_ONE_OF(word, size, "SELECT", "VALUES", "WITH");
   } else if (statement->may_define) {
     statement->needs_dialect |= IS_ONE_OF(word, size, "PERFETTO");
+    /* A script for Perfetto also has plain views and span joins of the profile, which perfetto_exec moves to temp. */
+    statement->needs_dialect |= statement->follows_dialect && IS_ONE_OF(word, size, "VIEW", "VIRTUAL");
     statement->may_define = IS_ONE_OF(word, size, "OR", "REPLACE");
   } else if (!statement->depth && IS_ONE_OF(word, size, "INTO", "UPDATE", "DELETE")) {
     statement->is_query = false;
@@ -64,6 +68,7 @@ static void release(Translator *translator) {
   size_t size = (size_t)sqlite3_str_length(translator->held);
   char *text = text_finish(translator->held);
   if (statement->needs_dialect) {
+    translator->has_seen_dialect = true;
     /* The statement is padded with as many lines and columns as came before it, so that an error gives its place in the
      * whole input. */
     char *call = text_format(
@@ -87,8 +92,11 @@ static const char *closer_of(char quote) {
 static const char *skip_token(Translator *translator, const char *at) {
   Statement *statement = &translator->statement;
   const char *next = at + 1;
-  if (!statement->tokens)
-    *statement = (Statement){.lines_before = translator->lines, .columns_before = translator->columns};
+  if (!statement->tokens) {
+    *statement = (Statement){.lines_before = translator->lines,
+                             .columns_before = translator->columns,
+                             .follows_dialect = translator->has_seen_dialect};
+  }
   if (is_word_byte(*at)) {
     while (is_word_byte(*next)) next++;
     note_word(statement, at, (size_t)(next - at));

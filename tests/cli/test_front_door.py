@@ -65,6 +65,13 @@ def test_perfettosql_inline():
     assert perfsql("perf.data", "new.data", INCLUDE + MACRO) == (0, OLD, "")
 
 
+def test_a_perfettosql_script_may_have_plain_views_and_span_joins():
+    script = INCLUDE + """CREATE VIEW ran AS SELECT ts, 1 AS dur FROM perf_sample;
+        CREATE VIEW whole AS SELECT start_ts AS ts, end_ts - start_ts + 1 AS dur FROM trace_bounds;
+        CREATE VIRTUAL TABLE both USING SPAN_JOIN(ran, whole); SELECT count(*) FROM both; DROP VIEW ran;"""
+    assert perfsql(script) == perfsql(input=script) == (0, OLD, "")
+
+
 def test_perfettosql_among_dot_commands():
     script = (f"\ufeff-- it's a script\r\n{INCLUDE}\r\n.headers on\n{MACRO};\n.headers off\n"
               "create or replace perfetto macro twice(x Expr) returns Expr as $x * 2; /* a;\n.b */\n"

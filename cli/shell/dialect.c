@@ -70,11 +70,12 @@ static void release(Translator *translator) {
   if (statement->needs_dialect) {
     translator->has_seen_dialect = true;
     /* The statement is padded with as many lines and columns as came before it, so that an error gives its place in the
-     * whole input. */
+     * whole input. perfetto_exec would refuse to replace the empty view that DIALECT_SHOW_RESULT may have made. */
     char *call = text_format(
+        "DROP VIEW IF EXISTS temp.perfetto_result; "
         "SELECT 1 WHERE perfetto_exec(" REPEATED("char(10)") " || " REPEATED("' '") " || %Q, %Q) NOT NULL;%s",
         statement->lines_before, statement->columns_before, text, translator->schema,
-        statement->is_query ? " SELECT * FROM temp.perfetto_result;" : "");
+        statement->is_query ? DIALECT_SHOW_RESULT : "");
     sqlite3_free(text);
     text = call;
     size = strlen(text);

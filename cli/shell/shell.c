@@ -79,10 +79,7 @@ static char *script_sql(const char *path, const char *schema) {
   struct stat status;
   if (stat(path, &status) || !S_ISREG(status.st_mode) || access(path, R_OK))
     fail("cannot read the script '%s'; give the path of a regular file", path);
-  return text_format(
-      "SELECT 1 WHERE perfetto_exec(readfile(%Q), %Q) NOT NULL;\n"
-      "CREATE TEMP VIEW IF NOT EXISTS perfetto_result AS SELECT 1 WHERE 0; SELECT * FROM perfetto_result",
-      path, schema);
+  return text_format("SELECT 1 WHERE perfetto_exec(readfile(%Q), %Q) NOT NULL;\n" DIALECT_SHOW_RESULT, path, schema);
 }
 
 /* Forks, and puts a pipe in the place of the child's standard output. Gives the parent the end to read. */

@@ -65,6 +65,11 @@ def test_perfettosql_inline():
     assert perfsql("perf.data", "new.data", INCLUDE + MACRO) == (0, OLD, "")
 
 
+def test_perfettosql_inline_after_a_script_of_definitions(tmp_path):
+    (tmp_path / "definitions.sql").write_text(INCLUDE)
+    assert perfsql("-f", "definitions.sql", MACRO) == (0, OLD, "")
+
+
 def test_a_perfettosql_script_may_have_plain_views_and_span_joins():
     script = INCLUDE + """CREATE VIEW ran AS SELECT ts, 1 AS dur FROM perf_sample;
         CREATE VIEW whole AS SELECT start_ts AS ts, end_ts - start_ts + 1 AS dur FROM trace_bounds;

@@ -349,7 +349,7 @@ def test_describe_lists_every_table_without_a_recording(load):
     os.remove("perf.data")
     listed = {row["name"].split("(")[0] for row in rows("describe")}
     db = load(Recording())
-    assert listed == set(db.column("SELECT name FROM perf.sqlite_schema")) - {"sqlite_stat1"} | {
+    assert listed == set(db.column("SELECT name FROM perf.sqlite_schema WHERE name NOT GLOB 'sqlite_*'")) | {
         "perf_diff", "perf_stream_diff"}
     assert [row["name"] for row in rows("describe", "trace_bounds")] == ["start_ts", "end_ts"]
 

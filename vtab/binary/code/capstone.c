@@ -83,7 +83,8 @@ static InstructionKind kind_of(const Architecture *architecture, const char *mne
 static void find_target(const Capstone *capstone, uint64_t address, Decoded *decoded) {
   bool is_relative = capstone->machine.number == EM_RISCV;
   char *last = strrchr(decoded->text, ' '), *end;
-  if (!last++ || (is_relative && (strstr(decoded->text, "jalr ") || strstr(decoded->text, "jr ")))) return;
+  if (!last || (is_relative && (strstr(decoded->text, "jalr ") || strstr(decoded->text, "jr ")))) return;
+  last++;
   uint64_t number = strtoull(last + (*last == '#'), &end, 0);
   if (*end || end == last) return;
   decoded->has_target = true;
